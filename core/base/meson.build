@@ -1,0 +1,12 @@
+core_sources += files(
+  'arena.c',
+  'error.c',
+  'escape.c',
+  'gate.c',
+  'map.c',
+  'out.c',
+  'pool.c',
+  'sink.c',
+  'source.c',
+  'vector.c',
+)

@@ -1,0 +1,122 @@
+/* Numbers as text, without printf and without a branch per digit. */
+#pragma once
+
+#include "base/out.h"
+
+#if defined(__SSE2__) && !defined(PD_PORTABLE)
+#include <emmintrin.h>
+#endif
+
+extern const uint64_t pd_powers_of_ten[20];
+
+PD_INLINE size_t pd_hex_length(uint64_t value)
+{
+	return (size_t)(67 - __builtin_clzll(value | 1)) / 4;
+}
+
+PD_INLINE size_t pd_decimal_length(uint64_t value)
+{
+	/* 1233 / 4096 is just below log10(2), so the guess is right or one too small. */
+	size_t guess = (size_t)(64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+	return guess + ((value | 1) >= pd_powers_of_ten[guess]);
+}
+
+/** Eight hex digits, the first in the top byte. */
+PD_INLINE uint64_t pd_spread_hex(uint32_t value)
+{
+	uint64_t x = value;
+	x = (x | x << 16) & 0x0000ffff0000ffff;
+	x = (x | x << 8) & 0x00ff00ff00ff00ff;
+	x = (x | x << 4) & 0x0f0f0f0f0f0f0f0f;
+	uint64_t letters = (x + 0x0606060606060606) >> 4 & 0x0101010101010101;
+	return x + 0x3030303030303030 + letters * ('a' - '0' - 10);
+}
+
+PD_INLINE void pd_format_hex16_portable(char *at, uint64_t value)
+{
+	pd_store((uint8_t *)at, 8, true, pd_spread_hex((uint32_t)(value >> 32)));
+	pd_store((uint8_t *)at + 8, 8, true, pd_spread_hex((uint32_t)value));
+}
+
+/** All sixteen hex digits. */
+PD_INLINE void pd_format_hex16(char *at, uint64_t value)
+{
+#if defined(__SSE2__) && !defined(PD_PORTABLE)
+	__m128i bytes = _mm_set_epi64x(0, (long long)htobe64(value));
+	__m128i pairs = _mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes);
+	__m128i digits = _mm_and_si128(pairs, _mm_set1_epi8(0xf));
+	__m128i letters = _mm_cmpgt_epi8(digits, _mm_set1_epi8(9));
+	digits = _mm_add_epi8(digits, _mm_and_si128(letters, _mm_set1_epi8('a' - '0' - 10)));
+	_mm_storeu_si128((__m128i *)at, _mm_add_epi8(digits, _mm_set1_epi8('0')));
+#else
+	pd_format_hex16_portable(at, value);
+#endif
+}
+
+/** The last `length` hex digits, 1 to 16. Scribbles on 16 bytes. */
+PD_INLINE void pd_format_hex(char *at, uint64_t value, size_t length)
+{
+	pd_format_hex16(at, value << (64 - 4 * length));
+}
+
+/** The last `length` decimal digits, 1 to 8, of a value below 10^8. Scribbles on 8 bytes. */
+PD_INLINE void pd_format_decimal8(char *at, uint32_t value, size_t length)
+{
+	/* Halves, quarters, then digits, each in a lane of its own; the first in the low byte. */
+	uint64_t x = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t high = (x * 10486 >> 20) & 0x0000007f0000007f;
+	x = high | (x - 100 * high) << 16;
+	high = (x * 103 >> 10) & 0x000f000f000f000f;
+	x = high | (x - 10 * high) << 8;
+	pd_store((uint8_t *)at, 8, false, (x + 0x3030303030303030) >> (64 - 8 * length));
+}
+
+/** A value that fits in `length` digits, 1 to 20, with leading zeros. Scribbles on 7 more bytes. */
+PD_INLINE void pd_format_decimal(char *at, uint64_t value, size_t length)
+{
+	const uint64_t group = 100000000;
+	if (length > 16) {
+		pd_format_decimal8(at, (uint32_t)(value / (group * group)), length - 16);
+		at += length - 16;
+		value %= group * group;
+		length = 16;
+	}
+	if (length > 8) {
+		pd_format_decimal8(at, (uint32_t)(value / group), length - 8);
+		at += length - 8;
+		value %= group;
+		length = 8;
+	}
+	pd_format_decimal8(at, (uint32_t)value, length);
+}
+
+/** A value that fits in `length` digits, with leading zeros. */
+PD_INLINE void pd_out_digits(struct pd_out *out, uint64_t value, size_t length)
+{
+	char *at = pd_out_room(out, 20);
+	if (at)
+		pd_format_decimal(at, value, length);
+	out->size += length;
+}
+
+PD_INLINE void pd_out_uint(struct pd_out *out, uint64_t value)
+{
+	pd_out_digits(out, value, pd_decimal_length(value));
+}
+
+PD_INLINE void pd_out_int(struct pd_out *out, int64_t value)
+{
+	if (value < 0)
+		pd_out_char(out, '-');
+	pd_out_uint(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+/** Hex digits, with no 0x. */
+PD_INLINE void pd_out_hex(struct pd_out *out, uint64_t value)
+{
+	size_t length = pd_hex_length(value);
+	char *at = pd_out_room(out, 16);
+	if (at)
+		pd_format_hex(at, value, length);
+	out->size += length;
+}

@@ -1,0 +1,175 @@
+/*
+ * libperfdata: reads perf.data captures and renders them as a tree of text files.
+ *
+ * A call that can fail takes a pd_job, and returns false or NULL with the reason in job->error.
+ * A capture, its nodes and its open files may be used from several threads at once; each thread
+ * needs a job of its own. Close files and iterators before their capture.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PD_API __attribute__((visibility("default")))
+
+PD_API const char *pd_version(void);
+
+/* Errors and cancellation */
+
+enum pd_cause {
+	PD_OK,
+	PD_TRUNCATED,	/* The input ends too early. */
+	PD_MALFORMED,	/* The input contradicts its format. */
+	PD_UNSUPPORTED, /* Possibly sound, but unknown or past a limit. */
+	PD_NO_MEMORY,
+	PD_IO,	      /* A system call failed: see os_error. */
+	PD_CANCELLED, /* The job's cancelled() said so. */
+	PD_NOT_FOUND, /* No such path in the tree. */
+	PD_INVALID,   /* The caller's argument or text is wrong. */
+	PD_CHANGED,   /* The capture is not what it was when it was opened. */
+};
+
+#define PD_NO_OFFSET UINT64_MAX
+
+struct pd_error {
+	enum pd_cause cause;
+	int os_error;	 /* An errno value, or 0. */
+	uint64_t offset; /* From the start of the file, as a hex dump shows it, or PD_NO_OFFSET. */
+	char message[496];
+};
+
+/** Starts zeroed. It keeps its first error, so zero the error before using the job again. */
+struct pd_job {
+	struct pd_error error;
+	/* Optional. Polled during long work, from any thread; true ends the call early. */
+	bool (*cancelled)(void *context);
+	void *context;
+};
+
+/* Opening a capture */
+
+struct pd_options;
+struct pd_capture;
+
+PD_API struct pd_options *pd_options_create(void);
+PD_API void pd_options_destroy(struct pd_options *options);
+
+/** Sets "symfs" (repeatable), "vmlinux" or "kallsyms" to a path that exists. */
+PD_API bool pd_options_set(struct pd_options *options, const char *name, const char *value,
+			   struct pd_job *job);
+
+/*
+ * These read only the start and the end of a capture, and start no thread. Options may be NULL and
+ * are copied. Input that cannot seek, such as a FIFO, is first copied to a temporary file.
+ */
+
+/** Opens a file, a FIFO or a perf directory. */
+PD_API struct pd_capture *pd_open(const char *path, const struct pd_options *options,
+				  struct pd_job *job);
+/** The descriptor stays the caller's, and may be closed at once. */
+PD_API struct pd_capture *pd_open_fd(int fd, const struct pd_options *options, struct pd_job *job);
+/** The memory stays the caller's, and must outlive the capture. */
+PD_API struct pd_capture *pd_open_memory(const void *data, size_t size,
+					 const struct pd_options *options, struct pd_job *job);
+PD_API void pd_close(struct pd_capture *capture);
+
+/* Records, in file order */
+
+struct pd_iterator;
+
+/** Valid until the iterator moves. Later versions may add members at the end. */
+struct pd_item {
+	uint32_t type; /* A PERF_RECORD_* number. */
+	uint16_t misc;
+	const char *type_name; /* "sample", "mmap2", "unknown_99", ... */
+	uint64_t offset;       /* Of the record, or of the compressed record that completes it. */
+	const void *data;      /* The record with its header, in the capture's byte order. */
+	size_t size;
+	const char *event; /* The name of the event that it belongs to, or NULL. */
+
+	uint32_t has; /* PD_HAS_* bits: which of the members below the record holds. */
+	int32_t pid;
+	int32_t tid;
+	uint32_t cpu;
+	uint64_t time;
+	uint64_t ip;
+	uint64_t period;
+	const uint64_t *callchain; /* In the host's byte order. */
+	size_t callchain_length;
+};
+
+enum {
+	PD_HAS_PID = 1 << 0,
+	PD_HAS_TID = 1 << 1,
+	PD_HAS_CPU = 1 << 2,
+	PD_HAS_TIME = 1 << 3,
+	PD_HAS_IP = 1 << 4,
+	PD_HAS_PERIOD = 1 << 5,
+	PD_HAS_CALLCHAIN = 1 << 6,
+};
+
+enum pd_notation {
+	PD_AS_TEXT,
+	PD_AS_JSON
+};
+
+PD_API struct pd_iterator *pd_iterator_create(struct pd_capture *capture, struct pd_job *job);
+PD_API void pd_iterator_destroy(struct pd_iterator *iterator);
+
+/** Returns NULL after the last record, which leaves job->error alone, and on failure. */
+PD_API const struct pd_item *pd_iterator_next(struct pd_iterator *iterator, struct pd_job *job);
+
+/** Every field of the current record, as its line in the tree. Valid until the next call. */
+PD_API const char *pd_iterator_line(struct pd_iterator *iterator, enum pd_notation notation,
+				    struct pd_job *job);
+
+/* The tree */
+
+/** A directory, file or link. It lives as long as its capture. */
+struct pd_node;
+struct pd_file;
+
+enum pd_kind {
+	PD_FILE,
+	PD_DIRECTORY,
+	PD_LINK
+};
+
+PD_API struct pd_node *pd_root(struct pd_capture *capture);
+
+/** Finds a name, or a path of names, below a directory. Links are not followed. */
+PD_API struct pd_node *pd_lookup(struct pd_node *directory, const char *path, struct pd_job *job);
+
+/** Calls visit for each entry of a directory, until it returns false. */
+PD_API bool pd_list(struct pd_node *directory, bool (*visit)(void *context, struct pd_node *entry),
+		    void *context, struct pd_job *job);
+
+PD_API const char *pd_node_name(const struct pd_node *node);
+PD_API struct pd_node *pd_node_parent(const struct pd_node *node); /* The root is its own. */
+PD_API enum pd_kind pd_node_kind(const struct pd_node *node);
+
+/** Whether finding the size takes a pass over the capture, the first time. */
+PD_API bool pd_node_needs_pass(const struct pd_node *node);
+PD_API bool pd_node_size_is_known(struct pd_node *node);
+PD_API bool pd_node_size(struct pd_node *node, uint64_t *size, struct pd_job *job);
+
+/** Opens a file, or a link, whose content is its target. */
+PD_API struct pd_file *pd_file_open(struct pd_node *node, struct pd_job *job);
+PD_API void pd_file_close(struct pd_file *file);
+
+/**
+ * Lends the bytes at an offset to use(), which is called once on success. It gets fewer than size
+ * bytes only at the end of the file.
+ */
+PD_API bool pd_file_read(struct pd_file *file, uint64_t offset, size_t size,
+			 void (*use)(void *context, const void *data, size_t size), void *context,
+			 struct pd_job *job);
+
+#ifdef __cplusplus
+}
+#endif
