@@ -1,0 +1,32 @@
+/* An open capture. Its files never change for it; all else is derived from them on demand. */
+#pragma once
+
+#include "base/pool.h"
+#include "format/container.h"
+#include "format/event.h"
+#include "format/feature.h"
+#include "format/index.h"
+
+/** Absolute paths. */
+struct pd_options {
+	PD_VECTOR(char *) symfs;
+	char *vmlinux;
+	char *kallsyms;
+};
+
+struct pd_capture {
+	struct pd_options options;
+	char *path; /* Absolute, with links resolved; NULL unless opened by a path that has one. */
+	struct pd_header header;
+	PD_VECTOR(struct pd_part) parts;
+	struct pd_events events;
+	struct pd_feature features[PD_FEATURE_COUNT];
+	struct pd_feature late_features[PD_FEATURE_COUNT];
+	struct pd_arena feature_copies;
+	char arch[32]; /* As `uname -m` gave it; empty if unknown. */
+	struct pd_problems problems;
+	struct pd_index index;
+	struct pd_pool pool;
+	struct pd_analyses *analyses;
+	struct pd_tree *tree;
+};

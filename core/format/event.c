@@ -1,0 +1,168 @@
+#include "format/event.h"
+
+#include "base/escape.h"
+#include "format/event_name.h"
+
+enum {
+	PRECISE_IP_BIT = 15,
+	INDEX_BITS = 16
+};
+
+uint64_t pd_attr_field(struct pd_bytes attr, size_t at, size_t size, bool big_endian)
+{
+	return at + size <= attr.size ? pd_load(attr.data + at, size, big_endian) : 0;
+}
+
+struct pd_attr pd_attr_decode(struct pd_bytes space, bool big_endian)
+{
+	uint64_t size = pd_attr_field(space, 4, 4, big_endian);
+	struct pd_bytes bytes = { space.data,
+				  PD_MIN(PD_MAX(size, PD_FIRST_ATTR_SIZE), space.size) };
+	uint64_t flags = pd_attr_field(bytes, 40, 8, big_endian);
+	struct pd_attr attr = {
+		.bytes = bytes,
+		.type = (uint32_t)pd_attr_field(bytes, 0, 4, big_endian),
+		.config = pd_attr_field(bytes, 8, 8, big_endian),
+		.sample_period = pd_attr_field(bytes, 16, 8, big_endian),
+		.sample_type = pd_attr_field(bytes, 24, 8, big_endian),
+		.read_format = pd_attr_field(bytes, 32, 8, big_endian),
+		.precise_ip = (unsigned)pd_bit_field(flags, PRECISE_IP_BIT, 2, big_endian),
+		.branch_sample_type = pd_attr_field(bytes, 72, 8, big_endian),
+		.sample_regs_user = pd_attr_field(bytes, 80, 8, big_endian),
+		.clockid = (int32_t)pd_attr_field(bytes, 92, 4, big_endian),
+		.sample_regs_intr = pd_attr_field(bytes, 96, 8, big_endian),
+	};
+	for (unsigned bit = 0; bit < 64; bit++)
+		attr.flags |= pd_bit_field(flags, bit, 1, big_endian) << bit;
+	attr.flags &= ~(UINT64_C(3) << PRECISE_IP_BIT);
+	return attr;
+}
+
+bool pd_events_init(struct pd_events *events, struct pd_error *err)
+{
+	pthread_mutex_init(&events->late_mutex, NULL);
+	/* The list never moves, so that it can be read while the index adds to it. */
+	events->list = pd_allocate(PD_MAX_EVENTS, sizeof(struct pd_event *), err);
+	return events->list;
+}
+
+void pd_events_deinit(struct pd_events *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		free(events->list[i]->ids.items);
+	free(events->list);
+	pd_map_deinit(&events->by_id);
+	pd_map_deinit(&events->late_by_id);
+	pd_arena_deinit(&events->arena);
+}
+
+static size_t size_of_fields(uint64_t sample_type, uint64_t fields)
+{
+	return 8 * (size_t)__builtin_popcountll(sample_type & fields);
+}
+
+static void locate_ids(struct pd_events *events, uint64_t sample_type)
+{
+	uint64_t before = PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ADDR;
+	uint64_t after = PD_SAMPLE_STREAM_ID | PD_SAMPLE_CPU;
+	if (sample_type & PD_SAMPLE_IDENTIFIER) {
+		events->id_at = PD_RECORD_HEADER_SIZE;
+		events->id_from_end = 8;
+	} else if (sample_type & PD_SAMPLE_ID) {
+		events->id_at = PD_RECORD_HEADER_SIZE + size_of_fields(sample_type, before);
+		events->id_from_end = 8 + size_of_fields(sample_type, after);
+	}
+}
+
+static void lay_out(struct pd_event *event)
+{
+	uint64_t type = event->attr.sample_type;
+	uint64_t before_time = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID;
+	uint64_t trailer = PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID |
+			   PD_SAMPLE_CPU | PD_SAMPLE_IDENTIFIER;
+	if (type & PD_SAMPLE_TIME)
+		event->time_at = PD_RECORD_HEADER_SIZE + size_of_fields(type, before_time);
+	if (event->attr.flags & PD_ATTR_SAMPLE_ID_ALL)
+		event->trailer_size = size_of_fields(type, trailer);
+	event->branch_counters = event->attr.branch_sample_type & PD_BRANCH_COUNTERS;
+}
+
+struct pd_event *pd_events_add(struct pd_events *events, struct pd_bytes attr, bool big_endian,
+			       uint64_t since, struct pd_error *err)
+{
+	if (events->count == PD_MAX_EVENTS) {
+		pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET, "more events than the limit of %d",
+			PD_MAX_EVENTS);
+		return NULL;
+	}
+	struct pd_event *event = pd_arena_allocate(&events->arena, sizeof(*event), err);
+	attr.data = (const uint8_t *)pd_arena_copy(&events->arena, attr, err);
+	if (!event || !attr.data)
+		return NULL;
+	event->index = events->count;
+	event->attr = pd_attr_decode(attr, big_endian);
+	event->since = since;
+	lay_out(event);
+	char name[PD_GUESSED_NAME_SIZE];
+	pd_guess_event_name(&event->attr, name);
+	if (!pd_event_set_name(events, event, pd_bytes_of(name), err))
+		return NULL;
+	event->name_is_guessed = true;
+	if (event->index == 0)
+		locate_ids(events, event->attr.sample_type);
+	events->list[event->index] = event;
+	events->count++;
+	return event;
+}
+
+bool pd_events_add_id(struct pd_events *events, struct pd_event *event, uint64_t id, uint64_t since,
+		      struct pd_error *err)
+{
+	if (pd_event_by_id(events, id, UINT64_MAX))
+		return true;
+	if (!event->settled && !pd_push(&event->ids, id, err))
+		return false;
+	pthread_mutex_lock(&events->late_mutex);
+	uint64_t *value =
+		pd_map_add(events->opened ? &events->late_by_id : &events->by_id, id, err);
+	if (value)
+		*value = events->opened ? since << INDEX_BITS | event->index : event->index;
+	pthread_mutex_unlock(&events->late_mutex);
+	return value;
+}
+
+struct pd_event *pd_event_by_id(struct pd_events *events, uint64_t id, uint64_t record_number)
+{
+	const uint64_t *value = pd_map_find(&events->by_id, id);
+	if (value)
+		return events->list[*value];
+	struct pd_event *event = NULL;
+	pthread_mutex_lock(&events->late_mutex);
+	value = pd_map_find(&events->late_by_id, id);
+	if (value && *value >> INDEX_BITS <= record_number)
+		event = events->list[*value & (PD_MAX_EVENTS - 1)];
+	pthread_mutex_unlock(&events->late_mutex);
+	return event;
+}
+
+bool pd_event_set_name(struct pd_events *events, struct pd_event *event, struct pd_bytes name,
+		       struct pd_error *err)
+{
+	if (event->settled || name.size == 0)
+		return true;
+	name.data = (const uint8_t *)pd_arena_copy(&events->arena, name, err);
+	if (!name.data)
+		return false;
+	event->name = name;
+	event->name_is_plain = pd_is_plain_word(name);
+	event->name_is_guessed = false;
+	return true;
+}
+
+void pd_events_settle(struct pd_events *events)
+{
+	events->opened = true;
+	events->count_at_open = events->count;
+	for (size_t i = 0; i < events->count_at_open; i++)
+		events->list[i]->settled = true;
+}

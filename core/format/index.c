@@ -1,0 +1,252 @@
+#include "format/index.h"
+
+#include "format/capture.h"
+#include "format/metadata.h"
+#include "format/trailer.h"
+
+/* perf gives off-CPU samples made-up times from here on. */
+#define FIRST_FAKE_TIME UINT64_C(0xffffffff00000000)
+
+void pd_index_init(struct pd_index *index)
+{
+	*index = (struct pd_index){
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+		.gate = PD_GATE_INIT,
+		.totals.first_time = UINT64_MAX,
+		.spill.fd = -1,
+	};
+}
+
+void pd_index_deinit(struct pd_index *index)
+{
+	free(index->blocks.items);
+	free(index->totals.types.items);
+	free(index->spilling.items);
+	pd_map_deinit(&index->type_slots);
+	pd_stream_deinit(&index->stream);
+	pd_source_deinit(&index->spill);
+}
+
+/** A late event stops changing once a record has used it. */
+static inline void settle(struct pd_events *events, struct pd_event *event)
+{
+	if (events->opened && !event->settled)
+		event->settled = true;
+}
+
+PD_INLINE void note_sample(struct pd_capture *capture, const struct pd_record *record,
+			   struct pd_block *block)
+{
+	struct pd_totals *totals = &capture->index.totals;
+	bool stray;
+	struct pd_event *event = pd_event_of(&capture->events, record, &stray);
+	if (!event)
+		return;
+	settle(&capture->events, event);
+	event->samples++;
+	block->events |= PD_BIT(event->index % 64);
+	if (!event->time_at || event->time_at + 8 > record->bytes.size)
+		return;
+	uint64_t time = pd_load(record->bytes.data + event->time_at, 8, record->big_endian);
+	if (time == 0 || time >= FIRST_FAKE_TIME)
+		return;
+	totals->first_time = PD_MIN(totals->first_time, time);
+	totals->last_time = PD_MAX(totals->last_time, time);
+}
+
+static void note_losses(struct pd_capture *capture, const struct pd_record *record)
+{
+	struct pd_totals *totals = &capture->index.totals;
+	struct pd_identity identity;
+	pd_read_trailer(&capture->events, record, &identity);
+	struct pd_event nobody = { 0 };
+	struct pd_event *event = identity.event ?: &nobody;
+	settle(&capture->events, event);
+	struct pd_error damage;
+	damage.cause = PD_OK;
+	struct pd_cursor body = pd_record_body(record, &damage);
+	if (record->type == PD_RECORD_LOST) {
+		pd_read_u64(&body, "id");
+		totals->lost_records += pd_read_u64(&body, "lost");
+	} else if (record->type == PD_RECORD_LOST_SAMPLES) {
+		uint64_t lost = pd_read_u64(&body, "lost");
+		totals->lost_samples += lost;
+		event->lost_samples += lost;
+	} else if (record->type == PD_RECORD_THROTTLE) {
+		totals->throttles++;
+		event->throttles++;
+	}
+}
+
+/** The tally for the record's type; NULL on failure, which includes too many types. */
+static struct pd_type_count *tally_for(struct pd_index *index, const struct pd_record *record,
+				       struct pd_error *err)
+{
+	typeof(index->totals.types) *types = &index->totals.types;
+	const uint64_t *known = pd_map_find(&index->type_slots, record->type);
+	if (known)
+		return &types->items[*known];
+	if (types->count == PD_MAX_RECORD_TYPES) {
+		pd_fail(err, PD_UNSUPPORTED, record->offset,
+			"more record types than the limit of %d; the rest of this file is not "
+			"shown",
+			PD_MAX_RECORD_TYPES);
+		return NULL;
+	}
+	struct pd_type_count tally = { record->type, record->part, record->offset, 0 };
+	uint64_t *slot = pd_map_add(&index->type_slots, record->type, err);
+	if (!slot || !pd_push(types, tally, err))
+		return NULL;
+	*slot = types->count - 1;
+	return &types->items[*slot];
+}
+
+static bool spill_record(struct pd_index *index, const struct pd_record *record,
+			 struct pd_error *err)
+{
+	uint64_t origin = record->offset | (record->packed ? PD_SPILLED_PACKED : 0);
+	index->totals.packed_records += record->packed;
+	return pd_append(&index->spilling, &origin, sizeof(origin), err) &&
+	       pd_append(&index->spilling, record->bytes.data, record->bytes.size, err);
+}
+
+static bool write_spill(struct pd_index *index, struct pd_block *block, struct pd_error *err)
+{
+	if (index->spill.fd < 0 && !pd_source_init_temporary(&index->spill, err))
+		return false;
+	block->extent = (struct pd_extent){ index->spill.size, index->spilling.count };
+	index->spilling.count = 0;
+	return pd_source_append(&index->spill, index->spilling.items, block->extent.size, err);
+}
+
+/** Adds records, starting with index->held, until the block is full or the part ends. */
+static bool fill_block(struct pd_capture *capture, struct pd_block *block, struct pd_error *err)
+{
+	struct pd_index *index = &capture->index;
+	struct pd_record record = index->held;
+	struct pd_type_count *tally = NULL;
+	bool full = false;
+	do {
+		/* Records that lie apart, as around split pieces, cannot be read in one go. */
+		bool apart = record.offset != block->extent.offset + block->extent.size;
+		if (full || (!block->spilled && (record.packed || apart))) {
+			index->held = record;
+			return true;
+		}
+		if (!tally || tally->type != record.type) {
+			if (!(tally = tally_for(index, &record, err)))
+				break;
+			block->types |= pd_type_bit(record.type);
+		}
+		tally->count++;
+		record.number = block->first_record + block->records++;
+		if (record.type == PD_RECORD_SAMPLE)
+			note_sample(capture, &record, block);
+		else if (record.type < PD_FIRST_TOOL_RECORD)
+			note_losses(capture, &record);
+		else if (!pd_apply_metadata_record(capture, &record, err))
+			return false;
+		if (block->spilled && !spill_record(index, &record, err))
+			return false;
+		block->extent.size += record.bytes.size;
+		full = block->extent.size + record.payload_size >= PD_BLOCK_SIZE;
+		if (!full)
+			block->extent.size += record.payload_size;
+	} while (pd_stream_next(&index->stream, &record, err));
+	index->holding = false;
+	return pd_absorb(&capture->problems, "data", block->part, err);
+}
+
+/** Finds the next block's first record, in this part or a later one. False at the very end. */
+static bool hold_a_record(struct pd_capture *capture, struct pd_error *err)
+{
+	struct pd_index *index = &capture->index;
+	while (!index->holding && !pd_failed(err)) {
+		pd_stream_deinit(&index->stream);
+		if (index->next_part == capture->parts.count)
+			return false;
+		pd_stream_init(&index->stream, capture, index->next_part++, &capture->problems);
+		index->holding = pd_stream_next(&index->stream, &index->held, err);
+	}
+	return index->holding;
+}
+
+static bool make_block(struct pd_capture *capture, struct pd_error *err)
+{
+	struct pd_index *index = &capture->index;
+	struct pd_block block = { .first_record = index->totals.records };
+	if (hold_a_record(capture, err)) {
+		block.extent.offset = index->held.offset;
+		block.part = index->held.part;
+		block.spilled = index->held.packed;
+		if (fill_block(capture, &block, err) && block.spilled)
+			write_spill(index, &block, err);
+	}
+	index->totals.records += block.records;
+	if (pd_failed(err))
+		return false;
+	pthread_mutex_lock(&index->mutex);
+	if (block.records && pd_push(&index->blocks, block, err))
+		index->types_seen |= block.types;
+	index->finished =
+		!pd_failed(err) && !index->holding && index->next_part == capture->parts.count;
+	pthread_mutex_unlock(&index->mutex);
+	return !pd_failed(err);
+}
+
+/** True if the block is known, or known not to exist. */
+static bool look_up_block(struct pd_index *index, size_t number, struct pd_block *block)
+{
+	pthread_mutex_lock(&index->mutex);
+	bool exists = number < index->blocks.count;
+	bool known = exists || index->finished;
+	*block = exists ? index->blocks.items[number] : (struct pd_block){ 0 };
+	pthread_mutex_unlock(&index->mutex);
+	return known;
+}
+
+bool pd_index_block(struct pd_capture *capture, size_t number, struct pd_block *block,
+		    struct pd_job *job)
+{
+	struct pd_index *index = &capture->index;
+	while (!look_up_block(index, number, block)) {
+		if (!pd_keep_going(job) || !pd_gate_enter(&index->gate, job))
+			return false;
+		/* A half-made block cannot be made again, so a failure is for good. */
+		if (!pd_failed(&index->failure) && !look_up_block(index, number, block))
+			make_block(capture, &index->failure);
+		if (pd_failed(&index->failure))
+			pd_fail_with(&job->error, &index->failure);
+		pd_gate_leave(&index->gate);
+		if (pd_failed(&job->error))
+			return false;
+	}
+	return true;
+}
+
+bool pd_index_finish(struct pd_capture *capture, struct pd_job *job)
+{
+	struct pd_block none;
+	return pd_index_block(capture, SIZE_MAX, &none, job);
+}
+
+uint64_t pd_index_types_seen(struct pd_index *index)
+{
+	pthread_mutex_lock(&index->mutex);
+	uint64_t types = index->types_seen;
+	pthread_mutex_unlock(&index->mutex);
+	return types;
+}
+
+bool pd_index_find_types(struct pd_capture *capture, uint64_t types, bool *found,
+			 struct pd_job *job)
+{
+	struct pd_block block = { .records = 1 };
+	for (size_t number = 0;; number++) {
+		*found = pd_index_types_seen(&capture->index) & types;
+		if (*found || block.records == 0)
+			return true;
+		if (!pd_index_block(capture, number, &block, job))
+			return false;
+	}
+}

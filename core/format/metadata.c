@@ -1,0 +1,281 @@
+#include "format/metadata.h"
+
+#include <stdio.h>
+
+enum {
+	UPDATE_UNIT,
+	UPDATE_SCALE,
+	UPDATE_NAME
+};
+
+static void add_ids(struct pd_events *events, struct pd_event *event, struct pd_words ids,
+		    struct pd_error *err)
+{
+	for (size_t i = 0; i < ids.count && !pd_failed(err); i++)
+		pd_events_add_id(events, event, pd_word(ids, i), event->since, err);
+}
+
+static void apply_attr(struct pd_capture *capture, const struct pd_record *record,
+		       struct pd_cursor *body)
+{
+	struct pd_bytes space = { body->next, body->left };
+	uint64_t size = pd_attr_field(space, 4, 4, body->big_endian);
+	struct pd_bytes attr = pd_read_bytes(body, PD_MAX(size, PD_FIRST_ATTR_SIZE), "attr");
+	if (!pd_cursor_ok(body))
+		return;
+	struct pd_event *event =
+		pd_events_add(&capture->events, attr, body->big_endian, record->number, body->err);
+	if (!event) {
+		pd_absorb(&capture->problems, "attr", record->part, body->err);
+		return;
+	}
+	event->offset = record->offset + PD_RECORD_HEADER_SIZE;
+	add_ids(&capture->events, event, pd_read_words(body, body->left / 8, "IDs"), body->err);
+}
+
+/** The oldest way to name an event: by its config alone. */
+static void apply_event_type(struct pd_events *events, struct pd_cursor *body)
+{
+	uint64_t config = pd_read_u64(body, "event_id");
+	struct pd_bytes name = pd_read_padded(body, PD_MIN(body->left, 64), "name");
+	for (size_t i = 0; i < events->count && pd_cursor_ok(body); i++) {
+		struct pd_event *event = events->list[i];
+		if (event->name_is_guessed && event->attr.config == config) {
+			pd_event_set_name(events, event, name, body->err);
+			return;
+		}
+	}
+}
+
+static void apply_event_update(struct pd_events *events, struct pd_cursor *body)
+{
+	uint64_t kind = pd_read_u64(body, "type");
+	struct pd_event *event = pd_event_by_id(events, pd_read_u64(body, "id"), UINT64_MAX);
+	struct pd_bytes text = pd_until_nul((struct pd_bytes){ body->next, body->left });
+	if (!event || event->settled || !pd_cursor_ok(body))
+		return;
+	if (kind == UPDATE_NAME) {
+		pd_event_set_name(events, event, text, body->err);
+	} else if (kind == UPDATE_UNIT) {
+		text.data = (const uint8_t *)pd_arena_copy(&events->arena, text, body->err);
+		if (text.data)
+			event->unit = text;
+	} else if (kind == UPDATE_SCALE) {
+		uint64_t bits = pd_read_u64(body, "scale");
+		memcpy(&event->scale, &bits, sizeof(bits));
+	}
+}
+
+static void apply_event_ids(struct pd_events *events, const struct pd_record *record,
+			    struct pd_cursor *body)
+{
+	size_t count = pd_check_count(body, pd_read_u64(body, "count"), 16, "event_id");
+	for (size_t i = 0; i < count && pd_cursor_ok(body); i++) {
+		uint64_t index = pd_read_u64(body, "attr_id");
+		uint64_t id = pd_read_u64(body, "event_id");
+		if (index < events->count)
+			pd_events_add_id(events, events->list[index], id, record->number,
+					 body->err);
+	}
+}
+
+/** Where a feature that arrives now goes; NULL if it is settled. */
+static struct pd_feature *vacancy(struct pd_capture *capture, uint64_t number)
+{
+	if (number >= PD_FEATURE_COUNT)
+		return NULL;
+	bool replaceable = capture->header.form == PD_FORM_PIPE && !capture->events.opened;
+	if (capture->features[number].present && !replaceable)
+		return NULL;
+	return capture->events.opened ? &capture->late_features[number]
+				      : &capture->features[number];
+}
+
+static void add_feature(struct pd_capture *capture, uint64_t number, const struct pd_record *record,
+			struct pd_cursor *body, uint64_t size)
+{
+	struct pd_feature *place = vacancy(capture, number);
+	struct pd_feature feature = {
+		.present = true,
+		.number = (uint32_t)number,
+		.source = capture->parts.items[record->part].source,
+		.extent = { body->offset, size },
+		.offset = body->offset,
+	};
+	if (!place || !pd_cursor_ok(body))
+		return;
+	if (record->packed) {
+		struct pd_bytes bytes = pd_read_bytes(body, size, "the feature");
+		const char *copy = pd_arena_copy(&capture->feature_copies, bytes, body->err);
+		feature.source = (struct pd_source){ -1, (const uint8_t *)copy, size };
+		feature.extent.offset = 0;
+		feature.offset = record->offset;
+	}
+	if (pd_cursor_ok(body))
+		*place = feature;
+}
+
+uint64_t pd_read_feature_number(const struct pd_record *record, struct pd_cursor *body)
+{
+	return record->legacy_feature ?: pd_read_u64(body, "feat_id");
+}
+
+static void apply_feature(struct pd_capture *capture, const struct pd_record *record,
+			  struct pd_cursor *body)
+{
+	uint64_t number = pd_read_feature_number(record, body);
+	/* An empty record ends the features. Its number is one past the writer's last. */
+	if (body->left || record->legacy_feature)
+		add_feature(capture, number, record, body, body->left);
+}
+
+static void apply_tracing_data(struct pd_capture *capture, const struct pd_record *record,
+			       struct pd_cursor *body)
+{
+	uint64_t size = pd_read_u32(body, "size");
+	if (record->payload_size)
+		pd_read_rest(body);
+	else if (size == 0 || size > body->left)
+		return;
+	add_feature(capture, PD_FEATURE_TRACING_DATA, record, body, size);
+}
+
+bool pd_apply_metadata_record(struct pd_capture *capture, const struct pd_record *record,
+			      struct pd_error *err)
+{
+	struct pd_error local;
+	local.cause = PD_OK;
+	struct pd_cursor body = pd_record_body(record, &local);
+	switch (record->type) {
+	case PD_RECORD_HEADER_ATTR:
+		if (capture->header.form == PD_FORM_PIPE)
+			apply_attr(capture, record, &body);
+		break;
+	case PD_RECORD_HEADER_EVENT_TYPE:
+		if (!capture->events.opened)
+			apply_event_type(&capture->events, &body);
+		break;
+	case PD_RECORD_EVENT_UPDATE:
+		apply_event_update(&capture->events, &body);
+		break;
+	case PD_RECORD_EVENT_ID:
+		apply_event_ids(&capture->events, record, &body);
+		break;
+	case PD_RECORD_HEADER_FEATURE:
+		if (capture->header.form == PD_FORM_PIPE)
+			apply_feature(capture, record, &body);
+		break;
+	case PD_RECORD_HEADER_TRACING_DATA:
+	case PD_RECORD_TRACING_DATA:
+		apply_tracing_data(capture, record, &body);
+		break;
+	default:
+		break;
+	}
+	return pd_pass_on_failure(err, &local);
+}
+
+static void apply_event_desc(struct pd_capture *capture, struct pd_cursor *cur)
+{
+	struct pd_events *events = &capture->events;
+	uint32_t count = pd_read_u32(cur, "nr");
+	uint32_t attr_size = pd_read_u32(cur, "attr_size");
+	for (size_t i = 0; i < count; i++) {
+		pd_read_bytes(cur, attr_size, "attr");
+		uint32_t id_count = pd_read_u32(cur, "nr_ids");
+		struct pd_bytes name = pd_read_string(cur, "name");
+		struct pd_words ids = pd_read_words(cur, id_count, "ids");
+		if (!pd_cursor_ok(cur))
+			return;
+		struct pd_event *event =
+			ids.count ? pd_event_by_id(events, pd_word(ids, 0), 0) : NULL;
+		if (!event && i < events->count)
+			event = events->list[i];
+		if (event && event->ids.count == 0)
+			add_ids(events, event, ids, cur->err);
+		if (event && event->name_is_guessed)
+			pd_event_set_name(events, event, name, cur->err);
+	}
+}
+
+/** simpleperf's event_type_info has a line NAME,TYPE,CONFIG for each event. */
+static void apply_meta_info(struct pd_capture *capture, struct pd_cursor *cur)
+{
+	struct pd_bytes lines = pd_meta_info_find(*cur, "event_type_info");
+	for (size_t i = 0; i < capture->events.count && lines.size; i++) {
+		struct pd_event *event = capture->events.list[i];
+		const uint8_t *end = memchr(lines.data, '\n', lines.size);
+		struct pd_bytes line = { lines.data,
+					 end ? (size_t)(end - lines.data) : lines.size };
+		char key[48];
+		snprintf(key, sizeof(key), ",%" PRIu32 ",%" PRIu64, event->attr.type,
+			 event->attr.config);
+		if (event->name_is_guessed && pd_ends_with(line, key))
+			pd_event_set_name(&capture->events, event,
+					  (struct pd_bytes){ line.data, line.size - strlen(key) },
+					  cur->err);
+		lines = end ? (struct pd_bytes){ end + 1, lines.size - line.size - 1 }
+			    : (struct pd_bytes){ 0 };
+	}
+}
+
+/** If one event of a group asks for branch counters, all of the group's branch stacks have them. */
+static void apply_group_desc(struct pd_capture *capture, struct pd_cursor *cur)
+{
+	struct pd_event **events = capture->events.list;
+	uint32_t groups = pd_read_u32(cur, "nr");
+	for (size_t group = 0, done = 0; group < groups; group++) {
+		pd_read_string(cur, "name");
+		size_t leader = pd_read_u32(cur, "leader_idx");
+		uint64_t end = (uint64_t)leader + pd_read_u32(cur, "nr_members");
+		if (!pd_cursor_ok(cur) || leader < done || end > capture->events.count)
+			return;
+		bool counters = false;
+		for (size_t i = leader; i < end; i++)
+			counters |= events[i]->branch_counters;
+		for (done = leader; done < end; done++)
+			events[done]->branch_counters = counters;
+	}
+}
+
+static void apply_arch(struct pd_capture *capture, struct pd_cursor *cur)
+{
+	struct pd_bytes arch = pd_read_string(cur, "arch");
+	if (arch.size)
+		memcpy(capture->arch, arch.data, PD_MIN(arch.size, sizeof(capture->arch) - 1));
+}
+
+static void apply_event_types(struct pd_capture *capture, struct pd_cursor *cur)
+{
+	for (size_t i = 0; i < capture->events.count && cur->left && pd_cursor_ok(cur); i++)
+		apply_event_type(&capture->events, cur);
+}
+
+static bool apply(struct pd_capture *capture, const struct pd_feature *feature,
+		  void (*take_in)(struct pd_capture *capture, struct pd_cursor *cur),
+		  struct pd_error *err)
+{
+	struct pd_error local = { 0 };
+	pd_buffer buffer = { 0 };
+	struct pd_cursor cur = pd_feature_load(capture, feature, &buffer, &local);
+	if (cur.left)
+		take_in(capture, &cur);
+	free(buffer.items);
+	return pd_pass_on_failure(err, &local);
+}
+
+bool pd_apply_metadata_features(struct pd_capture *capture, struct pd_error *err)
+{
+	/* The header's event_types section reads like a feature, though it has no number. */
+	struct pd_feature event_types = { .source = capture->parts.items[0].source,
+					  .extent = capture->header.event_types };
+	bool has_event_types = pd_source_holds(&event_types.source, event_types.extent);
+	return apply(capture, pd_feature_at_open(capture, PD_FEATURE_ARCH), apply_arch, err) &&
+	       apply(capture, pd_feature_at_open(capture, PD_FEATURE_EVENT_DESC), apply_event_desc,
+		     err) &&
+	       apply(capture, pd_feature_at_open(capture, PD_FEATURE_META_INFO), apply_meta_info,
+		     err) &&
+	       apply(capture, pd_feature_at_open(capture, PD_FEATURE_GROUP_DESC), apply_group_desc,
+		     err) &&
+	       apply(capture, has_event_types ? &event_types : NULL, apply_event_types, err);
+}

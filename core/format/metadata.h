@@ -1,0 +1,14 @@
+/* What records and features say about a capture's events and its machine. */
+#pragma once
+
+#include "format/capture.h"
+
+/** Takes in the attrs, IDs, names and features that arrive as records. Damage is no failure. */
+bool pd_apply_metadata_record(struct pd_capture *capture, const struct pd_record *record,
+			      struct pd_error *err);
+
+/** Takes in event names, groups and the architecture from the features that are known so far. */
+bool pd_apply_metadata_features(struct pd_capture *capture, struct pd_error *err);
+
+/** The number of the feature in a HEADER_FEATURE record; the cursor moves to its bytes. */
+uint64_t pd_read_feature_number(const struct pd_record *record, struct pd_cursor *body);
