@@ -1,0 +1,5 @@
+core_sources += files(
+  'iterator.c',
+  'open.c',
+  'options.c',
+)

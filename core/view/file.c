@@ -1,0 +1,204 @@
+/* An open file: the chunk that is being read, and those that workers render ahead of it. */
+#include <stdatomic.h>
+
+#include "view/content.h"
+
+enum {
+	MAX_SLOTS = PD_MAX_THREADS + 3
+};
+
+struct slot {
+	struct pd_node *node;
+	size_t chunk;
+	struct pd_out out;
+	struct pd_task task;
+	struct pd_job job; /* The worker's. */
+	atomic_bool abandoned;
+	bool ready; /* The reader has seen that `out` is whole. */
+};
+
+struct pd_file {
+	struct pd_node *node;
+	struct pd_pool *pool;
+	struct pd_gate gate; /* One read at a time. */
+	/* A ring of slots in rising order of chunk, the reader's first. */
+	struct slot slots[MAX_SLOTS];
+	size_t capacity;
+	size_t first;
+	size_t count;
+	uint64_t expected; /* Where a reader that goes straight on reads next. */
+	size_t depth;	   /* How many chunks to render ahead; it grows while the reader does so. */
+	pd_buffer joined;  /* For a read that spans chunks. */
+};
+
+struct pd_file *pd_file_open(struct pd_node *node, struct pd_job *job)
+{
+	if (!node->content) {
+		pd_fail(&job->error, PD_INVALID, PD_NO_OFFSET, "it is a directory");
+		return NULL;
+	}
+	struct pd_file *file = pd_allocate(1, sizeof(*file), &job->error);
+	if (!file)
+		return NULL;
+	file->node = node;
+	file->pool = &node->capture->pool;
+	file->gate = PD_GATE_INIT;
+	file->capacity = file->pool->width + 3;
+	return file;
+}
+
+static struct slot *slot_at(struct pd_file *file, size_t position)
+{
+	return &file->slots[(file->first + position) % file->capacity];
+}
+
+static void drop_first(struct pd_file *file)
+{
+	struct slot *slot = slot_at(file, 0);
+	slot->abandoned = true;
+	if (!pd_task_withdraw(file->pool, &slot->task))
+		pd_task_wait(file->pool, &slot->task, NULL);
+	/* An empty ring stays where it is, so that a reader who jumps about fills only one buffer.
+	 */
+	if (--file->count)
+		file->first = (file->first + 1) % file->capacity;
+}
+
+void pd_file_close(struct pd_file *file)
+{
+	if (!file)
+		return;
+	/* A read that has lent its bytes may not have returned yet. */
+	struct pd_job patient = { 0 };
+	pd_gate_enter(&file->gate, &patient);
+	for (size_t i = 0; i < file->count; i++)
+		slot_at(file, i)->abandoned = true;
+	while (file->count)
+		drop_first(file);
+	for (size_t i = 0; i < file->capacity; i++)
+		pd_out_deinit(&file->slots[i].out);
+	free(file->joined.items);
+	free(file);
+}
+
+static bool is_abandoned(void *context)
+{
+	const struct slot *slot = context;
+	return slot->abandoned;
+}
+
+static void render_ahead(void *context)
+{
+	struct slot *slot = context;
+	pd_render_chunk(slot->node, slot->chunk, &slot->out, &slot->job);
+}
+
+static struct slot *add_slot(struct pd_file *file, size_t chunk)
+{
+	struct slot *slot = slot_at(file, file->count++);
+	slot->node = file->node;
+	slot->chunk = chunk;
+	slot->out = (struct pd_out){ .data = slot->out.data, .capacity = slot->out.capacity };
+	slot->task = (struct pd_task){ render_ahead, slot };
+	slot->job = (struct pd_job){ .cancelled = is_abandoned, .context = slot };
+	slot->abandoned = false;
+	slot->ready = false;
+	return slot;
+}
+
+static void plan_ahead(struct pd_file *file)
+{
+	while (file->count <= file->depth) {
+		size_t chunk = pd_next_chunk(file->node, slot_at(file, file->count - 1)->chunk);
+		if (chunk == SIZE_MAX)
+			return;
+		pd_task_start(file->pool, &add_slot(file, chunk)->task);
+	}
+}
+
+/** Makes a chunk the first in the ring, and whole. */
+static const struct slot *fetch(struct pd_file *file, size_t chunk, bool straight_on,
+				struct pd_job *job)
+{
+	if (file->count && slot_at(file, 0)->chunk == chunk && slot_at(file, 0)->ready)
+		return slot_at(file, 0);
+	file->depth =
+		straight_on && file->count ? PD_MIN(2 * file->depth + 1, file->capacity - 1) : 0;
+	while (file->count && slot_at(file, 0)->chunk != chunk)
+		drop_first(file);
+	bool planned = file->count;
+	struct slot *slot = planned ? slot_at(file, 0) : add_slot(file, chunk);
+	bool mine = !planned || pd_task_withdraw(file->pool, &slot->task);
+	plan_ahead(file);
+	if (mine)
+		pd_render_chunk(file->node, chunk, &slot->out, job);
+	else if (pd_task_wait(file->pool, &slot->task, job) && pd_failed(&slot->job.error))
+		pd_fail_with(&job->error, &slot->job.error);
+	slot->ready = !pd_failed(&job->error);
+	if (slot->ready)
+		return slot;
+	drop_first(file);
+	return NULL;
+}
+
+/** The bytes from an offset to the end of their chunk; none at the end of the file. */
+static bool peek(struct pd_file *file, uint64_t offset, struct pd_bytes *bytes, struct pd_job *job)
+{
+	*bytes = (struct pd_bytes){ 0 };
+	struct pd_place place;
+	while (pd_find_place(file->node, offset, &place, job)) {
+		if (place.past_end)
+			return true;
+		const struct slot *slot = fetch(file, place.chunk, offset == file->expected, job);
+		if (!slot)
+			return false;
+		size_t skipped = offset - place.start;
+		if (skipped < slot->out.size) {
+			*bytes = (struct pd_bytes){ (const uint8_t *)slot->out.data + skipped,
+						    slot->out.size - skipped };
+			return true;
+		}
+		if (!pd_keep_going(job))
+			return false;
+	}
+	return false;
+}
+
+/** The bytes stay valid until the next read. */
+static bool gather(struct pd_file *file, uint64_t offset, size_t size, struct pd_bytes *result,
+		   struct pd_job *job)
+{
+	pd_buffer *joined = &file->joined;
+	joined->count = 0;
+	while (joined->count < size) {
+		struct pd_bytes piece;
+		if (!peek(file, offset + joined->count, &piece, job))
+			return false;
+		piece.size = PD_MIN(piece.size, size - joined->count);
+		file->expected = offset + joined->count + piece.size;
+		if (piece.size == size) {
+			*result = piece;
+			return true;
+		}
+		if (piece.size == 0)
+			break;
+		if (!pd_append(joined, piece.data, piece.size, &job->error))
+			return false;
+	}
+	*result = (struct pd_bytes){ joined->items, joined->count };
+	return true;
+}
+
+bool pd_file_read(struct pd_file *file, uint64_t offset, size_t size,
+		  void (*use)(void *context, const void *data, size_t size), void *context,
+		  struct pd_job *job)
+{
+	if (!pd_gate_enter(&file->gate, job))
+		return false;
+	struct pd_bytes bytes;
+	bool ok = gather(file, offset, size, &bytes, job);
+	if (ok)
+		use(context, bytes.size ? bytes.data : (const uint8_t *)"", bytes.size);
+	pd_gate_leave(&file->gate);
+	return ok;
+}

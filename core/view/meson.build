@@ -1,0 +1,14 @@
+core_sources += files(
+  'attrs.c',
+  'content.c',
+  'event_names.c',
+  'features.c',
+  'file.c',
+  'name_lists.c',
+  'overview.c',
+  'problems.c',
+  'record_line.c',
+  'records.c',
+  'root.c',
+  'tree.c',
+)

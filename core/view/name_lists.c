@@ -1,0 +1,66 @@
+#include "view/name_lists.h"
+
+#include "base/escape.h"
+#include "model/inventory.h"
+
+enum {
+	LINES_PER_CHUNK = 4096
+};
+
+/** Whether reading the line back would take this byte for white space, a comment or an arrow. */
+static bool would_be_misread(struct pd_bytes name, size_t at)
+{
+	uint8_t c = name.data[at];
+	if (at == 0 && (c == '#' || pd_starts_with(name, "\xef\xbb\xbf")))
+		return true;
+	if (c == ' ')
+		return at == 0 || at == name.size - 1;
+	return c == '>' && at > 0 && name.data[at - 1] == '-';
+}
+
+static void put_name(struct pd_out *out, struct pd_bytes name)
+{
+	size_t start = 0;
+	for (size_t at = 0; at < name.size; at++) {
+		if (!would_be_misread(name, at))
+			continue;
+		pd_out_escaped(out, (struct pd_bytes){ name.data + start, at - start }, "");
+		pd_out_string(out, "\\x");
+		pd_out_hex_bytes(out, (struct pd_bytes){ name.data + at, 1 });
+		start = at + 1;
+	}
+	pd_out_escaped(out, (struct pd_bytes){ name.data + start, name.size - start }, "");
+	pd_out_char(out, '\n');
+}
+
+/** Where the chunk's lines end, out of all that there are. */
+static size_t end_of_chunk(struct pd_chunk *chunk, size_t lines)
+{
+	chunk->past_end = chunk->number * LINES_PER_CHUNK >= lines;
+	return PD_MIN(lines, (chunk->number + 1) * LINES_PER_CHUNK);
+}
+
+bool pd_render_buildids(struct pd_chunk *chunk)
+{
+	const struct pd_inventory *inventory = pd_inventory_of(chunk->capture, chunk->job);
+	if (!inventory)
+		return false;
+	size_t end = end_of_chunk(chunk, inventory->ids.count);
+	for (size_t i = chunk->number * LINES_PER_CHUNK; i < end; i++) {
+		pd_out_hex_bytes(chunk->out, inventory->ids.items[i].id);
+		pd_out_char(chunk->out, ' ');
+		put_name(chunk->out, inventory->ids.items[i].name);
+	}
+	return true;
+}
+
+bool pd_render_filenames(struct pd_chunk *chunk)
+{
+	const struct pd_inventory *inventory = pd_inventory_of(chunk->capture, chunk->job);
+	if (!inventory)
+		return false;
+	size_t end = end_of_chunk(chunk, inventory->mapped.list.count);
+	for (size_t i = chunk->number * LINES_PER_CHUNK; i < end; i++)
+		put_name(chunk->out, inventory->mapped.list.items[i]);
+	return true;
+}

@@ -1,0 +1,109 @@
+#include "view/problems.h"
+
+#include "format/describe.h"
+#include "format/reader.h"
+#include "view/attrs.h"
+#include "view/features.h"
+#include "view/record_line.h"
+
+void pd_report(struct pd_chunk *chunk, const char *area, const char *subject, uint32_t part,
+	       const struct pd_error *problem)
+{
+	static const char *const kinds[] = {
+		[PD_TRUNCATED] = "truncated",
+		[PD_MALFORMED] = "malformed",
+		[PD_UNSUPPORTED] = "unsupported",
+		[PD_NOT_FOUND] = "missing",
+	};
+	struct pd_sink sink;
+	pd_sink_init(&sink, chunk->out, PD_LOGFMT);
+	pd_begin_line(&sink);
+	pd_put_place(chunk->capture, part, problem->offset, &sink);
+	pd_put_label(&sink, "kind", problem->cause, PD_LABELS(kinds));
+	pd_put_word(&sink, "area", area);
+	if (subject)
+		pd_put_text(&sink, "subject", pd_bytes_of(subject));
+	pd_put_text(&sink, "cause", pd_bytes_of(problem->message));
+	pd_end_line(&sink);
+}
+
+static bool report_container(struct pd_chunk *chunk)
+{
+	const struct pd_capture *capture = chunk->capture;
+	struct pd_error more = { 0 };
+	pd_each(problem, &capture->problems.kept)
+		pd_report(chunk, problem->area, NULL, problem->part, &problem->error);
+	if (capture->problems.dropped) {
+		pd_fail(&more, PD_MALFORMED, PD_NO_OFFSET,
+			"and %" PRIu64 " more problems like these", capture->problems.dropped);
+		pd_report(chunk, "data", NULL, 0, &more);
+	}
+	return true;
+}
+
+static bool report_lone_member(struct pd_chunk *chunk)
+{
+	const struct pd_feature *feature =
+		pd_feature_at_open(chunk->capture, PD_FEATURE_DIR_FORMAT);
+	if (!feature || chunk->capture->parts.count > 1)
+		return true;
+	struct pd_error problem = { 0 };
+	pd_fail(&problem, PD_NOT_FOUND, feature->offset,
+		"most records are in data.N files beside this one; open the directory that has "
+		"them");
+	pd_report(chunk, "data", NULL, 0, &problem);
+	return true;
+}
+
+static bool report_unknown_types(struct pd_chunk *chunk)
+{
+	pd_each(tally, &chunk->capture->index.totals.types) {
+		if (pd_record_kind_of(tally->type))
+			continue;
+		char room[PD_TYPE_NAME_SIZE];
+		struct pd_error problem = { 0 };
+		pd_fail(&problem, PD_UNSUPPORTED, tally->first_offset,
+			"unknown record type %" PRIu32 ": %" PRIu64 " in all, shown as hex",
+			tally->type, tally->count);
+		pd_report(chunk, "record", pd_record_type_name(tally->type, room),
+			  tally->first_part, &problem);
+	}
+	return true;
+}
+
+/* Each is a chunk, and runs once the index is finished. A chunk for each block follows. */
+static bool (*const reporters[])(struct pd_chunk *chunk) = {
+	report_container,   report_lone_member,	  pd_report_attrs,
+	pd_report_features, report_unknown_types,
+};
+
+/** Describes each record to nobody, to see what goes wrong. */
+static bool report_block(struct pd_chunk *chunk, size_t block)
+{
+	struct pd_out nowhere = { .counting = true };
+	struct pd_line_writer writer;
+	struct pd_reader reader = { 0 };
+	struct pd_record record;
+	struct pd_error problem;
+	if (pd_line_writer_init(&writer, chunk->capture, &nowhere, PD_LOGFMT, chunk->job))
+		pd_reader_load(&reader, chunk->capture, block, PD_ALL_TYPES, chunk->job);
+	chunk->past_end = reader.block.records == 0;
+	while (pd_reader_next(&reader, &record, &chunk->job->error)) {
+		pd_write_record(&writer, &record, &problem);
+		if (!pd_failed(&problem))
+			continue;
+		char room[PD_TYPE_NAME_SIZE];
+		problem.offset = record.offset;
+		pd_report(chunk, "record", pd_record_type_name(record.type, room), record.part,
+			  &problem);
+	}
+	pd_reader_deinit(&reader);
+	return !pd_failed(&chunk->job->error);
+}
+
+bool pd_render_problems(struct pd_chunk *chunk)
+{
+	if (chunk->number >= PD_COUNT(reporters))
+		return report_block(chunk, chunk->number - PD_COUNT(reporters));
+	return pd_index_finish(chunk->capture, chunk->job) && reporters[chunk->number](chunk);
+}

@@ -1,0 +1,13 @@
+/* `problems`: a line for each damaged, unknown or unsupported thing. */
+#pragma once
+
+#include "view/view.h"
+
+bool pd_render_problems(struct pd_chunk *chunk);
+
+/**
+ * Writes one line, for a function in the table of reporters. `area` is a word of our own; `subject`
+ * says which one of its kind, and may be NULL.
+ */
+void pd_report(struct pd_chunk *chunk, const char *area, const char *subject, uint32_t part,
+	       const struct pd_error *problem);

@@ -1,0 +1,25 @@
+/* A record's line, the same in every view that shows records. */
+#pragma once
+
+#include "base/sink.h"
+#include "format/capture.h"
+
+struct pd_line_writer {
+	struct pd_capture *capture;
+	struct pd_sink sink;
+};
+
+/** Once for a chunk. */
+bool pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,
+			 struct pd_out *out, enum pd_style style, struct pd_job *job);
+
+/**
+ * Writes all of a record's fields, between the caller's pd_begin_line() and pd_end_line().
+ * Afterwards *problem says what is wrong with the record, if anything; it need not be cleared.
+ */
+void pd_write_record(struct pd_line_writer *writer, const struct pd_record *record,
+		     struct pd_error *problem);
+
+/** The keys that place something in the capture: its offset, and in a directory its file. */
+void pd_put_place(const struct pd_capture *capture, uint32_t part, uint64_t offset,
+		  struct pd_sink *sink);

@@ -1,0 +1,42 @@
+project(
+  'perffs',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.63',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DPD_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    # Tables leave out what is zero, and callbacks take what they do not need.
+    '-Wno-missing-field-initializers',
+    '-Wno-unused-parameter',
+    # Names and messages are cut to fit on purpose.
+    '-Wno-format-truncation',
+  ),
+  language: 'c',
+)
+
+subdir('core')
+subdir('src')
+
+perffs = executable(
+  'perffs',
+  perffs_sources,
+  c_args: '-DFUSE_USE_VERSION=312',
+  dependencies: [perfdata_static_dep, dependency('fuse3', version: '>= 3.12'), dependency('threads')],
+  install: true,
+)
+
+if get_option('tests') and import('fs').exists('tests/meson.build')
+  subdir('tests')
+endif

@@ -1,0 +1,173 @@
+#include "arguments.h"
+
+#include <fuse_opt.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "message.h"
+
+static const char help[] =
+	"Usage: perffs [-f] [-o OPTIONS] CAPTURE MOUNTPOINT\n"
+	"       perffs ls  [-o OPTIONS] CAPTURE [PATH]\n"
+	"       perffs cat [-o OPTIONS] CAPTURE PATH...\n"
+	"\n"
+	"Mounts a perf.data capture as a tree of text files; ls and cat show the same\n"
+	"tree without FUSE. CAPTURE is a file, a perf directory, a FIFO, or - for\n"
+	"standard input. Unmount with: fusermount3 -u MOUNTPOINT\n"
+	"\n"
+	"  -f              stay in the foreground\n"
+	"  -o ro           refuse saves\n"
+	"  -o symfs=DIR    also look for binaries in DIR; repeatable\n"
+	"  -o vmlinux=FILE, -o kallsyms=FILE\n"
+	"                  the kernel's code and symbols\n"
+	"  -o sizes=lazy   files that need a pass report size 0, and stat never waits\n"
+	"  -o allow_other  let in other users who may read the capture\n"
+	"  -h, --help      show this text\n"
+	"  -V, --version   show the version\n";
+
+static const struct {
+	const char *name;
+	int least; /* Operands after the capture. */
+	int most;
+	const char *needs;
+} commands[] = {
+	[PFS_MOUNT] = { NULL, 1, 1, "give a capture and a mount point" },
+	[PFS_LS] = { "ls", 0, 1, "ls takes a capture and at most one path" },
+	[PFS_CAT] = { "cat", 1, 1 << 30, "cat takes a capture and one or more paths" },
+};
+
+/* What mount(8) and fstab may pass, and the kernel or libfuse acts on. */
+static const char *const mount_options[] = {
+	"ro",	 "nosuid", "nodev",   "noexec",	     "exec",	   "noatime", "atime",
+	"async", "sync",   "dirsync", "allow_other", "allow_root", "debug",   "default_permissions",
+	NULL,
+};
+
+/* What they may pass that changes nothing here. */
+static const char *const idle_options[] = {
+	"rw",	 "suid",   "dev",    "relatime", "defaults",	 "auto",	"noauto", "user",
+	"users", "nouser", "nofail", "_netdev",	 "auto_unmount", "sizes=exact", "",	  NULL,
+};
+
+static bool is_among(const char *word, const char *const *list)
+{
+	while (*list && strcmp(*list, word) != 0)
+		list++;
+	return *list;
+}
+
+static _Noreturn void quit(struct pfs_arguments *arguments, int status)
+{
+	pfs_arguments_deinit(arguments);
+	exit(status ?: pfs_finish_output());
+}
+
+static _Noreturn void quit_for_usage(struct pfs_arguments *arguments, const char *subject,
+				     const char *cause)
+{
+	pfs_complain(subject, "%s; see perffs --help", cause);
+	quit(arguments, PFS_EXIT_USAGE);
+}
+
+static void take_path_option(struct pfs_arguments *arguments, char *option)
+{
+	struct pd_job job = { 0 };
+	char *value = strchr(option, '=');
+	if (!value)
+		quit_for_usage(arguments, option, "unknown option, or one that needs =VALUE");
+	*value = '\0';
+	if (pd_options_set(arguments->options, option, value + 1, &job))
+		return;
+	*value = '=';
+	if (job.error.cause == PD_INVALID)
+		quit_for_usage(arguments, option, "unknown option");
+	pfs_complain(NULL, "%s", job.error.message);
+	quit(arguments, PFS_EXIT_FAILURE);
+}
+
+static void take_option(struct pfs_arguments *arguments, char *option)
+{
+	if (strcmp(option, "sizes=lazy") == 0) {
+		arguments->lazy_sizes = true;
+	} else if (is_among(option, mount_options)) {
+		arguments->allow_others |= strncmp(option, "allow_", 6) == 0;
+		if (fuse_opt_add_opt(&arguments->mount_options, option) != 0)
+			quit(arguments, PFS_EXIT_FAILURE);
+	} else if (!is_among(option, idle_options)) {
+		take_path_option(arguments, option);
+	}
+}
+
+/** Options are separated by commas; a backslash keeps the next character, as in libfuse. */
+static void take_options(struct pfs_arguments *arguments, char *list)
+{
+	char *option = list;
+	char *end = list;
+	for (const char *at = list; *at; at++) {
+		if (*at == ',') {
+			*end++ = '\0';
+			take_option(arguments, option);
+			option = end;
+			continue;
+		}
+		at += *at == '\\' && at[1];
+		*end++ = *at;
+	}
+	*end = '\0';
+	take_option(arguments, option);
+}
+
+static void take_flags(int argc, char **argv, struct pfs_arguments *arguments)
+{
+	static const struct option long_flags[] = {
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+	for (int flag; (flag = getopt_long(argc, argv, ":fo:hV", long_flags, NULL)) != -1;) {
+		if (flag == 'f') {
+			arguments->foreground = true;
+		} else if (flag == 'o') {
+			take_options(arguments, optarg);
+		} else if (flag == 'h') {
+			fputs(help, stdout);
+			quit(arguments, EXIT_SUCCESS);
+		} else if (flag == 'V') {
+			printf("perffs %s\n", pd_version());
+			quit(arguments, EXIT_SUCCESS);
+		} else {
+			char letter[] = { '-', (char)optopt, '\0' };
+			quit_for_usage(arguments, optopt ? letter : argv[optind - 1],
+				       flag == ':' ? "it needs a value" : "unknown flag");
+		}
+	}
+}
+
+void pfs_parse_arguments(int argc, char **argv, struct pfs_arguments *arguments)
+{
+	*arguments = (struct pfs_arguments){ .options = pd_options_create() };
+	if (!arguments->options) {
+		pfs_complain(NULL, "out of memory");
+		quit(arguments, PFS_EXIT_FAILURE);
+	}
+	take_flags(argc, argv, arguments);
+	char **words = argv + optind;
+	for (size_t i = PFS_MOUNT + 1; *words && i < sizeof(commands) / sizeof(*commands); i++) {
+		if (strcmp(*words, commands[i].name) == 0)
+			arguments->command = (enum pfs_command)i;
+	}
+	words += arguments->command != PFS_MOUNT;
+	arguments->operand_count = (int)(argv + argc - words) - 1;
+	if (arguments->operand_count < commands[arguments->command].least ||
+	    arguments->operand_count > commands[arguments->command].most)
+		quit_for_usage(arguments, NULL, commands[arguments->command].needs);
+	arguments->capture = words[0];
+	arguments->operands = words + 1;
+}
+
+void pfs_arguments_deinit(struct pfs_arguments *arguments)
+{
+	pd_options_destroy(arguments->options);
+	free(arguments->mount_options);
+}
