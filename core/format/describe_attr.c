@@ -121,17 +121,25 @@ static const struct pd_field later_fields[] = {
 	{ "sample_regs_intr", 8, PD_HEX },
 	{ "aux_watermark", 4, PD_UINT },
 	{ "sample_max_stack", 2, PD_UINT },
-	{ "reserved", 2, PD_RESERVED },
+	{ "reserved_2", 2, PD_RESERVED },
 	{ "aux_sample_size", 4, PD_UINT },
 	{ "aux_action", 4, PD_FLAGS, PD_WITH(aux_actions) },
 	{ "sig_data", 8, PD_HEX },
 	{ "config3", 8, PD_HEX },
 	{ "config4", 8, PD_HEX },
+	{ "sample_simd_regs_enabled", 2, PD_UINT },
+	{ "sample_simd_pred_reg_qwords", 2, PD_UINT },
+	{ "sample_simd_vec_reg_qwords", 2, PD_UINT },
+	{ "reserved_4", 2, PD_RESERVED },
+	{ "sample_simd_pred_reg_intr", 4, PD_HEX },
+	{ "sample_simd_pred_reg_user", 4, PD_HEX },
+	{ "sample_simd_vec_reg_intr", 8, PD_HEX },
+	{ "sample_simd_vec_reg_user", 8, PD_HEX },
 	{ 0 },
 };
 
 enum {
-	DESCRIBED_SIZE = 144
+	DESCRIBED_SIZE = 176
 };
 
 static uint32_t reverse_bits(uint32_t word)
@@ -181,8 +189,9 @@ void pd_describe_attr(const struct pd_attr *attr, bool big_endian, struct pd_sin
 	pd_put_uint(sink, "precise_ip", attr->precise_ip);
 	pd_put_uint(sink, attr->flags & PD_ATTR_WATERMARK ? "wakeup_watermark" : "wakeup_events",
 		    pd_attr_field(bytes, 48, 4, big_endian));
-	pd_put_flags(sink, "bp_type", pd_attr_field(bytes, 52, 4, big_endian),
-		     PD_LABELS(breakpoint_types));
+	uint64_t bp_type = pd_attr_field(bytes, 52, 4, big_endian);
+	if (breakpoint || bp_type)
+		pd_put_flags(sink, "bp_type", bp_type, PD_LABELS(breakpoint_types));
 	pd_put_hex(sink, breakpoint ? "bp_addr" : "config1",
 		   pd_attr_field(bytes, 56, 8, big_endian));
 	if (bytes.size >= LATER_FIELDS_AT)

@@ -1,5 +1,5 @@
 /* What all records share: finding the type's row, the identity, and the order of the fields. */
-#include "format/describe.h"
+#include "format/describe_record.h"
 
 #include <stdio.h>
 
@@ -41,6 +41,27 @@ const char *pd_record_type_name(uint32_t type, char room[PD_TYPE_NAME_SIZE])
 	return room;
 }
 
+void pd_describe_rest_as_text(struct pd_describing *d, const char *key)
+{
+	struct pd_bytes text = pd_read_padded(&d->cur, d->cur.left, key);
+	if (pd_cursor_ok(&d->cur))
+		pd_put_text(d->sink, key, text);
+}
+
+void pd_describe_addresses(struct pd_describing *d, const char *key, uint64_t count)
+{
+	struct pd_words words = pd_read_words(&d->cur, count, key);
+	if (!pd_cursor_ok(&d->cur))
+		return;
+	pd_key(d->sink, key);
+	pd_value_hex_words(d->sink, words);
+}
+
+void pd_skip_content(struct pd_describing *d)
+{
+	pd_read_rest(&d->cur);
+}
+
 static void set_identity(struct pd_identity *identity, uint32_t which, uint64_t value)
 {
 	identity->has |= which;
@@ -58,9 +79,17 @@ static void set_identity(struct pd_identity *identity, uint32_t which, uint64_t 
 		identity->stream_id = value;
 }
 
+/** A later event does not count: until a sample_id has used it, its name can change. */
+static struct pd_event *event_known_at_open(struct pd_events *events, uint64_t id,
+					    const struct pd_record *record)
+{
+	struct pd_event *event = pd_event_by_id(events, id, record->number);
+	return event && event->index < events->count_at_open ? event : NULL;
+}
+
 /** Lets a record's own fields replace those of its sample_id. */
-static void add_own_identity(const struct pd_record_kind *kind, const struct pd_record *record,
-			     struct pd_identity *identity)
+static void add_own_identity(struct pd_events *events, const struct pd_record_kind *kind,
+			     const struct pd_record *record, struct pd_identity *identity)
 {
 	size_t at = PD_RECORD_HEADER_SIZE;
 	for (const struct pd_field *field = kind ? kind->fields : NULL; field && field->name;
@@ -71,6 +100,9 @@ static void add_own_identity(const struct pd_record_kind *kind, const struct pd_
 			set_identity(
 				identity, field->identity,
 				pd_load(record->bytes.data + at, field->size, record->big_endian));
+		if (field->identity == PD_HAS_ID)
+			identity->event = event_known_at_open(events, identity->id, record)
+						  ?: identity->event;
 		at += field->size;
 	}
 }
@@ -87,7 +119,7 @@ void pd_identify(struct pd_capture *capture, const struct pd_record *record,
 		return;
 	}
 	pd_read_trailer(&capture->events, record, identity);
-	add_own_identity(pd_record_kind_of(record->type), record, identity);
+	add_own_identity(&capture->events, pd_record_kind_of(record->type), record, identity);
 }
 
 /** What the sample_id says where the record's own fields say otherwise, as in a FORK. */
@@ -113,7 +145,7 @@ struct pd_bytes pd_describe_record(struct pd_capture *capture, const struct pd_r
 	struct pd_identity trailer;
 	size_t size = pd_read_trailer(&capture->events, record, &trailer);
 	struct pd_identity identity = trailer;
-	add_own_identity(kind, record, &identity);
+	add_own_identity(&capture->events, kind, record, &identity);
 	pd_describe_identity(&identity, sink);
 	describe_overruled(&trailer, &identity, sink);
 	pd_describe_misc(record->misc, kind ? kind->known_misc : 0, sink);
@@ -130,5 +162,5 @@ struct pd_bytes pd_describe_record(struct pd_capture *capture, const struct pd_r
 		pd_describe_fields(&d.cur, kind->fields, sink);
 	if (kind->rest && pd_cursor_ok(&d.cur))
 		kind->rest(&d);
-	return pd_read_rest(&d.cur);
+	return (struct pd_bytes){ d.cur.next, d.cur.left };
 }

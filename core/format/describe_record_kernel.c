@@ -1,5 +1,5 @@
 /* The kernel's records, samples apart. */
-#include "format/describe.h"
+#include "format/describe_record.h"
 #include "format/mapping.h"
 
 static const struct pd_field thread_fields[] = {
@@ -12,11 +12,6 @@ static void put_flag(struct pd_describing *d, const char *key, uint16_t bit)
 {
 	if (d->record->misc & bit)
 		pd_put_uint(d->sink, key, 1);
-}
-
-static void put_name(struct pd_describing *d, const char *key)
-{
-	pd_put_text(d->sink, key, pd_read_padded(&d->cur, d->cur.left, key));
 }
 
 static void describe_mapping(struct pd_describing *d)
@@ -57,7 +52,7 @@ static const struct pd_field lost_fields[] = {
 static void describe_comm(struct pd_describing *d)
 {
 	put_flag(d, "exec", PD_MISC_EXEC);
-	put_name(d, "comm");
+	pd_describe_rest_as_text(d, "comm");
 }
 
 static const struct pd_field task_fields[] = {
@@ -87,16 +82,25 @@ static void describe_read(struct pd_describing *d)
 		pd_describe_counters(&counters, d->sink);
 }
 
-static const char *const aux_flags[] = {
-	"truncated", "overwrite", "partial", "collision", [8] = "raw",
-};
-
 static const struct pd_field aux_fields[] = {
 	{ "aux_offset", 8, PD_HEX },
 	{ "aux_size", 8, PD_UINT },
-	{ "flags", 8, PD_FLAGS, PD_WITH(aux_flags) },
 	{ 0 },
 };
+
+/** The second byte of the flags is a number, whose meaning is the PMU's: 1 is CoreSight's
+ * unformatted trace. */
+static void describe_aux(struct pd_describing *d)
+{
+	static const char *const names[] = { "truncated", "overwrite", "partial", "collision" };
+	const uint64_t format_bits = 0xff00;
+	uint64_t flags = pd_read_u64(&d->cur, "flags");
+	if (!pd_cursor_ok(&d->cur))
+		return;
+	pd_put_flags(d->sink, "flags", flags & ~format_bits, PD_LABELS(names));
+	if (flags & format_bits)
+		pd_put_uint(d->sink, "pmu_format", (flags & format_bits) >> 8);
+}
 
 static const struct pd_field lost_samples_fields[] = { { "lost", 8, PD_UINT }, { 0 } };
 
@@ -146,7 +150,7 @@ static const struct pd_field ksymbol_fields[] = {
 
 static void describe_ksymbol(struct pd_describing *d)
 {
-	put_name(d, "name");
+	pd_describe_rest_as_text(d, "name");
 }
 
 static const char *const bpf_event_types[] = { "unknown", "prog_load", "prog_unload" };
@@ -170,7 +174,7 @@ static const struct pd_field cgroup_fields[] = { { "cgroup", 8, PD_UINT }, { 0 }
 
 static void describe_cgroup(struct pd_describing *d)
 {
-	put_name(d, "path");
+	pd_describe_rest_as_text(d, "path");
 }
 
 static const struct pd_field text_poke_fields[] = { { "addr", 8, PD_HEX }, { 0 } };
@@ -195,11 +199,7 @@ static const struct pd_field deferred_fields[] = { { "cookie", 8, PD_HEX }, { 0 
 
 static void describe_deferred(struct pd_describing *d)
 {
-	struct pd_words chain = pd_read_words(&d->cur, pd_read_u64(&d->cur, "nr"), "callchain");
-	if (!pd_cursor_ok(&d->cur))
-		return;
-	pd_key(d->sink, "callchain");
-	pd_value_hex_words(d->sink, chain);
+	pd_describe_addresses(d, "callchain", pd_read_u64(&d->cur, "nr"));
 }
 
 enum {
@@ -219,7 +219,7 @@ const struct pd_record_kind pd_kernel_records[] = {
 	{ PD_RECORD_READ, "read", thread_fields, describe_read },
 	{ PD_RECORD_MMAP2, "mmap2", thread_fields, describe_mapping,
 	  MAPPING_MISC | PD_MISC_MMAP_BUILD_ID },
-	{ PD_RECORD_AUX, "aux", aux_fields },
+	{ PD_RECORD_AUX, "aux", aux_fields, describe_aux },
 	{ PD_RECORD_ITRACE_START, "itrace_start", thread_fields },
 	{ PD_RECORD_LOST_SAMPLES, "lost_samples", lost_samples_fields, describe_lost_samples,
 	  PD_MISC_LOST_BPF },

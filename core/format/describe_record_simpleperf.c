@@ -1,26 +1,12 @@
 /* The records that simpleperf adds. */
-#include "format/describe.h"
-
-static void put_rest_as_text(struct pd_describing *d, const char *key)
-{
-	pd_put_text(d->sink, key, pd_read_padded(&d->cur, d->cur.left, key));
-}
-
-static void put_addresses(struct pd_describing *d, const char *key, uint64_t count)
-{
-	struct pd_words words = pd_read_words(&d->cur, count, key);
-	if (!pd_cursor_ok(&d->cur))
-		return;
-	pd_key(d->sink, key);
-	pd_value_hex_words(d->sink, words);
-}
+#include "format/describe_record.h"
 
 static void describe_kernel_symbol(struct pd_describing *d)
 {
 	struct pd_bytes text = pd_read_string(&d->cur, "kallsyms");
 	if (pd_cursor_ok(&d->cur))
 		pd_put_text(d->sink, "kallsyms", text);
-	pd_read_rest(&d->cur);
+	pd_read_bytes(&d->cur, PD_MIN(d->cur.left, 7), "padding");
 }
 
 static const char *const dso_types[] = {
@@ -36,7 +22,7 @@ static const struct pd_field dso_fields[] = {
 
 static void describe_dso(struct pd_describing *d)
 {
-	put_rest_as_text(d, "dso_name");
+	pd_describe_rest_as_text(d, "dso_name");
 }
 
 static const struct pd_field symbol_fields[] = {
@@ -48,7 +34,7 @@ static const struct pd_field symbol_fields[] = {
 
 static void describe_symbol(struct pd_describing *d)
 {
-	put_rest_as_text(d, "name");
+	pd_describe_rest_as_text(d, "name");
 }
 
 static void describe_event_id(struct pd_describing *d)
@@ -63,9 +49,9 @@ static void describe_event_id(struct pd_describing *d)
 
 static const char *const chain_types[] = {
 	"original_offline",
-	"original_online",
+	"original_remote",
 	"joined_offline",
-	"joined_online",
+	"joined_remote",
 };
 
 static const struct pd_field callchain_fields[] = {
@@ -79,8 +65,8 @@ static const struct pd_field callchain_fields[] = {
 static void describe_callchain(struct pd_describing *d)
 {
 	uint64_t count = pd_read_u64(&d->cur, "ip_nr");
-	put_addresses(d, "ips", count);
-	put_addresses(d, "sps", count);
+	pd_describe_addresses(d, "ips", count);
+	pd_describe_addresses(d, "sps", count);
 }
 
 static const struct pd_field unwinding_fields[] = {
@@ -93,19 +79,35 @@ static const struct pd_field unwinding_fields[] = {
 	{ 0 },
 };
 
-static const struct pd_field tracing_data_fields[] = { { "size", 4, PD_UINT }, { 0 } };
-
-/** The content is features/tracing_data. */
-static void skip_content(struct pd_describing *d)
+/** Unlike a sample, this record has the register mask in it. Older writers end it before the chain.
+ */
+static void describe_unwinding(struct pd_describing *d)
 {
-	pd_read_rest(&d->cur);
+	struct pd_cursor *cur = &d->cur;
+	struct pd_registers registers = { .abi = pd_read_u64(cur, "abi") };
+	registers.mask = pd_read_u64(cur, "reg_mask");
+	registers.values =
+		pd_read_words(cur, (uint64_t)__builtin_popcountll(registers.mask), "registers");
+	if (!pd_cursor_ok(cur))
+		return;
+	pd_describe_registers(d->capture, "regs_user", &registers, d->sink);
+	struct pd_bytes stack =
+		pd_read_bytes(cur, pd_read_u64(cur, "the stack size"), "the stack dump");
+	uint64_t dyn_size = stack.size ? pd_read_u64(cur, "dyn_size") : 0;
+	if (!pd_cursor_ok(cur))
+		return;
+	pd_describe_stack(stack, dyn_size, d->sink);
+	if (cur->left)
+		describe_callchain(d);
 }
+
+static const struct pd_field tracing_data_fields[] = { { "size", 4, PD_UINT }, { 0 } };
 
 static const struct pd_field debug_fields[] = { { "time", 8, PD_UINT, PD_HAS_TIME }, { 0 } };
 
 static void describe_debug(struct pd_describing *d)
 {
-	put_rest_as_text(d, "text");
+	pd_describe_rest_as_text(d, "text");
 }
 
 const struct pd_record_kind pd_simpleperf_records[] = {
@@ -116,8 +118,8 @@ const struct pd_record_kind pd_simpleperf_records[] = {
 	{ PD_RECORD_SPLIT_END, "split_end" },
 	{ PD_RECORD_EVENT_ID, "event_id", NULL, describe_event_id },
 	{ PD_RECORD_CALLCHAIN, "callchain", callchain_fields, describe_callchain },
-	{ PD_RECORD_UNWINDING_RESULT, "unwinding_result", unwinding_fields },
-	{ PD_RECORD_TRACING_DATA, "tracing_data", tracing_data_fields, skip_content },
+	{ PD_RECORD_UNWINDING_RESULT, "unwinding_result", unwinding_fields, describe_unwinding },
+	{ PD_RECORD_TRACING_DATA, "tracing_data", tracing_data_fields, pd_skip_content },
 	{ PD_RECORD_DEBUG, "debug", debug_fields, describe_debug },
 	{ 0 },
 };

@@ -1,12 +1,7 @@
 /* The records that perf itself writes. */
-#include "format/describe.h"
+#include "format/describe_record.h"
 #include "format/mapping.h"
 #include "format/metadata.h"
-
-static void put_rest_as_text(struct pd_describing *d, const char *key)
-{
-	pd_put_text(d->sink, key, pd_read_padded(&d->cur, d->cur.left, key));
-}
 
 static void put_rest_as_hex(struct pd_describing *d)
 {
@@ -33,16 +28,10 @@ static const struct pd_field event_type_fields[] = { { "event_id", 8, PD_UINT },
 
 static void describe_event_type(struct pd_describing *d)
 {
-	put_rest_as_text(d, "name");
+	pd_describe_rest_as_text(d, "name");
 }
 
 static const struct pd_field size_fields[] = { { "size", 4, PD_UINT }, { 0 } };
-
-/** The content has a view of its own, under features/. */
-static void skip_content(struct pd_describing *d)
-{
-	pd_read_rest(&d->cur);
-}
 
 static const struct pd_field build_id_fields[] = { { "pid", 4, PD_INT, PD_HAS_PID }, { 0 } };
 
@@ -91,8 +80,7 @@ static const struct pd_field auxtrace_info_fields[] = {
 
 static void describe_auxtrace_info(struct pd_describing *d)
 {
-	pd_key(d->sink, "priv");
-	pd_value_hex_words(d->sink, pd_read_words(&d->cur, d->cur.left / 8, "priv"));
+	pd_describe_addresses(d, "priv", d->cur.left / 8);
 }
 
 static const struct pd_field auxtrace_fields[] = {
@@ -236,7 +224,7 @@ static void describe_event_update(struct pd_describing *d)
 		return;
 	pd_put_uint(d->sink, "id", id);
 	if (kind == UNIT || kind == NAME) {
-		put_rest_as_text(d, kind == UNIT ? "unit" : "name");
+		pd_describe_rest_as_text(d, kind == UNIT ? "unit" : "name");
 	} else if (kind == SCALE) {
 		double scale;
 		memcpy(&scale, &bits, sizeof(scale));
@@ -276,27 +264,39 @@ static void describe_feature(struct pd_describing *d)
 	pd_put_uint(d->sink, "feat_id", number);
 	pd_put_uint(d->sink, "size", d->cur.left);
 	if (number < PD_FEATURE_COUNT && d->capture->header.form == PD_FORM_PIPE)
-		skip_content(d);
+		pd_skip_content(d);
 }
 
+enum {
+	BPF_KEY_SIZE = 64,
+	BPF_VALUE_SIZE = 256,
+	BPF_ENTRY_SIZE = BPF_KEY_SIZE + BPF_VALUE_SIZE
+};
+
+static void put_bpf_column(struct pd_sink *sink, const char *key, struct pd_bytes entries,
+			   size_t first, size_t size)
+{
+	pd_key(sink, key);
+	pd_begin_list(sink);
+	for (size_t at = first; at < entries.size; at += BPF_ENTRY_SIZE)
+		pd_value_text(sink, pd_until_nul((struct pd_bytes){ entries.data + at, size }));
+	pd_end_list(sink);
+}
+
+/** The name has the writer's KSYM_NAME_LEN bytes. Only the record's size tells which that was. */
 static void describe_bpf_metadata(struct pd_describing *d)
 {
-	enum {
-		NAME_SIZE = 16,
-		KEY_SIZE = 64,
-		VALUE_SIZE = 256
-	};
-	struct pd_bytes name = pd_read_padded(&d->cur, NAME_SIZE, "prog_name");
-	size_t count = pd_check_count(&d->cur, pd_read_u64(&d->cur, "nr_entries"),
-				      KEY_SIZE + VALUE_SIZE, "entries");
+	size_t name_size = d->cur.left % BPF_ENTRY_SIZE == 256 + 8 ? 256 : 512;
+	struct pd_bytes name = pd_read_padded(&d->cur, name_size, "prog_name");
+	size_t count = pd_check_count(&d->cur, pd_read_u64(&d->cur, "nr_entries"), BPF_ENTRY_SIZE,
+				      "entries");
+	struct pd_bytes entries = pd_read_bytes(&d->cur, count * BPF_ENTRY_SIZE, "entries");
 	if (!pd_cursor_ok(&d->cur))
 		return;
 	pd_put_text(d->sink, "prog_name", name);
 	pd_begin_object(d->sink, pd_bytes_of("entries"));
-	for (size_t i = 0; i < count; i++) {
-		pd_key_text(d->sink, pd_read_padded(&d->cur, KEY_SIZE, "key"));
-		pd_value_text(d->sink, pd_read_padded(&d->cur, VALUE_SIZE, "value"));
-	}
+	put_bpf_column(d->sink, "key", entries, 0, BPF_KEY_SIZE);
+	put_bpf_column(d->sink, "value", entries, BPF_KEY_SIZE, BPF_VALUE_SIZE);
 	pd_end_object(d->sink);
 }
 
@@ -305,7 +305,7 @@ const struct pd_record_kind pd_tool_records[] = {
 	{ PD_RECORD_HEADER_ATTR, "header_attr", NULL, describe_attr },
 	{ PD_RECORD_HEADER_EVENT_TYPE, "header_event_type", event_type_fields,
 	  describe_event_type },
-	{ PD_RECORD_HEADER_TRACING_DATA, "header_tracing_data", size_fields, skip_content },
+	{ PD_RECORD_HEADER_TRACING_DATA, "header_tracing_data", size_fields, pd_skip_content },
 	{ PD_RECORD_HEADER_BUILD_ID, "header_build_id", build_id_fields, describe_build_id,
 	  PD_MISC_BUILD_ID_SIZE },
 	{ PD_RECORD_ID_INDEX, "id_index", NULL, describe_id_index },
@@ -326,5 +326,9 @@ const struct pd_record_kind pd_tool_records[] = {
 	{ PD_RECORD_COMPRESSED2, "compressed2", NULL, put_rest_as_hex },
 	{ PD_RECORD_FINISHED_INIT, "finished_init" },
 	{ PD_RECORD_BPF_METADATA, "bpf_metadata", NULL, describe_bpf_metadata },
+	{ PD_RECORD_SCHEDSTAT_CPU, "schedstat_cpu", pd_schedstat_fields,
+	  pd_describe_schedstat_cpu },
+	{ PD_RECORD_SCHEDSTAT_DOMAIN, "schedstat_domain", pd_schedstat_fields,
+	  pd_describe_schedstat_domain },
 	{ 0 },
 };

@@ -1,5 +1,5 @@
 /* A sample's fields. Arrays of structures are shown as one list for each member. */
-#include "format/describe.h"
+#include "format/describe_record.h"
 
 /** A field that takes some bits of a word. */
 struct bits {
@@ -47,9 +47,12 @@ void pd_describe_counters(const struct pd_counters *counters, struct pd_sink *si
 	pd_end_object(sink);
 }
 
+/* Type 15 says that new_type holds the type; those follow here from 16. */
 static const char *const branch_types[] = {
-	"unknown", "cond",	"uncond",   "ind",  "call", "ind_call", "ret",	 "syscall",
-	"sysret",  "cond_call", "cond_ret", "eret", "irq",  "serror",	"no_tx", "extend_abi",
+	"unknown",    "cond",	 "uncond", "ind",	"call",	      "ind_call",
+	"ret",	      "syscall", "sysret", "cond_call", "cond_ret",   "eret",
+	"irq",	      "serror",	 "no_tx",  NULL,	"fault_algn", "fault_data",
+	"fault_inst", "arch_1",	 "arch_2", "arch_3",	"arch_4",     "arch_5",
 };
 static const char *const branch_speculations[] = {
 	"na",
@@ -57,10 +60,14 @@ static const char *const branch_speculations[] = {
 	"non_spec_correct_path",
 	"spec_correct_path",
 };
-static const char *const branch_new_types[] = {
-	"fault_algn", "fault_data", "fault_inst", "arch_1", "arch_2", "arch_3", "arch_4", "arch_5",
-};
 static const char *const branch_privileges[] = { "unknown", "user", "kernel", "hv" };
+
+enum {
+	BRANCH_TYPE_AT = 20,
+	BRANCH_NEW_TYPE_AT = 26,
+	BRANCH_TYPE_WIDTH = 4,
+	BRANCH_TYPE_EXTENDED = 15
+};
 
 static const struct bits branch_flags[] = {
 	{ 0, 1, { "mispred" } },
@@ -68,9 +75,8 @@ static const struct bits branch_flags[] = {
 	{ 2, 1, { "in_tx" } },
 	{ 3, 1, { "abort" } },
 	{ 4, 16, { "cycles" } },
-	{ 20, 4, { "type", .show = PD_LABEL, PD_WITH(branch_types) } },
+	{ BRANCH_TYPE_AT, BRANCH_TYPE_WIDTH, { "type", .show = PD_LABEL, PD_WITH(branch_types) } },
 	{ 24, 2, { "spec", .show = PD_LABEL, PD_WITH(branch_speculations) } },
-	{ 26, 4, { "new_type", .show = PD_LABEL, PD_WITH(branch_new_types) } },
 	{ 30, 3, { "priv", .show = PD_LABEL, PD_WITH(branch_privileges) } },
 	{ 33, 31, { "reserved", .show = PD_HEX } },
 };
@@ -78,6 +84,14 @@ static const struct bits branch_flags[] = {
 static uint64_t bits_of(uint64_t word, const struct bits *bits, bool big_endian)
 {
 	return pd_bit_field(word, bits->first, bits->width, big_endian);
+}
+
+static uint64_t branch_flag(uint64_t word, const struct bits *flag, bool big_endian)
+{
+	uint64_t value = bits_of(word, flag, big_endian);
+	if (flag->first == BRANCH_TYPE_AT && value == BRANCH_TYPE_EXTENDED)
+		value += 1 + pd_bit_field(word, BRANCH_NEW_TYPE_AT, BRANCH_TYPE_WIDTH, big_endian);
+	return value;
 }
 
 /** A flag that is zero for every branch is left out: most hardware sets only a few. */
@@ -100,7 +114,7 @@ static void describe_branches(const struct pd_branches *branches, struct pd_sink
 		pd_begin_list(sink);
 		for (size_t i = 0; i < branches->count; i++) {
 			uint64_t word = pd_word(entries, 3 * i + 2);
-			pd_describe_value(&flag->field, bits_of(word, flag, entries.big_endian),
+			pd_describe_value(&flag->field, branch_flag(word, flag, entries.big_endian),
 					  sink);
 		}
 		pd_end_list(sink);
@@ -124,6 +138,10 @@ static const char *const memory_level_numbers[] = {
 };
 static const char *const memory_more_snoops[] = { "fwd", "peer" };
 static const char *const memory_blocks[] = { "na", "data", "addr" };
+static const char *const memory_regions[] = {
+	"na",	"rsvd", "l_share", "l_non_share", "o_io", "o_share", "o_non_share", "mmio",
+	"mem0", "mem1", "mem2",	   "mem3",	  "mem4", "mem5",    "mem6",	    "mem7",
+};
 
 static const struct bits memory_fields[] = {
 	{ 0, 5, { "op", .show = PD_FLAGS, PD_WITH(memory_ops) } },
@@ -136,6 +154,7 @@ static const struct bits memory_fields[] = {
 	{ 38, 2, { "snoopx", .show = PD_FLAGS, PD_WITH(memory_more_snoops) } },
 	{ 40, 3, { "blk", .show = PD_FLAGS, PD_WITH(memory_blocks) } },
 	{ 43, 3, { "hops" } },
+	{ 46, 5, { "region", .show = PD_LABEL, PD_WITH(memory_regions) } },
 };
 
 /** The kernel declares these bits in reverse on big-endian machines, so the number is the same. */
@@ -190,6 +209,15 @@ static void describe_numbers(const struct pd_sample *sample, struct pd_sink *sin
 		pd_describe_counters(&sample->read, sink);
 }
 
+void pd_describe_stack(struct pd_bytes dump, uint64_t dyn_size, struct pd_sink *sink)
+{
+	pd_begin_object(sink, pd_bytes_of("stack_user"));
+	pd_put_uint(sink, "size", dump.size);
+	pd_put_uint(sink, "dyn_size", dyn_size);
+	pd_put_bytes(sink, "data", (struct pd_bytes){ dump.data, PD_MIN(dyn_size, dump.size) });
+	pd_end_object(sink);
+}
+
 static void describe_dumps(const struct pd_capture *capture, const struct pd_sample *sample,
 			   struct pd_sink *sink)
 {
@@ -199,15 +227,8 @@ static void describe_dumps(const struct pd_capture *capture, const struct pd_sam
 		pd_describe_registers(capture, "regs_user", &sample->user_registers, sink);
 	if (sample->has & PD_SAMPLE_REGS_INTR)
 		pd_describe_registers(capture, "regs_intr", &sample->interrupt_registers, sink);
-	if (sample->has & PD_SAMPLE_STACK_USER) {
-		/* Past dyn_size, the dump holds whatever the ring buffer held before. */
-		pd_begin_object(sink, pd_bytes_of("stack_user"));
-		pd_put_uint(sink, "size", sample->stack.size);
-		pd_put_uint(sink, "dyn_size", sample->stack_dyn_size);
-		pd_put_bytes(sink, "data",
-			     (struct pd_bytes){ sample->stack.data, sample->stack_dyn_size });
-		pd_end_object(sink);
-	}
+	if (sample->has & PD_SAMPLE_STACK_USER)
+		pd_describe_stack(sample->stack, sample->stack_dyn_size, sink);
 	if (sample->has & PD_SAMPLE_AUX)
 		pd_put_bytes(sink, "aux", sample->aux);
 }

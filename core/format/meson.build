@@ -5,6 +5,7 @@ core_sources += files(
   'describe_fields.c',
   'describe_record.c',
   'describe_record_kernel.c',
+  'describe_record_schedstat.c',
   'describe_record_simpleperf.c',
   'describe_record_tool.c',
   'describe_sample.c',

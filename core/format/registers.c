@@ -4,8 +4,53 @@
 #include "format/describe.h"
 
 static const char *const x86[] = {
-	"ax", "bx", "cx", "dx", "si", "di", "bp",  "sp",  "ip",	 "flags", "cs",	 "ss",
-	"ds", "es", "fs", "gs", "r8", "r9", "r10", "r11", "r12", "r13",	  "r14", "r15",
+	"ax",
+	"bx",
+	"cx",
+	"dx",
+	"si",
+	"di",
+	"bp",
+	"sp",
+	"ip",
+	"flags",
+	"cs",
+	"ss",
+	"ds",
+	"es",
+	"fs",
+	"gs",
+	"r8",
+	"r9",
+	"r10",
+	"r11",
+	"r12",
+	"r13",
+	"r14",
+	"r15",
+	/* The rest count only with the SIMD ABI. */
+	"r16",
+	"r17",
+	"r18",
+	"r19",
+	"r20",
+	"r21",
+	"r22",
+	"r23",
+	"r24",
+	"r25",
+	"r26",
+	"r27",
+	"r28",
+	"r29",
+	"r30",
+	"r31",
+	"ssp",
+};
+
+/* Without it, each XMM register takes two numbers from here. */
+enum {
+	X86_FIRST_XMM = 32
 };
 
 static const char *const arm[] = {
@@ -40,8 +85,12 @@ static const char *const s390[] = {
 	"fp8", "fp9", "fp10", "fp11", "fp12", "fp13", "fp14", "fp15", "mask", "pc",
 };
 
-/* LoongArch and MIPS: the others go by their number. */
-static const char *const pc_first[] = { "pc" };
+/* LoongArch and MIPS. */
+static const char *const pc_first[] = {
+	"pc",  "r1",  "r2",  "r3",  "r4",  "r5",  "r6",	 "r7",	"r8",  "r9",  "r10",
+	"r11", "r12", "r13", "r14", "r15", "r16", "r17", "r18", "r19", "r20", "r21",
+	"r22", "r23", "r24", "r25", "r26", "r27", "r28", "r29", "r30", "r31",
+};
 
 static const struct {
 	const char *arch; /* The first that begins the capture's is taken. */
@@ -63,35 +112,45 @@ static const struct {
 	{ "mips", { pc_first, PD_COUNT(pc_first) } },
 };
 
-static struct pd_labels names_for(const char *arch)
+static struct pd_labels names_for(const char *arch, const struct pd_registers *registers)
 {
-	for (size_t i = 0; i < PD_COUNT(architectures); i++) {
+	struct pd_labels names = { 0 };
+	for (size_t i = 0; i < PD_COUNT(architectures) && !names.count; i++) {
 		if (pd_starts_with(pd_bytes_of(arch), architectures[i].arch))
-			return architectures[i].names;
+			names = architectures[i].names;
 	}
-	return (struct pd_labels){ 0 };
+	/* A 32-bit recorder on a 64-bit Arm kernel asks for its own 16 registers. */
+	if (names.names == arm64 && registers->abi == PD_REGS_ABI_32 &&
+	    !(registers->mask >> PD_COUNT(arm)))
+		return PD_LABELS(arm);
+	return names;
 }
 
-static void put_register(struct pd_sink *sink, struct pd_labels names, unsigned number,
-			 uint64_t value)
+static void put_register(struct pd_sink *sink, struct pd_labels names, uint64_t abi,
+			 unsigned number, uint64_t value)
 {
-	char nameless[16];
-	const char *name = number < names.count ? names.names[number] : NULL;
-	if (!name)
-		snprintf(nameless, sizeof(nameless), "reg%u", number);
-	pd_put_hex(sink, name ?: nameless, value);
+	char room[24];
+	const char *name = room;
+	if (names.names == x86 && number >= X86_FIRST_XMM && !(abi & PD_REGS_ABI_SIMD))
+		snprintf(room, sizeof(room), "xmm%u_%s", (number - X86_FIRST_XMM) / 2,
+			 number % 2 ? "hi" : "lo");
+	else if (number < names.count && names.names[number])
+		name = names.names[number];
+	else
+		snprintf(room, sizeof(room), "reg%u", number);
+	pd_put_hex(sink, name, value);
 }
 
 void pd_describe_registers(const struct pd_capture *capture, const char *key,
 			   const struct pd_registers *registers, struct pd_sink *sink)
 {
 	static const char *const abis[] = { "none", "32", "64" };
-	struct pd_labels names = names_for(capture->arch);
+	struct pd_labels names = names_for(capture->arch, registers);
 	pd_begin_object(sink, pd_bytes_of(key));
 	pd_put_label(sink, "abi", registers->abi & ~(uint64_t)PD_REGS_ABI_SIMD, PD_LABELS(abis));
 	size_t index = 0;
 	for (uint64_t mask = registers->mask; mask; mask &= mask - 1)
-		put_register(sink, names, (unsigned)__builtin_ctzll(mask),
+		put_register(sink, names, registers->abi, (unsigned)__builtin_ctzll(mask),
 			     pd_word(registers->values, index++));
 	if (registers->abi & PD_REGS_ABI_SIMD) {
 		pd_put_uint(sink, "vector_qwords", registers->vector_words);
