@@ -8,7 +8,8 @@ bats_require_minimum_version 1.5.0
 
 TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 PERFFS=$(realpath -m "${PERFFS:-$TESTS/../build/perffs}")
-export TESTS PERFFS
+DEMO=$TESTS/fixtures/demo.data
+export TESTS PERFFS DEMO
 export LC_ALL=C.UTF-8
 
 common_setup() {
@@ -195,4 +196,25 @@ assert_match() {
 
 assert_no_problems() {
 	assert_text "$MNT/problems" </dev/null
+}
+
+# assert_refusal STATUS REGEX COMMAND...: it exits so, with no output and one matching line on standard error.
+assert_refusal() {
+	local expected=$1 pattern=$2 actual=0
+	shift 2
+	"$@" >refusal.out 2>refusal.err 3>&- || actual=$?
+	assert_match refusal.err "$pattern"
+	assert_equal "$actual" "$expected"
+	assert_equal "$(wc -l <refusal.err)" 1
+	assert_text refusal.out </dev/null
+}
+
+# field KEY FILE: the unquoted value of KEY in each line, joined by spaces.
+field() {
+	grep -oP "(?:^| )\\Q$1\\E=\\K[^ ]*" "$2" | paste -s -d ' '
+}
+
+# assert_records TYPE <<'END': records/TYPE.txt is this text, apart from each line's offset.
+assert_records() {
+	diff -u --label expected --label "records/$1.txt" - <(sed -E 's/^offset=0x[0-9a-f]+ ?//' "$MNT/records/$1.txt")
 }

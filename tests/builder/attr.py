@@ -23,7 +23,10 @@ LATER_FIELDS = {
     "wakeup_events": "I", "bp_type": "I", "config1": "Q", "config2": "Q", "branch_sample_type": "Q",
     "sample_regs_user": "Q", "sample_stack_user": "I", "clockid": "i", "sample_regs_intr": "Q",
     "aux_watermark": "I", "sample_max_stack": "H", "reserved_2": "H", "aux_sample_size": "I",
-    "aux_action": "I", "sig_data": "Q", "config3": "Q", "config4": "Q",
+    "aux_action": "I", "sig_data": "Q", "config3": "Q", "config4": "Q", "sample_simd_regs_enabled": "H",
+    "sample_simd_pred_reg_qwords": "H", "sample_simd_vec_reg_qwords": "H", "reserved_4": "H",
+    "sample_simd_pred_reg_intr": "I", "sample_simd_pred_reg_user": "I", "sample_simd_vec_reg_intr": "Q",
+    "sample_simd_vec_reg_user": "Q",
 }
 
 
@@ -32,7 +35,7 @@ class Attr:
 
     size         bytes written: the struct is cut or zero-extended to it
     stated_size  the size field, where it should differ from that
-    tail         bytes after config4
+    tail         bytes after the last known field, which ends at 176
     """
 
     def __init__(self, name=None, ids=(), *, type=0, config=0, sample_period=1, sample_type="ip tid time period",
