@@ -4,6 +4,11 @@ core_deps = [dependency('threads'), dependency('libzstd'), cc.find_library('m')]
 subdir('base')
 subdir('format')
 subdir('model')
+foreach area : ['format/features', 'symbols', 'trace', 'etm', 'rewrite']
+  if import('fs').exists(area / 'meson.build')
+    subdir(area)
+  endif
+endforeach
 subdir('view')
 subdir('api')
 

@@ -15,7 +15,7 @@
 
 enum {
 	ATTRIBUTE_SECONDS = 3600,
-	PREFERRED_READ = 128 << 10
+	PREFERRED_READ = 512 << 10
 };
 
 static struct pfs_filesystem *filesystem_of(fuse_req_t request)

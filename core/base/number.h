@@ -9,15 +9,33 @@
 
 extern const uint64_t pd_powers_of_ten[20];
 
+/** The number of the highest set bit; 0 for 0. */
+PD_INLINE size_t pd_top_bit(uint64_t value)
+{
+#if defined(__x86_64__) && !defined(__LZCNT__) && !defined(PD_PORTABLE)
+	/*
+	 * The compiler would use BSR, which is slow on AMD. A CPU that lacks LZCNT runs it as BSR,
+	 * which counts from the other end; its answer for 1 is what turns either into the same.
+	 */
+	uint64_t counted;
+	uint64_t counted_for_one;
+	__asm__("lzcnt %0, %0" : "=r"(counted) : "0"(value | 1) : "cc");
+	__asm__("lzcnt %0, %0" : "=r"(counted_for_one) : "0"(UINT64_C(1)) : "cc");
+	return counted ^ counted_for_one;
+#else
+	return (size_t)(63 - __builtin_clzll(value | 1));
+#endif
+}
+
 PD_INLINE size_t pd_hex_length(uint64_t value)
 {
-	return (size_t)(67 - __builtin_clzll(value | 1)) / 4;
+	return pd_top_bit(value) / 4 + 1;
 }
 
 PD_INLINE size_t pd_decimal_length(uint64_t value)
 {
 	/* 1233 / 4096 is just below log10(2), so the guess is right or one too small. */
-	size_t guess = (size_t)(64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+	size_t guess = (pd_top_bit(value) + 1) * 1233 >> 12;
 	return guess + ((value | 1) >= pd_powers_of_ten[guess]);
 }
 
@@ -75,6 +93,10 @@ PD_INLINE void pd_format_decimal8(char *at, uint32_t value, size_t length)
 PD_INLINE void pd_format_decimal(char *at, uint64_t value, size_t length)
 {
 	const uint64_t group = 100000000;
+	if (length == 1) {
+		*at = (char)('0' + value);
+		return;
+	}
 	if (length > 16) {
 		pd_format_decimal8(at, (uint32_t)(value / (group * group)), length - 16);
 		at += length - 16;

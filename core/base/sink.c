@@ -142,50 +142,45 @@ void pd_value_flags(struct pd_sink *sink, uint64_t value, struct pd_labels bits)
 	pd_end_list(sink);
 }
 
-static size_t count_hex_digits(struct pd_words words)
-{
-	size_t digits = 0;
-	for (size_t i = 0; i < words.count; i++)
-		digits += pd_hex_length(pd_word(words, i));
-	return digits;
-}
-
 /** Writes each word's digits and then the joint, and returns the size of it all. */
-static size_t join_hex_words(char *start, struct pd_words words, const char joint[8],
-			     size_t joint_size)
+PD_INLINE size_t join_hex_words(char *start, struct pd_words words, const char joint[8],
+				size_t joint_size)
 {
-	char *at = start;
+	size_t size = 0;
 	uint64_t joint_bytes;
 	memcpy(&joint_bytes, joint, 8);
 	for (size_t i = 0; i < words.count; i++) {
 		uint64_t word = pd_word(words, i);
 		size_t length = pd_hex_length(word);
-		pd_format_hex(at, word, length);
-		memcpy(at + length, &joint_bytes, 8);
-		at += length + joint_size;
+		if (start) {
+			pd_format_hex(start + size, word, length);
+			memcpy(start + size + length, &joint_bytes, 8);
+		}
+		size += length + joint_size;
 	}
-	return (size_t)(at - start);
+	return size;
 }
 
-/* Call chains are most of the bytes of most captures, so they get loops of their own. */
+/* Call chains are most of the bytes of most captures, so they get a loop of their own. */
 void pd_value_hex_words(struct pd_sink *sink, struct pd_words words)
 {
 	static const char joints[2][8] = { ",0x", "\",\"0x" };
-	struct pd_out *out = sink->out;
-	pd_begin_list(sink);
-	if (words.count) {
-		const char *joint = joints[sink->style == PD_JSON];
-		size_t joint_size = sink->style == PD_JSON ? 5 : 3;
-		pd_begin_value(sink);
-		pd_json_quote(sink);
-		pd_out_string(out, "0x");
-		char *at = pd_out_room(out, words.count * (16 + joint_size));
-		out->size += at ? join_hex_words(at, words, joint, joint_size)
-				: count_hex_digits(words) + words.count * joint_size;
-		out->size -= joint_size;
-		pd_json_quote(sink);
+	if (words.count == 0) {
+		pd_begin_list(sink);
+		pd_end_list(sink);
+		return;
 	}
-	pd_end_list(sink);
+	bool json = sink->style == PD_JSON;
+	size_t joint_size = json ? 5 : 3;
+	char *at = pd_out_room(sink->out, words.count * (16 + joint_size));
+	size_t size = json ? 4 : 2;
+	if (at)
+		memcpy(at, json ? "[\"0x" : "0x\0", 4);
+	size += join_hex_words(at ? at + size : NULL, words, joints[json], joint_size) - joint_size;
+	if (at)
+		memcpy(at + size, "\"]", 3);
+	sink->out->size += size + (json ? 2 : 0);
+	sink->follows = true;
 }
 
 void pd_begin_list(struct pd_sink *sink)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/sink.h"
+#include "base/run.h"
 #include "format/capture.h"
 #include "format/sample.h"
 
@@ -80,48 +80,53 @@ void pd_identify(struct pd_capture *capture, const struct pd_record *record,
 		 struct pd_identity *identity);
 
 /** time, cpu, pid and tid. */
-PD_INLINE void pd_describe_identity(const struct pd_identity *who, struct pd_sink *sink)
+PD_INLINE void pd_describe_identity(const struct pd_identity *who, struct pd_run *run)
 {
 	if (who->has & PD_HAS_TIME)
-		pd_put_uint(sink, "time", who->time);
+		pd_run_uint(run, "time", who->time);
 	if (who->has & PD_HAS_CPU)
-		pd_put_int(sink, "cpu", (int32_t)who->cpu);
+		pd_run_int(run, "cpu", (int32_t)who->cpu);
 	if (who->has & PD_HAS_PID)
-		pd_put_int(sink, "pid", who->pid);
+		pd_run_int(run, "pid", who->pid);
 	if (who->has & PD_HAS_TID)
-		pd_put_int(sink, "tid", who->tid);
+		pd_run_int(run, "tid", who->tid);
 }
 
+/** It has a name for each value of PD_MISC_MODE. */
 extern const struct pd_labels pd_mode_names;
 
 /** The CPU mode, if there is one, and the whole of misc if it has bits that are not `known`. */
-PD_INLINE void pd_describe_misc(uint16_t misc, uint16_t known, struct pd_sink *sink)
+PD_INLINE void pd_describe_misc(uint16_t misc, uint16_t known, struct pd_run *run)
 {
 	unsigned mode = misc & PD_MISC_MODE;
 	if (mode == PD_MODE_USER)
-		pd_put_word(sink, "mode", "user");
-	else if (mode == PD_MODE_KERNEL)
-		pd_put_word(sink, "mode", "kernel");
+		pd_run_plain(run, "mode", pd_bytes_of("user"));
 	else if (mode != PD_MODE_UNKNOWN)
-		pd_put_label(sink, "mode", mode, pd_mode_names);
+		pd_run_plain(run, "mode", pd_bytes_of(pd_mode_names.names[mode]));
 	if (misc & ~(known | PD_MISC_MODE))
-		pd_put_hex(sink, "misc", misc);
+		pd_run_hex(run, "misc", misc);
+}
+
+/** Begins a run that pd_describe_event() will end. */
+PD_INLINE struct pd_run pd_begin_record_run(const struct pd_identity *who, struct pd_sink *sink)
+{
+	return pd_begin_run(sink, who->event ? who->event->name.size : 0);
 }
 
 /** id, stream_id and event. */
-PD_INLINE void pd_describe_event(const struct pd_identity *who, struct pd_sink *sink)
+PD_INLINE void pd_describe_event(const struct pd_identity *who, struct pd_run *run,
+				 struct pd_sink *sink)
 {
+	const struct pd_event *event = who->event;
 	if (who->has & PD_HAS_ID)
-		pd_put_uint(sink, "id", who->id);
+		pd_run_uint(run, "id", who->id);
 	if (who->has & PD_HAS_STREAM_ID)
-		pd_put_uint(sink, "stream_id", who->stream_id);
-	if (!who->event)
-		return;
-	pd_key(sink, "event");
-	if (who->event->name_is_plain)
-		pd_value_plain(sink, who->event->name);
-	else
-		pd_value_text(sink, who->event->name);
+		pd_run_uint(run, "stream_id", who->stream_id);
+	if (event && event->name_is_plain)
+		pd_run_plain(run, "event", event->name);
+	pd_end_run(sink, run);
+	if (event && !event->name_is_plain)
+		pd_put_text(sink, "event", event->name);
 }
 
 /** Every field of a sample but its raw data, whose meaning the caller may know better. */

@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 static const char *const modes[] = {
-	"unknown", "kernel", "user", "hypervisor", "guest_kernel", "guest_user",
+	"unknown",	"kernel",     "user",	   "hypervisor",
+	"guest_kernel", "guest_user", "unknown_6", "unknown_7",
 };
 
 const struct pd_labels pd_mode_names = { modes, PD_COUNT(modes) };
@@ -124,18 +125,18 @@ void pd_identify(struct pd_capture *capture, const struct pd_record *record,
 
 /** What the sample_id says where the record's own fields say otherwise, as in a FORK. */
 static void describe_overruled(const struct pd_identity *trailer, const struct pd_identity *shown,
-			       struct pd_sink *sink)
+			       struct pd_run *run)
 {
 	if (trailer->has & PD_HAS_TIME && trailer->time != shown->time)
-		pd_put_uint(sink, "sample_time", trailer->time);
+		pd_run_uint(run, "sample_time", trailer->time);
 	if (trailer->has & PD_HAS_PID && trailer->pid != shown->pid)
-		pd_put_int(sink, "sample_pid", trailer->pid);
+		pd_run_int(run, "sample_pid", trailer->pid);
 	if (trailer->has & PD_HAS_TID && trailer->tid != shown->tid)
-		pd_put_int(sink, "sample_tid", trailer->tid);
+		pd_run_int(run, "sample_tid", trailer->tid);
 	if (trailer->has & PD_HAS_ID && trailer->id != shown->id)
-		pd_put_uint(sink, "sample_id", trailer->id);
+		pd_run_uint(run, "sample_id", trailer->id);
 	if (trailer->has & PD_HAS_STREAM_ID && trailer->stream_id != shown->stream_id)
-		pd_put_uint(sink, "sample_stream_id", trailer->stream_id);
+		pd_run_uint(run, "sample_stream_id", trailer->stream_id);
 }
 
 struct pd_bytes pd_describe_record(struct pd_capture *capture, const struct pd_record *record,
@@ -146,10 +147,11 @@ struct pd_bytes pd_describe_record(struct pd_capture *capture, const struct pd_r
 	size_t size = pd_read_trailer(&capture->events, record, &trailer);
 	struct pd_identity identity = trailer;
 	add_own_identity(&capture->events, kind, record, &identity);
-	pd_describe_identity(&identity, sink);
-	describe_overruled(&trailer, &identity, sink);
-	pd_describe_misc(record->misc, kind ? kind->known_misc : 0, sink);
-	pd_describe_event(&identity, sink);
+	struct pd_run run = pd_begin_record_run(&identity, sink);
+	pd_describe_identity(&identity, &run);
+	describe_overruled(&trailer, &identity, &run);
+	pd_describe_misc(record->misc, kind ? kind->known_misc : 0, &run);
+	pd_describe_event(&identity, &run, sink);
 
 	struct pd_describing d = { capture, record, &identity, pd_record_body(record, damage),
 				   sink };

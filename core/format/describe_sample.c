@@ -183,7 +183,9 @@ static void describe_transaction(uint64_t transaction, struct pd_sink *sink)
 		pd_put_hex(sink, "transaction_abort", transaction >> 32);
 }
 
-static void describe_numbers(const struct pd_sample *sample, struct pd_sink *sink)
+/* This and the next stay out of line, to keep the usual sample's code short. */
+__attribute__((noinline)) static void describe_numbers(const struct pd_sample *sample,
+						       struct pd_sink *sink)
 {
 	uint64_t has = sample->has;
 	if (has & PD_SAMPLE_WEIGHT_STRUCT) {
@@ -218,8 +220,9 @@ void pd_describe_stack(struct pd_bytes dump, uint64_t dyn_size, struct pd_sink *
 	pd_end_object(sink);
 }
 
-static void describe_dumps(const struct pd_capture *capture, const struct pd_sample *sample,
-			   struct pd_sink *sink)
+__attribute__((noinline)) static void describe_dumps(const struct pd_capture *capture,
+						     const struct pd_sample *sample,
+						     struct pd_sink *sink)
 {
 	if (sample->has & PD_SAMPLE_BRANCH_STACK)
 		describe_branches(&sample->branches, sink);
@@ -243,19 +246,23 @@ void pd_describe_sample(const struct pd_capture *capture, const struct pd_record
 			const struct pd_sample *sample, struct pd_sink *sink)
 {
 	bool unusual = sample->has & ~(uint64_t)USUAL_FIELDS;
-	pd_describe_identity(&sample->who, sink);
-	pd_describe_misc(record->misc, PD_MISC_EXACT_IP, sink);
+	struct pd_run run = pd_begin_record_run(&sample->who, sink);
+	pd_describe_identity(&sample->who, &run);
+	pd_describe_misc(record->misc, PD_MISC_EXACT_IP, &run);
 	if (sample->has & PD_SAMPLE_IP)
-		pd_put_hex(sink, "ip", sample->ip);
+		pd_run_hex(&run, "ip", sample->ip);
 	if (record->misc & PD_MISC_EXACT_IP)
-		pd_put_uint(sink, "exact_ip", 1);
+		pd_run_uint(&run, "exact_ip", 1);
 	if (sample->has & PD_SAMPLE_ADDR)
-		pd_put_hex(sink, "addr", sample->addr);
+		pd_run_hex(&run, "addr", sample->addr);
 	if (sample->has & PD_SAMPLE_PERIOD)
-		pd_put_uint(sink, "period", sample->period);
-	if (unusual)
+		pd_run_uint(&run, "period", sample->period);
+	if (unusual) {
+		pd_end_run(sink, &run);
 		describe_numbers(sample, sink);
-	pd_describe_event(&sample->who, sink);
+		run = pd_begin_record_run(&sample->who, sink);
+	}
+	pd_describe_event(&sample->who, &run, sink);
 	if (sample->has & PD_SAMPLE_CALLCHAIN) {
 		pd_key(sink, "callchain");
 		pd_value_hex_words(sink, sample->callchain);

@@ -2,6 +2,7 @@ core_sources += files(
   'attrs.c',
   'content.c',
   'event_names.c',
+  'export.c',
   'features.c',
   'file.c',
   'name_lists.c',
@@ -10,5 +11,9 @@ core_sources += files(
   'record_line.c',
   'records.c',
   'root.c',
+  'tracepoints.c',
   'tree.c',
 )
+
+subdir('etm')
+subdir('profile')

@@ -3,8 +3,11 @@
 #include "format/describe.h"
 #include "format/reader.h"
 #include "view/attrs.h"
+#include "view/etm/etm.h"
 #include "view/features.h"
+#include "view/profile/profile.h"
 #include "view/record_line.h"
+#include "view/tracepoints.h"
 
 void pd_report(struct pd_chunk *chunk, const char *area, const char *subject, uint32_t part,
 	       const struct pd_error *problem)
@@ -73,8 +76,8 @@ static bool report_unknown_types(struct pd_chunk *chunk)
 
 /* Each is a chunk, and runs once the index is finished. A chunk for each block follows. */
 static bool (*const reporters[])(struct pd_chunk *chunk) = {
-	report_container,   report_lone_member,	  pd_report_attrs,
-	pd_report_features, report_unknown_types,
+	report_container,     report_lone_member,    pd_report_attrs, pd_report_features,
+	report_unknown_types, pd_report_tracepoints, pd_report_aux,   pd_report_profile,
 };
 
 /** Describes each record to nobody, to see what goes wrong. */

@@ -13,8 +13,10 @@ bool pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *captu
 void pd_put_place(const struct pd_capture *capture, uint32_t part, uint64_t offset,
 		  struct pd_sink *sink)
 {
+	struct pd_run run = pd_begin_run(sink, 0);
 	if (offset != PD_NO_OFFSET)
-		pd_put_hex(sink, "offset", offset);
+		pd_run_hex(&run, "offset", offset);
+	pd_end_run(sink, &run);
 	if (capture->header.form == PD_FORM_DIRECTORY)
 		pd_put_word(sink, "part", capture->parts.items[part].name);
 }
@@ -43,7 +45,8 @@ static void write_sample(struct pd_line_writer *writer, const struct pd_record *
 	pd_describe_sample(writer->capture, record, &sample, &writer->sink);
 	if (sample.has & PD_SAMPLE_RAW)
 		pd_put_bytes(&writer->sink, "raw", sample.raw);
-	put_leftovers(record, sample.extra, &writer->sink, problem);
+	if (pd_failed(problem) || sample.extra.size)
+		put_leftovers(record, sample.extra, &writer->sink, problem);
 	if (sample.stray)
 		pd_fail(problem, PD_MALFORMED, record->offset,
 			"no event has the ID %" PRIu64 "; it is read as the first event's",

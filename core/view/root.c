@@ -1,10 +1,19 @@
 /* The top of the tree. */
 #include "view/attrs.h"
+#include "view/etm/etm.h"
+#include "view/export.h"
 #include "view/features.h"
 #include "view/name_lists.h"
 #include "view/overview.h"
 #include "view/problems.h"
+#include "view/profile/profile.h"
 #include "view/records.h"
+
+/** A capture knows of no save: a mount shows its own report in this file's place. */
+static bool render_no_save(struct pd_chunk *chunk)
+{
+	return true;
+}
 
 const struct pd_row pd_root_rows[] = {
 	{ "README", pd_render_readme, .flags = PD_NO_PASS },
@@ -13,9 +22,15 @@ const struct pd_row pd_root_rows[] = {
 	{ "problems", pd_render_problems, .flags = PD_CHUNKED },
 	{ "buildids", pd_render_buildids, .flags = PD_CHUNKED },
 	{ "filenames", pd_render_filenames, .flags = PD_CHUNKED },
+	{ "last-save", render_no_save, .flags = PD_NO_PASS },
 	{ "attrs", .rows = pd_attrs_rows, .offer = pd_offer_with_events },
 	{ "features", .rows = pd_features_rows, .offer = pd_offer_with_features },
 	{ "records", .rows = pd_records_rows, .offer = pd_offer_with_records },
 	{ "jsonl", .rows = pd_jsonl_rows, .offer = pd_offer_with_records },
+	{ "processes", .rows = pd_processes_rows, .offer = pd_offer_processes },
+	{ "profile", .rows = pd_profile_rows, .offer = pd_offer_profile },
+	{ "etm", .rows = pd_etm_rows, .offer = pd_offer_etm },
+	{ "aux", .rows = pd_aux_rows, .offer = pd_offer_aux },
+	{ "export", .rows = pd_export_rows, .offer = pd_offer_export },
 	{ 0 },
 };

@@ -1,0 +1,99 @@
+/*
+ * A run of short fields for a sink, for the lines that are written by the million. It asks for room
+ * once and keeps its place in registers. It serves logfmt and JSON, outside objects and lists, and
+ * nothing else may use the sink until it has ended.
+ */
+#pragma once
+
+#include "base/sink.h"
+
+enum {
+	PD_RUN_SIZE = 640
+};
+
+struct pd_run {
+	char *start; /* NULL when counting. */
+	size_t size;
+	bool json;
+	bool follows;
+};
+
+/** The fields must fit in PD_RUN_SIZE bytes, and `more`. */
+PD_INLINE struct pd_run pd_begin_run(struct pd_sink *sink, size_t more)
+{
+	return (struct pd_run){ pd_out_room(sink->out, PD_RUN_SIZE + more), 0,
+				sink->style == PD_JSON, sink->follows };
+}
+
+PD_INLINE void pd_end_run(struct pd_sink *sink, const struct pd_run *run)
+{
+	sink->out->size += run->size;
+	sink->follows = run->follows;
+}
+
+/** Everything up to the value, which JSON may have to quote. */
+PD_INLINE void pd_run_key(struct pd_run *run, const char *key, bool quoted)
+{
+	size_t length = strlen(key);
+	if (run->start) {
+		char *at = run->start + run->size;
+		*at = run->json ? ',' : ' ';
+		at += run->follows;
+		if (run->json)
+			memcpy(mempcpy(mempcpy(at, "\"", 1), key, length), "\":\"", 4);
+		else
+			memcpy(mempcpy(at, key, length), "=", 2);
+	}
+	run->size += run->follows + length + (run->json ? 3 + quoted : 1);
+	run->follows = true;
+}
+
+PD_INLINE void pd_run_close_quote(struct pd_run *run)
+{
+	if (run->start)
+		run->start[run->size] = '"';
+	run->size += run->json;
+}
+
+PD_INLINE void pd_run_digits(struct pd_run *run, uint64_t value)
+{
+	size_t length = pd_decimal_length(value);
+	if (run->start)
+		pd_format_decimal(run->start + run->size, value, length);
+	run->size += length;
+}
+
+PD_INLINE void pd_run_uint(struct pd_run *run, const char *key, uint64_t value)
+{
+	pd_run_key(run, key, false);
+	pd_run_digits(run, value);
+}
+
+PD_INLINE void pd_run_int(struct pd_run *run, const char *key, int64_t value)
+{
+	pd_run_key(run, key, false);
+	if (run->start)
+		run->start[run->size] = '-';
+	run->size += value < 0;
+	pd_run_digits(run, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+PD_INLINE void pd_run_hex(struct pd_run *run, const char *key, uint64_t value)
+{
+	size_t length = pd_hex_length(value);
+	pd_run_key(run, key, true);
+	if (run->start)
+		pd_format_hex(mempcpy(run->start + run->size, "0x", 2), value, length);
+	run->size += 2 + length;
+	pd_run_close_quote(run);
+}
+
+/** Text for which pd_is_plain_word() holds. */
+PD_INLINE void pd_run_plain(struct pd_run *run, const char *key, struct pd_bytes word)
+{
+	pd_run_key(run, key, true);
+	if (run->start)
+		memcpy(run->start + run->size, word.data, word.size);
+	run->size += word.size;
+	pd_run_close_quote(run);
+}
