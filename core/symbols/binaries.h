@@ -1,0 +1,82 @@
+/*
+ * The one way to find a mapped file's binary, to name an address in it, and to read its code.
+ *
+ * Any number of threads may call all of this. Whatever is returned lives as long as the capture,
+ * and asking again gives the same answer whatever happens to the files. A binary that cannot be
+ * found or read is no failure: calls fail only for lack of resources, or when cancelled.
+ */
+#pragma once
+
+#include "model/tasks.h"
+
+enum pd_binary_status {
+	PD_BINARY_OK,	      /* The build IDs agree, or the capture itself has the names. */
+	PD_BINARY_MISSING,    /* Nothing was found. */
+	PD_BINARY_MISMATCH,   /* Only a file with another build ID was found; it is not used. */
+	PD_BINARY_UNVERIFIED, /* Used, though there is no build ID to check it by. */
+	PD_BINARY_NO_SYMBOLS, /* Found, and its code can be read, but it names nothing. */
+};
+
+/** "ok", "missing", "mismatch", "unverified" or "no-symbols". */
+const char *pd_binary_status_name(enum pd_binary_status status);
+
+/** Any of the bytes may be empty. Names and paths are untrusted text. */
+struct pd_binary {
+	enum pd_binary_status status;
+	struct pd_bytes name; /* As perf prints it: [kernel.kallsyms], /tmp/perf-7.map, ... */
+	struct pd_bytes recorded_id; /* What the capture says. */
+	struct pd_bytes found_id;    /* Of the file at found_at. */
+	struct pd_bytes found_at;    /* A path, or [capture] for names that the capture holds. */
+	bool has_code;		     /* An ELF file is in use, and the next three describe it. */
+	uint16_t machine;	     /* EM_AARCH64, ... */
+	bool is_64_bit;
+	bool big_endian;
+};
+
+struct pd_binaries;
+
+/** Looks for no file yet. Takes a lock, as pd_analyse() does. */
+struct pd_binaries *pd_binaries_of(struct pd_capture *capture, struct pd_job *job);
+
+/**
+ * The binary for a number in pd_tasks.files. The first call finds it and reads its symbols, beside
+ * threads that do so for other files; later calls take no lock. Files that are the same binary,
+ * such as one library mapped with and without a build ID, give the same pointer.
+ */
+const struct pd_binary *pd_binary_of(struct pd_binaries *binaries, uint32_t file,
+				     struct pd_job *job);
+
+/** The same, but NULL if nobody has asked for it yet. */
+const struct pd_binary *pd_binary_if_known(const struct pd_binaries *binaries, uint32_t file);
+
+/** One for each function of a binary, so its address can be hashed and compared. */
+struct pd_symbol {
+	struct pd_bytes name; /* Demangled, and untrusted. */
+	uint64_t start;	      /* In the terms of pd_place.elf_address. */
+	uint64_t size;
+};
+
+/** What a run-time address means. */
+struct pd_place {
+	const struct pd_binary *binary;
+	const struct pd_symbol *symbol; /* NULL if unknown. */
+	uint64_t symbol_offset;
+	/*
+	 * In a module, both are offsets into .text. Without an ELF file, both are what perf takes
+	 * for the file offset: for the kernel and for JIT code, the run-time address.
+	 */
+	uint64_t file_offset;
+	uint64_t elf_address;
+	uint64_t script_address; /* As perf script prints it in a call chain. */
+};
+
+/** Names an address of a region. This is a binary search, so keep the answers that recur. */
+bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,
+		struct pd_place *place, struct pd_job *job);
+
+/**
+ * The code at an address of a region and after it, or nothing if it is not to be had. It may stop
+ * short of the code's end, but not within its first 16 bytes: ask again for the rest.
+ */
+bool pd_code_at(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,
+		struct pd_bytes *code, struct pd_job *job);
