@@ -1,9 +1,10 @@
 /*
- * libperfdata: reads perf.data captures and renders them as a tree of text files.
+ * libperfdata: reads perf.data captures, renders them as a tree of text files, and rewrites their
+ * file names and build IDs.
  *
  * A call that can fail takes a pd_job, and returns false or NULL with the reason in job->error.
  * A capture, its nodes and its open files may be used from several threads at once; each thread
- * needs a job of its own. Close files and iterators before their capture.
+ * needs a job of its own. Close files, iterators and edits before their capture.
  */
 #pragma once
 
@@ -169,6 +170,95 @@ PD_API void pd_file_close(struct pd_file *file);
 PD_API bool pd_file_read(struct pd_file *file, uint64_t offset, size_t size,
 			 void (*use)(void *context, const void *data, size_t size), void *context,
 			 struct pd_job *job);
+
+/* Editing */
+
+/**
+ * Changes to one capture's file names and build IDs, for one thread at a time. A name always means
+ * the one that the capture has now, and all changes apply at once, so two names can swap.
+ * What is wrong or unsafe fails with PD_INVALID; after a failure, destroy the set.
+ */
+struct pd_edits;
+
+/** Takes a pass over the capture, the first time. */
+PD_API struct pd_edits *pd_edits_create(struct pd_capture *capture, struct pd_job *job);
+PD_API void pd_edits_destroy(struct pd_edits *edits);
+
+PD_API bool pd_edits_rename(struct pd_edits *edits, const char *name, const char *new_name,
+			    struct pd_job *job);
+/** Renames every file that has the ID. */
+PD_API bool pd_edits_rename_by_build_id(struct pd_edits *edits, const void *id, size_t id_size,
+					const char *new_name, struct pd_job *job);
+/** Gives a name an ID of 1 to 20 bytes everywhere. A name that has none gets a new entry. */
+PD_API bool pd_edits_set_build_id(struct pd_edits *edits, const char *name, const void *id,
+				  size_t id_size, struct pd_job *job);
+PD_API bool pd_edits_remove_build_id(struct pd_edits *edits, const char *name, struct pd_job *job);
+
+/** The most bytes that the saved text of a writable node may have. */
+#define PD_MAX_SAVED_TEXT ((size_t)64 << 20)
+
+/** True for `buildids` and `filenames`. */
+PD_API bool pd_node_is_writable(const struct pd_node *node);
+
+/**
+ * Checks the syntax of whole lines that are being written to a writable node, and needs no pass.
+ * first_line is the number of the first of them, from 1. A message starts with "line N: ".
+ */
+PD_API bool pd_check_lines(const struct pd_node *node, const void *text, size_t size,
+			   size_t first_line, struct pd_job *job);
+
+/**
+ * Adds the changes that the whole new text of a writable node asks for; empty text asks for none.
+ * The node may be any capture's. Where one line is to blame, a message starts with "line N: ".
+ */
+PD_API bool pd_edits_read_text(struct pd_edits *edits, const struct pd_node *node, const void *text,
+			       size_t size, struct pd_job *job);
+
+PD_API bool pd_edits_change_anything(const struct pd_edits *edits);
+
+/**
+ * A line for each change, then lines that start with "warning: " or "note: ". Text from the capture
+ * is escaped. Valid until the next call on the set.
+ */
+PD_API const char *pd_edits_report(struct pd_edits *edits, struct pd_job *job);
+
+/*
+ * These write the edited capture. One that cannot be rewritten safely fails with PD_UNSUPPORTED,
+ * and so does a directory capture, which only pd_save() can write.
+ */
+
+/** Writes at the descriptor's position. It need not be able to seek. */
+PD_API bool pd_write_fd(struct pd_edits *edits, int fd, struct pd_job *job);
+/** The caller releases *data with free(). */
+PD_API bool pd_write_memory(struct pd_edits *edits, void **data, size_t *size, struct pd_job *job);
+
+/** Whether pd_save() may replace the capture where it lies; if not, the job's error says why. */
+PD_API bool pd_can_replace(struct pd_capture *capture, struct pd_job *job);
+
+/** Starts zeroed. */
+struct pd_save_options {
+	/* Where to save, in place of the capture's own path. What is there is replaced. */
+	const char *output;
+	/*
+	 * What the caller last saw on disk, if that is not the capture of the edits: the result of
+	 * an earlier save. If it lies at the path to be saved to, it must still be there unchanged.
+	 */
+	struct pd_capture *on_disk;
+	/* Keep what is replaced as PATH.orig, or as PATH.orig.1 and so on. */
+	bool backup;
+	/* Optional. Called now and then, on the caller's thread. */
+	void (*progress)(void *context, uint64_t done, uint64_t total);
+	void *context;
+};
+
+/**
+ * Saves all or nothing, and returns the saved capture, open with the same options. A set that
+ * changes nothing is saved too, which puts the capture back as it was opened. A capture that has
+ * changed on disk, or is still being recorded, fails with PD_CHANGED. Options may be NULL.
+ * Afterwards pd_edits_report() also names the backup.
+ */
+PD_API struct pd_capture *pd_save(struct pd_edits *edits, const struct pd_save_options *options,
+				  struct pd_job *job);
 
 #ifdef __cplusplus
 }
