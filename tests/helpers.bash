@@ -18,7 +18,7 @@ common_setup() {
 	# A daemon has no standard error, so reports go to files, which any user's daemon can create.
 	SANITIZER_LOGS=$(mktemp -d)
 	chmod 1777 "$SANITIZER_LOGS"
-	export ASAN_OPTIONS="log_path=$SANITIZER_LOGS/report:exitcode=99:handle_abort=1:handle_sigill=1"
+	export ASAN_OPTIONS="log_path=$SANITIZER_LOGS/report:exitcode=99:print_legend=0:handle_abort=1:handle_sigill=1"
 	# Beside ASan, GCC's UBSan ignores log_path; its abort makes ASan write the stack there.
 	export UBSAN_OPTIONS="log_path=$SANITIZER_LOGS/report:halt_on_error=1:abort_on_error=1:print_stacktrace=1"
 }
