@@ -55,15 +55,23 @@ bool pd_source_init_temporary(struct pd_source *source, struct pd_error *err)
 	return true;
 }
 
-bool pd_source_append(struct pd_source *source, const void *data, size_t size, struct pd_error *err)
+bool pd_source_write(const struct pd_source *source, uint64_t offset, const void *data, size_t size,
+		     struct pd_error *err)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t put = TEMP_FAILURE_RETRY(pwrite(source->fd, (const uint8_t *)data + done,
-							size - done, (off_t)(source->size + done)));
+							size - done, (off_t)(offset + done)));
 		if (put < 0)
 			return pd_fail_errno(err, "cannot write a temporary file (see TMPDIR)");
 		done += (size_t)put;
 	}
+	return true;
+}
+
+bool pd_source_append(struct pd_source *source, const void *data, size_t size, struct pd_error *err)
+{
+	if (!pd_source_write(source, source->size, data, size, err))
+		return false;
 	source->size += size;
 	return true;
 }

@@ -35,6 +35,10 @@ bool pd_source_load(const struct pd_source *source, struct pd_extent extent, pd_
 /** Creates an empty file with no name in $TMPDIR, or in /tmp. */
 bool pd_source_init_temporary(struct pd_source *source, struct pd_error *err);
 
+/** Writes into a temporary file, and leaves source->size alone: threads may do this at once. */
+bool pd_source_write(const struct pd_source *source, uint64_t offset, const void *data, size_t size,
+		     struct pd_error *err);
+
 /** Adds to the end of a temporary file. Other threads may read what it held before. */
 bool pd_source_append(struct pd_source *source, const void *data, size_t size,
 		      struct pd_error *err);

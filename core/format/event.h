@@ -193,3 +193,19 @@ PD_INLINE struct pd_event *pd_event_of(struct pd_events *events, const struct pd
 	*stray = !event && id != 0;
 	return event ?: first;
 }
+
+/** A sample's time, without reading the rest. False, with *time left alone, if it has none. */
+PD_INLINE bool pd_sample_time(const struct pd_event *event, const struct pd_record *record,
+			      uint64_t *time)
+{
+	if (!event || !event->time_at || event->time_at + 8 > record->bytes.size)
+		return false;
+	*time = pd_load(record->bytes.data + event->time_at, 8, record->big_endian);
+	return true;
+}
+
+/** perf gives the records that it makes up time 0, and off-CPU samples times near the very end. */
+static inline bool pd_is_real_time(uint64_t time)
+{
+	return time != 0 && time < UINT64_C(0xffffffff00000000);
+}

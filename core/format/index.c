@@ -4,9 +4,6 @@
 #include "format/metadata.h"
 #include "format/trailer.h"
 
-/* perf gives off-CPU samples made-up times from here on. */
-#define FIRST_FAKE_TIME UINT64_C(0xffffffff00000000)
-
 void pd_index_init(struct pd_index *index)
 {
 	*index = (struct pd_index){
@@ -45,20 +42,20 @@ PD_INLINE void note_sample(struct pd_capture *capture, const struct pd_record *r
 	settle(&capture->events, event);
 	event->samples++;
 	block->events |= PD_BIT(event->index % 64);
-	if (!event->time_at || event->time_at + 8 > record->bytes.size)
+	uint64_t *time = &capture->index.latest_time;
+	if (!pd_sample_time(event, record, time) || !pd_is_real_time(*time))
 		return;
-	uint64_t time = pd_load(record->bytes.data + event->time_at, 8, record->big_endian);
-	if (time == 0 || time >= FIRST_FAKE_TIME)
-		return;
-	totals->first_time = PD_MIN(totals->first_time, time);
-	totals->last_time = PD_MAX(totals->last_time, time);
+	totals->first_time = PD_MIN(totals->first_time, *time);
+	totals->last_time = PD_MAX(totals->last_time, *time);
 }
 
-static void note_losses(struct pd_capture *capture, const struct pd_record *record)
+static void note_kernel_record(struct pd_capture *capture, const struct pd_record *record)
 {
 	struct pd_totals *totals = &capture->index.totals;
 	struct pd_identity identity;
 	pd_read_trailer(&capture->events, record, &identity);
+	if (identity.has & PD_HAS_TIME)
+		capture->index.latest_time = identity.time;
 	struct pd_event nobody = { 0 };
 	struct pd_event *event = identity.event ?: &nobody;
 	settle(&capture->events, event);
@@ -143,7 +140,7 @@ static bool fill_block(struct pd_capture *capture, struct pd_block *block, struc
 		if (record.type == PD_RECORD_SAMPLE)
 			note_sample(capture, &record, block);
 		else if (record.type < PD_FIRST_TOOL_RECORD)
-			note_losses(capture, &record);
+			note_kernel_record(capture, &record);
 		else if (!pd_apply_metadata_record(capture, &record, err))
 			return false;
 		if (block->spilled && !spill_record(index, &record, err))
@@ -166,6 +163,7 @@ static bool hold_a_record(struct pd_capture *capture, struct pd_error *err)
 		if (index->next_part == capture->parts.count)
 			return false;
 		pd_stream_init(&index->stream, capture, index->next_part++, &capture->problems);
+		index->latest_time = 0;
 		index->holding = pd_stream_next(&index->stream, &index->held, err);
 	}
 	return index->holding;
@@ -177,6 +175,7 @@ static bool make_block(struct pd_capture *capture, struct pd_error *err)
 	struct pd_block block = { .first_record = index->totals.records };
 	if (hold_a_record(capture, err)) {
 		block.extent.offset = index->held.offset;
+		block.time_before = index->latest_time;
 		block.part = index->held.part;
 		block.spilled = index->held.packed;
 		if (fill_block(capture, &block, err) && block.spilled)

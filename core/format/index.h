@@ -21,8 +21,9 @@ enum {
 struct pd_block {
 	struct pd_extent extent; /* Without the last record's payload. */
 	uint64_t first_record;
-	uint64_t types;	 /* pd_type_bit() of each record. */
-	uint64_t events; /* Bit (index % 64) of each sample's event. */
+	uint64_t time_before; /* Of the last kernel record before it in its file that has one. */
+	uint64_t types;	      /* pd_type_bit() of each record. */
+	uint64_t events;      /* Bit (index % 64) of each sample's event. */
 	uint32_t records;
 	uint32_t part;
 	bool spilled; /* The extent is in the temporary file. */
@@ -58,6 +59,7 @@ struct pd_index {
 	struct pd_map type_slots;
 	struct pd_stream stream;
 	uint32_t next_part;
+	uint64_t latest_time;
 	struct pd_record held; /* Read, but left for the next block. */
 	bool holding;
 	struct pd_source spill;

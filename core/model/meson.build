@@ -1,3 +1,9 @@
 core_sources += files(
+  'batch.c',
+  'clock.c',
   'inventory.c',
+  'order.c',
+  'region_index.c',
+  'task_changes.c',
+  'tasks.c',
 )

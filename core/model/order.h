@@ -10,6 +10,9 @@
 
 struct pd_order;
 
+/** False, with *time left alone, if the record has none. */
+bool pd_record_time(struct pd_capture *capture, const struct pd_record *record, uint64_t *time);
+
 /** Takes a pass, the first time. */
 const struct pd_order *pd_order_of(struct pd_capture *capture, struct pd_job *job);
 

@@ -2,6 +2,7 @@ core_sources += files(
   'attrs.c',
   'content.c',
   'event_names.c',
+  'events.c',
   'export.c',
   'features.c',
   'file.c',
@@ -11,6 +12,7 @@ core_sources += files(
   'record_line.c',
   'records.c',
   'root.c',
+  'timeline.c',
   'tracepoints.c',
   'tree.c',
 )

@@ -1,6 +1,7 @@
 #include "view/overview.h"
 
 #include "format/describe.h"
+#include "model/clock.h"
 #include "view/event_names.h"
 
 bool pd_render_readme(struct pd_chunk *chunk)
@@ -115,13 +116,27 @@ static uint64_t count_samples(const struct pd_totals *totals)
 	return 0;
 }
 
-static void put_time_span(const struct pd_totals *totals, struct pd_sink *sink)
+static void put_wall_time(struct pd_sink *sink, const char *key, const struct pd_clock *clock,
+			  uint64_t time)
 {
+	uint64_t wall;
+	if (!pd_wall_time(clock, time, &wall))
+		return;
+	pd_key(sink, key);
+	pd_value_wall_time(sink, wall);
+}
+
+static void put_time_span(const struct pd_totals *totals, const struct pd_clock *clock,
+			  struct pd_sink *sink)
+{
+	pd_put_text(sink, "clock", pd_bytes_of(clock->name));
 	if (totals->first_time > totals->last_time)
 		return;
 	pd_put_uint(sink, "start_time", totals->first_time);
 	pd_put_uint(sink, "end_time", totals->last_time);
 	pd_put_uint(sink, "duration", totals->last_time - totals->first_time);
+	put_wall_time(sink, "start_wall", clock, totals->first_time);
+	put_wall_time(sink, "end_wall", clock, totals->last_time);
 }
 
 bool pd_render_summary(struct pd_chunk *chunk)
@@ -131,14 +146,15 @@ bool pd_render_summary(struct pd_chunk *chunk)
 	if (!pd_index_finish(capture, chunk->job))
 		return false;
 	const struct pd_names *names = pd_event_file_names(capture, chunk->job);
-	if (!names)
+	const struct pd_clock *clock = pd_clock_of(capture, chunk->job);
+	if (!names || !clock)
 		return false;
 	struct pd_sink sink;
 	pd_sink_init(&sink, chunk->out, PD_LINES);
 	put_record_counts(totals, &sink);
 	put_event_counts(capture, names, "samples", count_samples(totals),
 			 offsetof(struct pd_event, samples), &sink);
-	put_time_span(totals, &sink);
+	put_time_span(totals, clock, &sink);
 	pd_put_uint(&sink, "lost_records", totals->lost_records);
 	put_event_counts(capture, names, "lost_samples", totals->lost_samples,
 			 offsetof(struct pd_event, lost_samples), &sink);

@@ -1,6 +1,7 @@
 /* The top of the tree. */
 #include "view/attrs.h"
 #include "view/etm/etm.h"
+#include "view/events.h"
 #include "view/export.h"
 #include "view/features.h"
 #include "view/name_lists.h"
@@ -8,6 +9,7 @@
 #include "view/problems.h"
 #include "view/profile/profile.h"
 #include "view/records.h"
+#include "view/timeline.h"
 
 /** A capture knows of no save: a mount shows its own report in this file's place. */
 static bool render_no_save(struct pd_chunk *chunk)
@@ -27,6 +29,8 @@ const struct pd_row pd_root_rows[] = {
 	{ "features", .rows = pd_features_rows, .offer = pd_offer_with_features },
 	{ "records", .rows = pd_records_rows, .offer = pd_offer_with_records },
 	{ "jsonl", .rows = pd_jsonl_rows, .offer = pd_offer_with_records },
+	{ "timeline", .rows = pd_timeline_rows, .offer = pd_offer_with_records },
+	{ "events", .rows = pd_events_rows, .offer = pd_offer_with_events },
 	{ "processes", .rows = pd_processes_rows, .offer = pd_offer_processes },
 	{ "profile", .rows = pd_profile_rows, .offer = pd_offer_profile },
 	{ "etm", .rows = pd_etm_rows, .offer = pd_offer_etm },

@@ -1,0 +1,234 @@
+/* Builds the time order. */
+#include "format/analysis.h"
+#include "format/describe.h"
+#include "format/reader.h"
+#include "model/order_keys.h"
+
+enum {
+	BLOCKS_PER_RUN = 8,
+	BYTES_PER_MARK = 16 << 10,
+	MAX_KEYS_IN_MEMORY = 1 << 20
+};
+
+struct lane {
+	struct pd_reader reader;
+	pd_sort_keys keys;
+	pd_sort_keys spare;
+};
+
+struct builder {
+	struct pd_order *order;
+	struct lane lanes[PD_MAX_THREADS];
+};
+
+bool pd_record_time(struct pd_capture *capture, const struct pd_record *record, uint64_t *time)
+{
+	if (record->type == PD_RECORD_SAMPLE) {
+		bool stray;
+		return pd_sample_time(pd_event_of(&capture->events, record, &stray), record, time);
+	}
+	struct pd_identity identity;
+	pd_identify(capture, record, &identity);
+	if (identity.has & PD_HAS_TIME)
+		*time = identity.time;
+	return identity.has & PD_HAS_TIME;
+}
+
+static const struct pd_sort_key *end_of_stretch(const struct pd_sort_key *at,
+						const struct pd_sort_key *end)
+{
+	if (at == end)
+		return end;
+	while (at + 1 < end && at[0].at.time <= at[1].at.time)
+		at++;
+	return at + 1;
+}
+
+static void merge(const struct pd_sort_key *left, const struct pd_sort_key *middle,
+		  const struct pd_sort_key *end, struct pd_sort_key *out)
+{
+	const struct pd_sort_key *right = middle;
+	while (left < middle && right < end) {
+		/* CPUs take turns at random, so a branch here would mostly be mispredicted. */
+		bool from_right = right->at.time < left->at.time;
+		*out++ = *(from_right ? right : left);
+		right += from_right;
+		left += !from_right;
+	}
+	out = mempcpy(out, left, (size_t)(middle - left) * sizeof(*out));
+	memcpy(out, right, (size_t)(end - right) * sizeof(*out));
+}
+
+bool pd_sort_by_time(pd_sort_keys *keys, pd_sort_keys *spare, struct pd_error *err)
+{
+	for (size_t merges = 2; merges > 1 && keys->count > 1;) {
+		const struct pd_sort_key *end = keys->items + keys->count;
+		if (!pd_reserve(spare, keys->count, err))
+			return false;
+		merges = 0;
+		for (const struct pd_sort_key *left = keys->items; left < end; merges++) {
+			const struct pd_sort_key *middle = end_of_stretch(left, end);
+			if (merges == 0 && middle == end)
+				return true;
+			const struct pd_sort_key *stop = end_of_stretch(middle, end);
+			merge(left, middle, stop, spare->items + (left - keys->items));
+			left = stop;
+		}
+		pd_sort_keys merged = { spare->items, keys->count, spare->capacity };
+		*spare = *keys;
+		*keys = merged;
+	}
+	return true;
+}
+
+static bool add_block_keys(struct lane *lane, struct pd_capture *capture, size_t block,
+			   struct pd_job *job)
+{
+	struct pd_reader *reader = &lane->reader;
+	if (!pd_reader_load(reader, capture, block, PD_ALL_TYPES, job))
+		return false;
+	size_t first = lane->keys.count;
+	uint64_t time = reader->block.time_before;
+	struct pd_record record;
+	for (size_t at = 0; pd_reader_next(reader, &record, &job->error); at = reader->next) {
+		size_t size =
+			(size_t)(record.bytes.data - reader->buffer.items) - at + record.bytes.size;
+		uint32_t index = PD_NOT_A_SAMPLE;
+		if (record.type == PD_RECORD_SAMPLE) {
+			bool stray;
+			const struct pd_event *event =
+				pd_event_of(&capture->events, &record, &stray);
+			pd_sample_time(event, &record, &time);
+			index = event ? (uint32_t)event->index : PD_MAX_EVENTS;
+		} else {
+			pd_record_time(capture, &record, &time);
+		}
+		struct pd_sort_key key = { { time, (uint32_t)block, (uint32_t)at },
+					   index,
+					   (uint16_t)(lane->keys.count - first),
+					   size <= UINT16_MAX ? (uint16_t)size : 0 };
+		if (!pd_push(&lane->keys, key, &job->error))
+			return false;
+	}
+	if (lane->keys.count - first != reader->block.records)
+		return pd_fail_changed(&job->error);
+	return true;
+}
+
+static bool add_marks(struct pd_sorted_run *run, const pd_sort_keys *keys, struct pd_error *err)
+{
+	for (size_t i = 0; i < keys->count;) {
+		struct pd_mark mark = { keys->items[i].at, (uint32_t)i };
+		for (; i < keys->count && mark.bytes < BYTES_PER_MARK; i++)
+			mark.bytes += keys->items[i].size ?: PD_BLOCK_SIZE;
+		run->last = keys->items[i - 1].at;
+		if (!pd_push(&run->marks, mark, err))
+			return false;
+	}
+	return true;
+}
+
+static bool make_run(struct pd_step *step)
+{
+	struct builder *builder = step->context;
+	struct pd_order *order = builder->order;
+	struct pd_sorted_run *run = &order->runs[step->index];
+	struct lane *lane = &builder->lanes[step->lane];
+	struct pd_error *err = &step->job->error;
+	size_t first = step->index * BLOCKS_PER_RUN;
+	size_t end = PD_MIN(first + BLOCKS_PER_RUN, order->capture->index.blocks.count);
+	lane->keys.count = 0;
+	for (size_t block = first; block < end; block++) {
+		if (!add_block_keys(lane, order->capture, block, step->job))
+			return false;
+	}
+	if (!pd_sort_by_time(&lane->keys, &lane->spare, err) || !add_marks(run, &lane->keys, err))
+		return false;
+	run->first_key = order->capture->index.blocks.items[first].first_record;
+	run->key_count = lane->keys.count;
+	size_t size = run->key_count * sizeof(struct pd_sort_key);
+	if (!order->keys_in_memory)
+		return pd_source_write(&order->keys, run->first_key * sizeof(struct pd_sort_key),
+				       lane->keys.items, size, err);
+	if (size)
+		memcpy(order->keys_in_memory + run->first_key, lane->keys.items, size);
+	return true;
+}
+
+static int compare_marks(const void *left, const void *right)
+{
+	const struct pd_mark *a = left;
+	const struct pd_mark *b = right;
+	return pd_is_before(a->at, b->at) ? -1 : pd_is_before(b->at, a->at);
+}
+
+static bool cut_batches(struct pd_order *order, struct pd_error *err)
+{
+	PD_VECTOR(struct pd_mark) marks = { 0 };
+	for (size_t i = 0; i < order->run_count && !pd_failed(err); i++) {
+		pd_each(mark, &order->runs[i].marks)
+			(void)pd_push(&marks, *mark, err);
+	}
+	pd_sort(&marks, compare_marks);
+	size_t bytes = PD_BLOCK_SIZE;
+	pd_each(mark, &marks) {
+		if (bytes >= PD_BLOCK_SIZE && pd_push(&order->batch_starts, mark->at, err))
+			bytes = 0;
+		bytes += mark->bytes;
+	}
+	free(marks.items);
+	return !pd_failed(err);
+}
+
+static void destroy(void *result)
+{
+	struct pd_order *order = result;
+	for (size_t i = 0; order->runs && i < order->run_count; i++)
+		free(order->runs[i].marks.items);
+	free(order->runs);
+	free(order->batch_starts.items);
+	free(order->keys_in_memory);
+	pd_source_deinit(&order->keys);
+	free(order);
+}
+
+static bool make_room_for_keys(struct pd_order *order, uint64_t count, struct pd_error *err)
+{
+	if (count > MAX_KEYS_IN_MEMORY)
+		return pd_source_init_temporary(&order->keys, err);
+	order->keys_in_memory = pd_allocate(count, sizeof(struct pd_sort_key), err);
+	order->keys.memory = (const uint8_t *)order->keys_in_memory;
+	order->keys.size = count * sizeof(struct pd_sort_key);
+	return order->keys_in_memory;
+}
+
+static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+{
+	struct pd_error *err = &job->error;
+	struct pd_order *order =
+		pd_index_finish(capture, job) ? pd_allocate(1, sizeof(*order), err) : NULL;
+	if (!order)
+		return NULL;
+	order->capture = capture;
+	order->keys.fd = -1;
+	order->run_count = (capture->index.blocks.count + BLOCKS_PER_RUN - 1) / BLOCKS_PER_RUN;
+	order->runs = pd_allocate(order->run_count, sizeof(*order->runs), err);
+	struct builder builder = { order };
+	bool ok = order->runs && make_room_for_keys(order, capture->index.totals.records, err) &&
+		  pd_parallel(&capture->pool, order->run_count, make_run, &builder, job);
+	for (size_t i = 0; i < PD_MAX_THREADS; i++) {
+		pd_reader_deinit(&builder.lanes[i].reader);
+		free(builder.lanes[i].keys.items);
+		free(builder.lanes[i].spare.items);
+	}
+	if (ok && cut_batches(order, err))
+		return order;
+	destroy(order);
+	return NULL;
+}
+
+const struct pd_order *pd_order_of(struct pd_capture *capture, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build, destroy };
+	return pd_analyse(capture, &analysis, 0, job);
+}

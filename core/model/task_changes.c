@@ -1,0 +1,210 @@
+#include "model/task_changes.h"
+
+#include "format/init_map.h"
+#include "format/reader.h"
+#include "format/trailer.h"
+
+enum {
+	MAX_CHANGES = 1 << 26,
+	KSYMBOL_UNREGISTER = 1
+};
+
+struct collector {
+	struct pd_capture *capture;
+	struct pd_tasks *tasks;
+	struct pd_names *file_keys;
+	struct pd_changes *changes;
+	pd_buffer key;
+	bool before_data;
+};
+
+static bool is_anonymous(struct pd_bytes name)
+{
+	static const char *const starts[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[stack", "[heap]", "[anon:",
+	};
+	for (size_t i = 0; i < PD_COUNT(starts); i++) {
+		if (pd_starts_with(name, starts[i]))
+			return true;
+	}
+	return name.size == 0;
+}
+
+static struct pd_mapped_file classify(const struct pd_mapping *mapping)
+{
+	struct pd_mapped_file file = { mapping->name, mapping->build_id, mapping->mode };
+	struct pd_bytes name = mapping->name;
+	if (file.mode == PD_MODE_KERNEL || file.mode == PD_MODE_GUEST_KERNEL) {
+		if (pd_starts_with(name, "[kernel.kallsyms") ||
+		    pd_starts_with(name, "[guest.kernel.kallsyms"))
+			file.kind = PD_MAPPED_KERNEL;
+		else if (pd_starts_with(name, "/") || pd_starts_with(name, "["))
+			file.kind = PD_MAPPED_MODULE;
+		return file;
+	}
+	if (file.mode != PD_MODE_GUEST_USER)
+		file.mode = PD_MODE_USER;
+	if (is_anonymous(name)) {
+		file.kind = PD_MAPPED_ANONYMOUS;
+		file.pid = mapping->pid;
+	}
+	return file;
+}
+
+/** The file's number; PD_NO_NAME on failure. */
+static size_t add_file(struct collector *collector, struct pd_mapped_file file,
+		       struct pd_error *err)
+{
+	pd_buffer *key = &collector->key;
+	int32_t head[] = { (int32_t)file.mode, (int32_t)file.kind, file.pid,
+			   (int32_t)file.build_id.size };
+	key->count = 0;
+	if (!pd_append(key, head, sizeof(head), err) ||
+	    !pd_append(key, file.build_id.data, file.build_id.size, err) ||
+	    !pd_append(key, file.name.data, file.name.size, err))
+		return PD_NO_NAME;
+	size_t number = pd_names_add(collector->file_keys,
+				     (struct pd_bytes){ key->items, key->count }, err);
+	if (number != collector->tasks->files.count)
+		return number;
+	file.build_id.data = collector->file_keys->list.items[number].data + sizeof(head);
+	file.name.data = file.build_id.data + file.build_id.size;
+	return pd_push(&collector->tasks->files, file, err) ? number : PD_NO_NAME;
+}
+
+/** False if there is nothing to map, and on failure. */
+static bool add_region(struct collector *collector, const struct pd_mapping *mapping,
+		       struct pd_mapped_file file, struct pd_change *change, struct pd_error *err)
+{
+	/* For the kernel, start and length 0 mean everything. */
+	if (mapping->len == 0 && (file.kind != PD_MAPPED_KERNEL || mapping->addr))
+		return false;
+	size_t number = add_file(collector, file, err);
+	struct pd_region region = {
+		.start = mapping->addr,
+		.last = mapping->addr + PD_MIN(mapping->len - 1, UINT64_MAX - mapping->addr),
+		.pgoff = mapping->pgoff,
+		.inode = mapping->inode,
+		.major = mapping->major,
+		.minor = mapping->minor,
+		.prot = mapping->prot,
+		.flags = mapping->flags,
+		.file = (uint32_t)number,
+	};
+	change->type = PD_RECORD_MMAP;
+	change->pid = mapping->pid;
+	change->tid = mapping->tid;
+	change->subject = (uint32_t)collector->changes->regions.count;
+	return number != PD_NO_NAME && pd_push(&collector->changes->regions, region, err);
+}
+
+static bool read_ksymbol(struct collector *collector, struct pd_cursor *cur,
+			 struct pd_change *change, struct pd_error *err)
+{
+	struct pd_mapping mapping = { PD_MODE_KERNEL, .prot = PD_PROT_READ | PD_PROT_EXEC };
+	mapping.addr = pd_read_u64(cur, "addr");
+	mapping.len = pd_read_u32(cur, "len");
+	pd_read_u16(cur, "ksym_type");
+	uint16_t flags = pd_read_u16(cur, "flags");
+	struct pd_mapped_file file = { pd_read_padded(cur, cur->left, "name"),
+				       .mode = PD_MODE_KERNEL, .kind = PD_MAPPED_KSYMBOL };
+	return pd_cursor_ok(cur) && !(flags & KSYMBOL_UNREGISTER) &&
+	       add_region(collector, &mapping, file, change, err);
+}
+
+static bool read_thread_change(struct collector *collector, struct pd_cursor *cur,
+			       struct pd_change *change, struct pd_error *err)
+{
+	bool has_parent = change->type == PD_RECORD_FORK || change->type == PD_RECORD_EXIT;
+	change->pid = pd_read_s32(cur, "pid");
+	change->parent_pid = has_parent ? pd_read_s32(cur, "ppid") : 0;
+	change->tid = pd_read_s32(cur, "tid");
+	change->parent_tid = has_parent ? pd_read_s32(cur, "ptid") : 0;
+	if (change->type != PD_RECORD_COMM || !pd_cursor_ok(cur))
+		return pd_cursor_ok(cur);
+	size_t name =
+		pd_names_add(&collector->tasks->comms, pd_read_padded(cur, cur->left, "comm"), err);
+	change->subject = (uint32_t)name;
+	return name != PD_NO_NAME;
+}
+
+/** False if the record changes nothing or is damaged, and on failure. */
+static bool read_change(struct collector *collector, const struct pd_record *record,
+			struct pd_change *change, struct pd_error *err)
+{
+	struct pd_error damage;
+	damage.cause = PD_OK;
+	struct pd_cursor cur = pd_record_body(record, &damage);
+	struct pd_mapping mapping;
+	switch (record->type) {
+	case PD_RECORD_MMAP:
+	case PD_RECORD_MMAP2:
+		return pd_read_mapping(record, &mapping, &damage) &&
+		       add_region(collector, &mapping, classify(&mapping), change, err);
+	case PD_RECORD_KSYMBOL:
+		return read_ksymbol(collector, &cur, change, err);
+	case PD_RECORD_COMM:
+	case PD_RECORD_FORK:
+	case PD_RECORD_EXIT:
+	case PD_RECORD_ITRACE_START:
+		return read_thread_change(collector, &cur, change, err);
+	default:
+		return false;
+	}
+}
+
+static bool collect(void *context, const struct pd_record *record, struct pd_error *err)
+{
+	struct collector *collector = context;
+	struct pd_changes *changes = collector->changes;
+	struct pd_change change = {
+		.record_number = record->number,
+		.sequence = (uint32_t)changes->list.count,
+		.type = record->type,
+		.exec = record->misc & PD_MISC_EXEC,
+	};
+	if (changes->list.count == MAX_CHANGES)
+		return pd_fail(err, PD_UNSUPPORTED, record->offset,
+			       "more thread and mapping records than the limit of %d", MAX_CHANGES);
+	if (!read_change(collector, record, &change, err))
+		return !pd_failed(err);
+	struct pd_identity trailer;
+	pd_read_trailer(&collector->capture->events, record, &trailer);
+	if (changes->timed && !collector->before_data && trailer.time != UINT64_MAX)
+		change.time = trailer.time;
+	return pd_push(&changes->list, change, err);
+}
+
+/** Without a time on every record, file order is all there is to go by. */
+static bool is_timed(const struct pd_events *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		if (!events->list[i]->time_at || !events->list[i]->trailer_size)
+			return false;
+	}
+	return true;
+}
+
+bool pd_collect_changes(struct pd_capture *capture, struct pd_tasks *tasks,
+			struct pd_names *file_keys, struct pd_changes *changes, struct pd_job *job)
+{
+	struct collector collector = { capture, tasks, file_keys, changes, .before_data = true };
+	uint64_t types = PD_MAPPING_TYPES | pd_type_bit(PD_RECORD_KSYMBOL) |
+			 pd_type_bit(PD_RECORD_COMM) | pd_type_bit(PD_RECORD_FORK) |
+			 pd_type_bit(PD_RECORD_EXIT) | pd_type_bit(PD_RECORD_ITRACE_START);
+	struct pd_error damage = { 0 };
+	if (!pd_index_finish(capture, job))
+		return false;
+	changes->timed = is_timed(&capture->events);
+	bool ok = pd_for_each_init_map_record(capture, collect, &collector, &damage, &job->error);
+	collector.before_data = false;
+	ok = ok && pd_for_each_record(capture, types, collect, &collector, job);
+	free(collector.key.items);
+	return ok;
+}
+
+void pd_changes_deinit(struct pd_changes *changes)
+{
+	free(changes->list.items);
+	free(changes->regions.items);
+}

@@ -1,0 +1,320 @@
+#include "model/tasks.h"
+
+#include "format/analysis.h"
+#include "model/region_index.h"
+#include "model/task_changes.h"
+
+struct moment {
+	uint64_t time;
+	uint64_t record_number;
+};
+
+struct pd_task_lookup {
+	bool timed;
+	size_t epochs;
+	struct moment *moments; /* Of each change, in the order that they take effect. */
+	/* In file order; `time` holds the latest epoch that any change up to there begins. */
+	struct moment *in_file;
+	/* While building, the place of the latest life; then of the first. */
+	struct pd_map by_pid;
+	struct pd_map by_tid;
+	struct pd_names file_keys;
+	struct pd_arena arena;
+};
+
+static struct pd_process *add_process(struct pd_tasks *tasks, int32_t pid, pd_epoch epoch,
+				      struct pd_error *err)
+{
+	struct pd_process *process =
+		pd_arena_allocate(&tasks->lookup->arena, sizeof(*process), err);
+	uint64_t *place = pd_map_add(&tasks->lookup->by_pid, (uint32_t)pid, err);
+	if (!process || !place || !pd_push(&tasks->processes, process, err))
+		return NULL;
+	*place = tasks->processes.count - 1;
+	*process = (struct pd_process){ .pid = pid, .since = epoch };
+	return process;
+}
+
+static struct pd_thread *add_thread(struct pd_tasks *tasks, struct pd_process *process, int32_t tid,
+				    pd_epoch epoch, struct pd_error *err)
+{
+	struct pd_thread *thread = pd_arena_allocate(&tasks->lookup->arena, sizeof(*thread), err);
+	uint64_t *place = pd_map_add(&tasks->lookup->by_tid, (uint32_t)tid, err);
+	if (!process || !thread || !place || !pd_push(&tasks->threads, thread, err))
+		return NULL;
+	*place = tasks->threads.count - 1;
+	*thread = (struct pd_thread){ .tid = tid, .since = epoch, .process = process };
+	return thread;
+}
+
+static struct pd_process *latest_process(const struct pd_tasks *tasks, int32_t pid)
+{
+	const uint64_t *place = pd_map_find(&tasks->lookup->by_pid, (uint32_t)pid);
+	return place ? tasks->processes.items[*place] : NULL;
+}
+
+static struct pd_thread *latest_thread(const struct pd_tasks *tasks, int32_t tid)
+{
+	const uint64_t *place = pd_map_find(&tasks->lookup->by_tid, (uint32_t)tid);
+	return place ? tasks->threads.items[*place] : NULL;
+}
+
+/** The thread that a record names. Any record may be the first to name it. */
+static struct pd_thread *thread_of(struct pd_tasks *tasks, const struct pd_change *change,
+				   pd_epoch epoch, struct pd_error *err)
+{
+	struct pd_process *process =
+		latest_process(tasks, change->pid) ?: add_process(tasks, change->pid, epoch, err);
+	struct pd_thread *thread = latest_thread(tasks, change->tid);
+	if (thread && thread->process == process)
+		return thread;
+	return add_thread(tasks, process, change->tid, epoch, err);
+}
+
+static bool apply_fork(struct pd_tasks *tasks, const struct pd_change *change, pd_epoch epoch,
+		       struct pd_error *err)
+{
+	const struct pd_thread *parent = latest_thread(tasks, change->parent_tid);
+	const struct pd_process *parent_process = latest_process(tasks, change->parent_pid);
+	struct pd_process *process = latest_process(tasks, change->pid);
+	bool new_process = change->pid == change->tid && change->pid != change->parent_pid;
+	if (new_process || !process)
+		process = add_process(tasks, change->pid, epoch, err);
+	struct pd_thread *thread = add_thread(tasks, process, change->tid, epoch, err);
+	if (!thread)
+		return false;
+	if (new_process && !change->exec)
+		process->parent = parent_process;
+	if (!parent || !parent->comms.count)
+		return true;
+	struct pd_comm comm = { epoch, parent->comms.items[parent->comms.count - 1].name };
+	return pd_push(&thread->comms, comm, err);
+}
+
+static bool apply_mapping(struct pd_tasks *tasks, const struct pd_change *change,
+			  struct pd_region region, struct pd_error *err)
+{
+	enum pd_mode mode = tasks->files.items[region.file].mode;
+	struct pd_process *process = mode == PD_MODE_KERNEL ? &tasks->kernel : &tasks->guest_kernel;
+	if (mode != PD_MODE_KERNEL && mode != PD_MODE_GUEST_KERNEL) {
+		struct pd_thread *thread = thread_of(tasks, change, region.since, err);
+		if (!thread)
+			return false;
+		process = thread->process;
+	}
+	return pd_push(&process->regions, region, err);
+}
+
+static bool apply(struct pd_tasks *tasks, const struct pd_changes *changes, pd_epoch epoch,
+		  struct pd_error *err)
+{
+	const struct pd_change *change = &changes->list.items[epoch - 1];
+	if (change->type == PD_RECORD_FORK)
+		return apply_fork(tasks, change, epoch, err);
+	if (change->type == PD_RECORD_MMAP) {
+		struct pd_region region = changes->regions.items[change->subject];
+		region.since = epoch;
+		return apply_mapping(tasks, change, region, err);
+	}
+	struct pd_thread *thread = thread_of(tasks, change, epoch, err);
+	if (!thread)
+		return false;
+	thread->exited |= change->type == PD_RECORD_EXIT;
+	if (change->type != PD_RECORD_COMM)
+		return true;
+	if (change->exec)
+		thread->process->last_exec = epoch;
+	struct pd_comm comm = { epoch, change->subject };
+	return pd_push(&thread->comms, comm, err);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct pd_change *a = left;
+	const struct pd_change *b = right;
+	return PD_ORDER(a->time, b->time) ?: PD_ORDER(a->sequence, b->sequence);
+}
+
+static bool apply_all(struct pd_tasks *tasks, struct pd_changes *changes, struct pd_error *err)
+{
+	struct pd_task_lookup *lookup = tasks->lookup;
+	lookup->timed = changes->timed;
+	lookup->epochs = changes->list.count;
+	lookup->moments = pd_allocate(lookup->epochs, sizeof(struct moment), err);
+	lookup->in_file = pd_allocate(lookup->epochs, sizeof(struct moment), err);
+	if (!lookup->moments || !lookup->in_file)
+		return false;
+	pd_sort(&changes->list, compare_changes);
+	for (size_t i = 0; i < lookup->epochs; i++) {
+		const struct pd_change *change = &changes->list.items[i];
+		lookup->moments[i] = (struct moment){ change->time, change->record_number };
+		lookup->in_file[change->sequence] = (struct moment){ i + 1, change->record_number };
+		if (!apply(tasks, changes, (pd_epoch)(i + 1), err))
+			return false;
+	}
+	for (size_t i = 1; i < lookup->epochs; i++)
+		lookup->in_file[i].time =
+			PD_MAX(lookup->in_file[i].time, lookup->in_file[i - 1].time);
+	return true;
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+	const struct pd_process *a = *(struct pd_process *const *)left;
+	const struct pd_process *b = *(struct pd_process *const *)right;
+	return PD_ORDER(a->pid, b->pid) ?: PD_ORDER(a->since, b->since);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct pd_thread *a = *(struct pd_thread *const *)left;
+	const struct pd_thread *b = *(struct pd_thread *const *)right;
+	return PD_ORDER(a->tid, b->tid) ?: PD_ORDER(a->since, b->since);
+}
+
+static bool prepare_lookups(struct pd_tasks *tasks, struct pd_error *err)
+{
+	struct pd_task_lookup *lookup = tasks->lookup;
+	pd_each(process, &tasks->processes) {
+		if (!pd_index_regions(*process, &lookup->arena, err))
+			return false;
+	}
+	pd_sort(&tasks->processes, compare_processes);
+	pd_sort(&tasks->threads, compare_threads);
+	for (size_t i = tasks->processes.count; i-- > 0;)
+		*pd_map_find(&lookup->by_pid, (uint32_t)tasks->processes.items[i]->pid) = i;
+	for (size_t i = tasks->threads.count; i-- > 0;)
+		*pd_map_find(&lookup->by_tid, (uint32_t)tasks->threads.items[i]->tid) = i;
+	return pd_index_regions(&tasks->kernel, &lookup->arena, err) &&
+	       pd_index_regions(&tasks->guest_kernel, &lookup->arena, err);
+}
+
+/** Both parts in one allocation, the public one first. */
+struct whole {
+	struct pd_tasks tasks;
+	struct pd_task_lookup lookup;
+};
+
+static void destroy(void *result)
+{
+	struct pd_tasks *tasks = result;
+	pd_each(process, &tasks->processes)
+		free((*process)->regions.items);
+	pd_each(thread, &tasks->threads)
+		free((*thread)->comms.items);
+	free(tasks->kernel.regions.items);
+	free(tasks->guest_kernel.regions.items);
+	free(tasks->processes.items);
+	free(tasks->threads.items);
+	free(tasks->files.items);
+	pd_names_deinit(&tasks->comms);
+	free(tasks->lookup->moments);
+	free(tasks->lookup->in_file);
+	pd_map_deinit(&tasks->lookup->by_pid);
+	pd_map_deinit(&tasks->lookup->by_tid);
+	pd_names_deinit(&tasks->lookup->file_keys);
+	pd_arena_deinit(&tasks->lookup->arena);
+	free(tasks);
+}
+
+static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+{
+	struct whole *whole = pd_allocate(1, sizeof(*whole), &job->error);
+	if (!whole)
+		return NULL;
+	struct pd_tasks *tasks = &whole->tasks;
+	tasks->lookup = &whole->lookup;
+	tasks->kernel.pid = -1;
+	struct pd_changes changes = { 0 };
+	bool ok = pd_collect_changes(capture, tasks, &whole->lookup.file_keys, &changes, job) &&
+		  apply_all(tasks, &changes, &job->error);
+	pd_changes_deinit(&changes);
+	if (ok && prepare_lookups(tasks, &job->error))
+		return tasks;
+	destroy(tasks);
+	return NULL;
+}
+
+const struct pd_tasks *pd_tasks_of(struct pd_capture *capture, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build, destroy };
+	return pd_analyse(capture, &analysis, 0, job);
+}
+
+pd_epoch pd_epoch_of(const struct pd_tasks *tasks, uint64_t time, uint64_t record_number)
+{
+	const struct pd_task_lookup *lookup = tasks->lookup;
+	bool by_time = lookup->timed && time;
+	const struct moment *moments = by_time ? lookup->moments : lookup->in_file;
+	size_t low = 0;
+	size_t high = lookup->epochs;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		bool later = by_time && moments[middle].time != time
+				     ? moments[middle].time > time
+				     : moments[middle].record_number > record_number;
+		if (later)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return (pd_epoch)(by_time || low == 0 ? low : moments[low - 1].time);
+}
+
+/** The last of the items from `first` on for which `holds` is true; it is true of a prefix. */
+static inline size_t last_that(size_t first, size_t count,
+			       bool (*holds)(const void *items, size_t at, int32_t id,
+					     pd_epoch epoch),
+			       const void *items, int32_t id, pd_epoch epoch)
+{
+	/* Most numbers have one life and few names, so the steps start small. */
+	size_t step = 1;
+	for (; first + step < count && holds(items, first + step, id, epoch); step *= 2)
+		first += step;
+	for (step /= 2; step; step /= 2)
+		first += first + step < count && holds(items, first + step, id, epoch) ? step : 0;
+	return first;
+}
+
+static bool thread_has_begun(const void *items, size_t at, int32_t tid, pd_epoch epoch)
+{
+	const struct pd_thread *thread = ((struct pd_thread *const *)items)[at];
+	return thread->tid == tid && thread->since <= epoch;
+}
+
+static bool process_has_begun(const void *items, size_t at, int32_t pid, pd_epoch epoch)
+{
+	const struct pd_process *process = ((struct pd_process *const *)items)[at];
+	return process->pid == pid && process->since <= epoch;
+}
+
+static bool comm_has_begun(const void *items, size_t at, int32_t unused, pd_epoch epoch)
+{
+	return ((const struct pd_comm *)items)[at].since <= epoch;
+}
+
+const struct pd_thread *pd_thread_at(const struct pd_tasks *tasks, int32_t tid, pd_epoch epoch)
+{
+	const uint64_t *first = pd_map_find(&tasks->lookup->by_tid, (uint32_t)tid);
+	struct pd_thread **all = tasks->threads.items;
+	return first ? all[last_that(*first, tasks->threads.count, thread_has_begun, all, tid,
+				     epoch)]
+		     : NULL;
+}
+
+const struct pd_process *pd_process_at(const struct pd_tasks *tasks, int32_t pid, pd_epoch epoch)
+{
+	const uint64_t *first = pd_map_find(&tasks->lookup->by_pid, (uint32_t)pid);
+	struct pd_process **all = tasks->processes.items;
+	return first ? all[last_that(*first, tasks->processes.count, process_has_begun, all, pid,
+				     epoch)]
+		     : NULL;
+}
+
+size_t pd_comm_at(const struct pd_thread *thread, pd_epoch epoch)
+{
+	const struct pd_comm *all = thread->comms.items;
+	if (thread->comms.count == 0 || all[0].since > epoch)
+		return PD_NO_NAME;
+	return all[last_that(0, thread->comms.count, comm_has_begun, all, 0, epoch)].name;
+}
