@@ -198,7 +198,19 @@ static void apply_event_desc(struct pd_capture *capture, struct pd_cursor *cur)
 	}
 }
 
-/** simpleperf's event_type_info has a line NAME,TYPE,CONFIG for each event. */
+/** What comes before the last comma; `tail` gets the rest, from that comma on. */
+static struct pd_bytes cut_last_field(struct pd_bytes line, struct pd_bytes *tail)
+{
+	const uint8_t *comma = line.size ? memrchr(line.data, ',', line.size) : NULL;
+	size_t size = comma ? (size_t)(comma - line.data) : 0;
+	*tail = (struct pd_bytes){ line.data + size, line.size - size };
+	return (struct pd_bytes){ line.data, size };
+}
+
+/**
+ * simpleperf's event_type_info has a line NAME,TYPE,CONFIG for each event. The config is that of
+ * the kind of event, and an attr's own can differ, as for ETM.
+ */
 static void apply_meta_info(struct pd_capture *capture, struct pd_cursor *cur)
 {
 	struct pd_bytes lines = pd_meta_info_find(*cur, "event_type_info");
@@ -207,13 +219,12 @@ static void apply_meta_info(struct pd_capture *capture, struct pd_cursor *cur)
 		const uint8_t *end = memchr(lines.data, '\n', lines.size);
 		struct pd_bytes line = { lines.data,
 					 end ? (size_t)(end - lines.data) : lines.size };
-		char key[48];
-		snprintf(key, sizeof(key), ",%" PRIu32 ",%" PRIu64, event->attr.type,
-			 event->attr.config);
-		if (event->name_is_guessed && pd_ends_with(line, key))
-			pd_event_set_name(&capture->events, event,
-					  (struct pd_bytes){ line.data, line.size - strlen(key) },
-					  cur->err);
+		struct pd_bytes field;
+		struct pd_bytes name = cut_last_field(cut_last_field(line, &field), &field);
+		char type[16];
+		snprintf(type, sizeof(type), ",%" PRIu32, event->attr.type);
+		if (event->name_is_guessed && pd_bytes_equal(field, pd_bytes_of(type)))
+			pd_event_set_name(&capture->events, event, name, cur->err);
 		lines = end ? (struct pd_bytes){ end + 1, lines.size - line.size - 1 }
 			    : (struct pd_bytes){ 0 };
 	}

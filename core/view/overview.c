@@ -4,19 +4,33 @@
 #include "model/clock.h"
 #include "view/event_names.h"
 
+static const char readme[] =
+	"A perf.data capture, shown as text files by perffs. See perffs(5).\n"
+	"\n"
+	"header, summary    its form and sections; counts, time span and losses\n"
+	"problems           what is damaged or unknown; empty for a sound capture\n"
+	"attrs/, features/  how each event was set up; the machine and the recording\n"
+	"records/, jsonl/   a line for each record, in a file for each type\n"
+	"timeline/          all records in time order\n"
+	"events/NAME/       an event's samples, top functions, stacks and flame graph\n"
+	"processes/PID/     threads, mappings and stacks\n"
+	"profile/           all samples with symbols; `binaries` explains any [unknown]\n"
+	"etm/, aux/         Arm trace, decoded; other hardware trace, as it is\n"
+	"export/perf.data   one uncompressed, repaired file that an older perf opens\n"
+	"A directory is here only if the capture has something for it.\n"
+	"\n"
+	"Saving one of these two files, with any editor, rewrites the capture:\n"
+	"filenames          change a line to rename that file, or add OLD -> NEW\n"
+	"buildids           lines of HEX NAME: change, add or delete them\n"
+	"last-save          says what a save changed, or why it was refused\n"
+	"The first save keeps the original as CAPTURE.orig.\n"
+	"\n"
+	"  grep pid=42 records/*.txt\n"
+	"  sed -i 's,^/app/,/srv/build/,' filenames\n";
+
 bool pd_render_readme(struct pd_chunk *chunk)
 {
-	pd_out_string(
-		chunk->out,
-		"This is a perf.data capture, shown as text files by perffs.\n"
-		"\n"
-		"header, summary     its form and sections; counts, time span and losses\n"
-		"problems            what is damaged or unknown; empty for a sound capture\n"
-		"attrs/, features/   how each event was set up; the machine and the recording\n"
-		"records/, jsonl/    a line for each record, in a file for each type\n"
-		"buildids, filenames the binaries that the capture names\n"
-		"\n"
-		"Try: grep pid=42 records/*.txt\n");
+	pd_out_string(chunk->out, readme);
 	return true;
 }
 
