@@ -7,8 +7,8 @@
 #include "format/analysis.h"
 
 enum {
-	LONGEST_BASE = 200,
-	LONGEST_NAME = 240
+	LONGEST_BASE = 230,
+	LONGEST_NAME = 245
 };
 
 /** Returns the length. */
