@@ -95,9 +95,9 @@ short_attr() {
 
 future_attr() {
 	build_capture perf.data <<'PY'
-c.event("tail", size=184, tail=bytes.fromhex("0102030405060708"), sample_type="id ip")
-c.event("flag", reserved_flags=0xffffff, sample_type="id ip")
-c.sample(c.event("field", sample_type=1 << 40 | 1 << 6 | 1), ip=0x10, junk=b"\xab" * 8)
+c.event(size=184, tail=bytes.fromhex("0102030405060708"), sample_type="id ip")
+c.event(reserved_flags=0xffffff, sample_type="id ip")
+c.sample(c.event(sample_type=1 << 40 | 1 << 6 | 1), ip=0x10, junk=b"\xab" * 8)
 PY
 	mount_perffs perf.data
 	assert_line "$MNT/attrs/0" 'extra: 0102030405060708'
@@ -176,4 +176,15 @@ END
 @test "buildids and filenames list each once, wherever it is stored" {
 	in_both_orders name_lists file
 	in_both_orders name_lists pipe
+}
+
+@test "simpleperf's names count although it changes an event's config" {
+	build_capture perf.data <<'PY'
+c.event(type=8, config=0x4000, sample_type="id")
+c.event(type=0, config=0, sample_type="id")
+c.meta_info(event_type_info="cs-etm,8,0\ncpu-cycles,0,0")
+PY
+	mount_perffs perf.data
+	assert_line "$MNT/attrs/0" 'name: cs-etm'
+	assert_line "$MNT/attrs/1" 'name: cpu-cycles'
 }

@@ -191,3 +191,25 @@ PY
 	run ! cp "$MNT/records/sample.txt" out.txt
 	assert_line "$MNT/attrs/0" 'name: cycles'
 }
+
+@test "SIGTERM ends a mount that is in the middle of a long stat" {
+	mount_slowly
+	before=$(bytes_read)
+	stat "$MNT/summary" 3>&- &
+	wait_until has_read_more_than "$before"
+	kill -TERM "$(daemon_pids "$MNT")"
+	wait_until daemon_is_gone "$MNT"
+	is_unmounted "$MNT"
+	(($(bytes_read) - before < $(stat -c %s "$BIG")))
+}
+
+@test "a long stat holds up no other file" {
+	mount_slowly
+	before=$(bytes_read)
+	stat "$MNT/summary" 3>&- &
+	wait_until has_read_more_than "$before"
+	assert_line "$MNT/attrs/0" 'name: cycles'
+	assert_equal "$(head -n 1 "$MNT/records/sample.txt")" "$(head -n 1 "$EXPECTED")"
+	(($(bytes_read) - before < $(stat -c %s "$BIG")))
+	kill $!
+}
