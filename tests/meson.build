@@ -1,12 +1,13 @@
-# Each NAME is unit/NAME.c, and becomes unit-NAME. scripts/test runs these and the bats files.
+# Each unit/NAME.c becomes unit-NAME, and may include any header of core/.
+# Meson looks for them only when it configures; scripts/build makes it do so when one comes or goes.
+unit_sources = run_command('sh', '-c', 'cd "$0" && ls unit/*.c', meson.current_source_dir(), check: true)
 
-# Linked against the shared library, so they see only what a user of it sees.
+# These are linked against the shared library instead, so they see only what its users see.
 public_tests = ['api']
-# These may include any header of core/.
-internal_tests = []
 
 cmocka_dep = dependency('cmocka')
-foreach name : public_tests + internal_tests
+foreach source : unit_sources.stdout().split()
+  name = import('fs').stem(source)
   library_dep = name in public_tests ? perfdata_dep : perfdata_internal_dep
-  test(name, executable('unit-' + name, 'unit' / name + '.c', dependencies: [library_dep, cmocka_dep]))
+  test(name, executable('unit-' + name, source, dependencies: [library_dep, cmocka_dep]))
 endforeach
