@@ -1,11 +1,14 @@
 #include "view/record_line.h"
 
 #include "format/describe.h"
+#include "trace/payload.h"
 
 bool pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,
 			 struct pd_out *out, enum pd_style style, struct pd_job *job)
 {
 	writer->capture = capture;
+	writer->job = job;
+	writer->tracepoints = NULL;
 	pd_sink_init(&writer->sink, out, style);
 	return true;
 }
@@ -21,20 +24,37 @@ void pd_put_place(const struct pd_capture *capture, uint32_t part, uint64_t offs
 		pd_put_word(sink, "part", capture->parts.items[part].name);
 }
 
-/** Keeps the bytes that were not understood in sight. Zeros after the last field are padding. */
-static void put_leftovers(const struct pd_record *record, struct pd_bytes extra,
-			  struct pd_sink *sink, struct pd_error *problem)
+static void put_damage(const struct pd_record *record, struct pd_sink *sink,
+		       struct pd_error *problem)
 {
-	if (pd_failed(problem)) {
-		struct pd_cursor body = pd_record_body(record, problem);
-		pd_put_text(sink, "damage", pd_bytes_of(problem->message));
-		pd_put_bytes(sink, "bytes", (struct pd_bytes){ body.next, body.left });
-	} else if (!pd_all_zero(extra)) {
-		pd_put_bytes(sink, "extra", extra);
-		pd_fail(problem, PD_UNSUPPORTED, record->offset,
-			"%zu bytes follow the last known field; they are shown as extra=",
-			extra.size);
+	struct pd_cursor body = pd_record_body(record, problem);
+	pd_put_text(sink, "damage", pd_bytes_of(problem->message));
+	pd_put_bytes(sink, "bytes", (struct pd_bytes){ body.next, body.left });
+}
+
+/** Keeps the bytes that were not understood in sight. Zeros after the last field are padding. */
+static void put_extra(const struct pd_record *record, struct pd_bytes extra, struct pd_sink *sink,
+		      struct pd_error *problem)
+{
+	if (pd_all_zero(extra))
+		return;
+	pd_put_bytes(sink, "extra", extra);
+	pd_fail(problem, PD_UNSUPPORTED, record->offset,
+		"%zu bytes follow the last known field; they are shown as extra=", extra.size);
+}
+
+/** The formats wait for the first tracepoint sample, as finding them in a pipe can take a pass. */
+static void put_raw(struct pd_line_writer *writer, const struct pd_sample *sample,
+		    struct pd_error *problem)
+{
+	if (!pd_has_payload(sample)) {
+		pd_put_bytes(&writer->sink, "raw", sample->raw);
+		return;
 	}
+	if (!writer->tracepoints)
+		writer->tracepoints = pd_tracepoints_of(writer->capture, writer->job);
+	if (writer->tracepoints)
+		pd_describe_payload(writer->tracepoints, sample, &writer->sink, problem);
 }
 
 static void write_sample(struct pd_line_writer *writer, const struct pd_record *record,
@@ -43,14 +63,27 @@ static void write_sample(struct pd_line_writer *writer, const struct pd_record *
 	struct pd_sample sample;
 	pd_read_sample(&writer->capture->events, record, &sample, problem);
 	pd_describe_sample(writer->capture, record, &sample, &writer->sink);
+	bool damaged = pd_failed(problem);
 	if (sample.has & PD_SAMPLE_RAW)
-		pd_put_bytes(&writer->sink, "raw", sample.raw);
-	if (pd_failed(problem) || sample.extra.size)
-		put_leftovers(record, sample.extra, &writer->sink, problem);
+		put_raw(writer, &sample, problem);
+	if (damaged)
+		put_damage(record, &writer->sink, problem);
+	else if (sample.extra.size)
+		put_extra(record, sample.extra, &writer->sink, problem);
 	if (sample.stray)
 		pd_fail(problem, PD_MALFORMED, record->offset,
 			"no event has the ID %" PRIu64 "; it is read as the first event's",
 			sample.who.id);
+}
+
+static void write_other(struct pd_line_writer *writer, const struct pd_record *record,
+			struct pd_error *problem)
+{
+	struct pd_bytes extra = pd_describe_record(writer->capture, record, &writer->sink, problem);
+	if (pd_failed(problem))
+		put_damage(record, &writer->sink, problem);
+	else
+		put_extra(record, extra, &writer->sink, problem);
 }
 
 void pd_write_record(struct pd_line_writer *writer, const struct pd_record *record,
@@ -62,6 +95,5 @@ void pd_write_record(struct pd_line_writer *writer, const struct pd_record *reco
 	if (record->type == PD_RECORD_SAMPLE)
 		write_sample(writer, record, problem);
 	else
-		put_leftovers(record, pd_describe_record(writer->capture, record, sink, problem),
-			      sink, problem);
+		write_other(writer, record, problem);
 }

@@ -6,6 +6,8 @@
 
 struct pd_line_writer {
 	struct pd_capture *capture;
+	struct pd_job *job;
+	const struct pd_tracepoints *tracepoints;
 	struct pd_sink sink;
 };
 
@@ -16,6 +18,7 @@ bool pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *captu
 /**
  * Writes all of a record's fields, between the caller's pd_begin_line() and pd_end_line().
  * Afterwards *problem says what is wrong with the record, if anything; it need not be cleared.
+ * The writer's job can fail too: check it at the end of the chunk.
  */
 void pd_write_record(struct pd_line_writer *writer, const struct pd_record *record,
 		     struct pd_error *problem);

@@ -1,0 +1,129 @@
+/* The values of a format's fields. */
+#include "trace/decoding.h"
+
+/** Finds a dynamic field's data from the field's own bytes. False if it lies outside. */
+static bool follow_location(const struct pd_decoding *d, const struct pd_trace_field *field,
+			    struct pd_bytes *value)
+{
+	uint64_t word = pd_load(value->data, field->size, d->format->big_endian);
+	size_t start = word & 0xffff;
+	size_t size = word >> 16;
+	if (field->array == PD_TRACE_REL_LOC)
+		start += field->offset + field->size;
+	if (start > d->raw.size)
+		return false;
+	struct pd_bytes rest = { d->raw.data + start, d->raw.size - start };
+	/* The two-byte form has no length, and ends at a NUL. */
+	if (field->size == 2)
+		size = pd_until_nul(rest).size + 1;
+	*value = (struct pd_bytes){ rest.data, size };
+	return size <= rest.size;
+}
+
+PD_INLINE bool locate(const struct pd_decoding *d, const struct pd_trace_field *field,
+		      struct pd_bytes *value)
+{
+	if (field->offset + field->size > d->raw.size)
+		return false;
+	*value = (struct pd_bytes){ d->raw.data + field->offset, field->size };
+	if (field->array <= PD_TRACE_FIXED)
+		return true;
+	if (field->array != PD_TRACE_TAIL)
+		return follow_location(d, field, value);
+	value->size = d->raw.size - field->offset;
+	value->size -= value->size % field->element_size;
+	return true;
+}
+
+/** With a size that the compiler knows, a load is one instruction. */
+PD_INLINE uint64_t load_number(const uint8_t *at, size_t size, bool big_endian)
+{
+	if (size == 4)
+		return pd_load(at, 4, big_endian);
+	if (size == 8)
+		return pd_load(at, 8, big_endian);
+	return size == 2 ? pd_load(at, 2, big_endian) : *at;
+}
+
+PD_INLINE void put_number(struct pd_sink *sink, const struct pd_trace_field *field,
+			  const uint8_t *at, bool big_endian)
+{
+	uint64_t number = load_number(at, field->element_size, big_endian);
+	if (field->kind == PD_TRACE_SIGNED)
+		pd_value_int(sink, pd_sign_extend(number, field->element_size));
+	else if (field->kind == PD_TRACE_UNSIGNED)
+		pd_value_uint(sink, number);
+	else
+		pd_value_hex(sink, number);
+}
+
+static void put_numbers(struct pd_sink *sink, const struct pd_trace_field *field,
+			struct pd_bytes value, bool big_endian)
+{
+	pd_begin_list(sink);
+	for (size_t at = 0; at < value.size; at += field->element_size)
+		put_number(sink, field, value.data + at, big_endian);
+	pd_end_list(sink);
+}
+
+PD_INLINE void put_value(struct pd_sink *sink, const struct pd_trace_field *field,
+			 struct pd_bytes value, bool big_endian)
+{
+	if (field->kind == PD_TRACE_STRING)
+		pd_value_text(sink, pd_until_nul(value));
+	else if (field->array == PD_TRACE_SCALAR && field->kind != PD_TRACE_BYTES)
+		put_number(sink, field, value.data, big_endian);
+	else if (field->kind == PD_TRACE_BYTES || value.size % field->element_size)
+		pd_value_bytes(sink, value);
+	else
+		put_numbers(sink, field, value, big_endian);
+}
+
+PD_INLINE void put_key(struct pd_sink *sink, struct pd_bytes key)
+{
+	size_t skipped = !sink->follows;
+	size_t size = key.size - skipped;
+	char *at = pd_out_room(sink->out, size);
+	for (size_t done = 0; at && done < size; done += PD_OUT_SLACK)
+		memcpy(at + done, key.data + skipped + done, PD_OUT_SLACK);
+	sink->out->size += size;
+}
+
+static void fail_outside(struct pd_decoding *d, const struct pd_trace_field *first, size_t count)
+{
+	if (count == 1)
+		pd_fail(d->damage, PD_MALFORMED, 0,
+			"the field %s is outside the payload's %zu bytes", first->name,
+			d->raw.size);
+	else
+		pd_fail(d->damage, PD_MALFORMED, 0,
+			"the field %s and %zu more are outside the payload's %zu bytes",
+			first->name, count - 1, d->raw.size);
+}
+
+void pd_describe_format_fields(struct pd_decoding *d, size_t count)
+{
+	const struct pd_trace_format *format = d->format;
+	enum pd_trace_key style = d->sink->style == PD_JSON ? PD_KEY_JSON : PD_KEY_LOGFMT;
+	const struct pd_trace_field *first_outside = NULL;
+	size_t outside = 0;
+	if (d->bare)
+		style = PD_KEY_BARE;
+	for (size_t i = d->bare ? format->common_count : 0; i < count; i++) {
+		const struct pd_trace_field *field = &format->fields.items[i];
+		struct pd_bytes value;
+		if (!locate(d, field, &value)) {
+			first_outside = first_outside ?: field;
+			outside++;
+			continue;
+		}
+		if (!pd_spend(d, field->keys[PD_KEY_BARE].size, value.size))
+			return;
+		put_key(d->sink, field->keys[style]);
+		put_value(d->sink, field, value, format->big_endian);
+		d->end = PD_MAX(d->end, field->offset + field->size);
+		d->end = PD_MAX(d->end, (size_t)(value.data - d->raw.data) + value.size);
+	}
+	if (first_outside)
+		fail_outside(d, first_outside, outside);
+}
