@@ -102,7 +102,7 @@ static const struct array arrays[] = {
 /** Zero for a field that the writer's struct is too short to have. */
 static uint64_t info_field(struct pd_cursor info, size_t at, size_t size)
 {
-	return at + size <= info.left ? pd_load(info.next + at, size, info.big_endian) : 0;
+	return pd_attr_field((struct pd_bytes){ info.next, info.left }, at, size, info.big_endian);
 }
 
 static void describe_info(struct pd_feature_reading *r, struct pd_cursor info)

@@ -43,11 +43,14 @@ static bool describe(struct pd_capture *capture, const struct pd_feature *featur
 		.unknown = &found->unknown,
 		.job = job,
 	};
-	if (kind->fields)
+	bool has_content = piece.size || kind->may_be_empty;
+	if (has_content && kind->fields)
 		pd_feature_fields(&r, kind->fields);
-	if (kind->describe && pd_cursor_ok(&r.cur))
+	if (has_content && kind->describe && pd_cursor_ok(&r.cur))
 		kind->describe(&r);
 	note_trailing_bytes(&r);
+	if (!sink.follows && piece.offset == 0 && pd_cursor_ok(&r.cur))
+		pd_put_word(&sink, "empty", "yes");
 	pd_end_line(&sink);
 	free(buffer.items);
 	found->rest = r.shown - feature->offset;
@@ -99,13 +102,12 @@ static bool fill_outline(struct pd_capture *capture, struct pd_outline *outline,
 {
 	const struct pd_feature *feature = outline->feature;
 	const struct pd_feature_kind *kind = pd_feature_kind_of(feature->number);
-	bool has_content = feature->extent.size || (kind && kind->may_be_empty && !feature->cut);
+	bool lost = feature->cut && feature->extent.size == 0;
 	if (!kind)
 		pd_fail(&outline->unknown, PD_UNSUPPORTED, feature->offset,
 			"unknown feature %" PRIu32 ": %" PRIu64 " bytes, shown as hex",
 			feature->number, feature->extent.size);
-	else if (has_content && (kind->fields || kind->describe) &&
-		 !walk_pieces(capture, outline, job))
+	else if (!lost && (kind->fields || kind->describe) && !walk_pieces(capture, outline, job))
 		return false;
 	if (feature->cut)
 		pd_fail(&outline->damage, PD_TRUNCATED, feature->offset + feature->extent.size,

@@ -1,13 +1,25 @@
 #include "format/features/protobuf.h"
 
+/*
+ * No sound message comes near this many bytes of memory for each of its own. One that repeats a
+ * single field over and over would: protobuf-c copies all the earlier ones each time.
+ */
+enum {
+	MEMORY_PER_BYTE = 256
+};
+
 struct allocating {
 	struct pd_arena *arena;
+	uint64_t budget;
 	struct pd_error *err;
 };
 
 static void *allocate(void *context, size_t size)
 {
 	struct allocating *from = context;
+	if (size > from->budget)
+		return NULL;
+	from->budget -= size;
 	return pd_arena_allocate(from->arena, size, from->err);
 }
 
@@ -18,7 +30,7 @@ static void leave_to_arena(void *context, void *memory)
 void *pd_read_message(struct pd_cursor *cur, const ProtobufCMessageDescriptor *type,
 		      struct pd_arena *arena, const char *what)
 {
-	struct allocating from = { arena, cur->err };
+	struct allocating from = { arena, MEMORY_PER_BYTE * ((uint64_t)cur->left + 16), cur->err };
 	ProtobufCAllocator allocator = { allocate, leave_to_arena, &from };
 	uint64_t offset = cur->offset;
 	struct pd_bytes bytes = pd_read_rest(cur);

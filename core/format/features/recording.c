@@ -148,10 +148,20 @@ static void describe_group_desc(struct pd_feature_reading *r)
 	pd_feature_list(r, describe_group);
 }
 
-/* perf puts a count before the 16-byte entries, and simpleperf does not. */
+/** perf puts a count before the 16-byte entries, and simpleperf does not. */
+static bool auxtrace_index_has_count(const struct pd_feature_reading *r)
+{
+	enum {
+		AUXTRACE_RECORD_SIZE = 48
+	};
+	if (!r->feature->cut || r->cur.left < 16)
+		return r->cur.left % 16 == 8;
+	return pd_load(r->cur.next + 8, 8, r->cur.big_endian) != AUXTRACE_RECORD_SIZE;
+}
+
 static void describe_auxtrace_index(struct pd_feature_reading *r)
 {
-	bool counted = r->cur.left % 16 == 8;
+	bool counted = auxtrace_index_has_count(r);
 	uint64_t count = counted ? pd_read_u64(&r->cur, "the count") : (r->cur.left + 15) / 16;
 	for (; count; count--) {
 		uint64_t offset = pd_read_u64(&r->cur, "offset");

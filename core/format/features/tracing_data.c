@@ -1,16 +1,17 @@
 #include "format/features/tracing_data.h"
 
-static void expect(struct pd_cursor *cur, const char *text, size_t size, const char *what)
+static bool expect(struct pd_cursor *cur, const char *text, size_t size, const char *what)
 {
 	uint64_t offset = cur->offset;
 	struct pd_bytes wanted = { (const uint8_t *)text, size };
-	if (!pd_bytes_equal(pd_read_bytes(cur, size, what), wanted))
-		pd_fail(cur->err, PD_MALFORMED, offset, "the tracing data lacks %s", what);
+	if (pd_bytes_equal(pd_read_bytes(cur, size, what), wanted))
+		return true;
+	pd_fail(cur->err, PD_MALFORMED, offset, "the tracing data lacks %s", what);
+	return false;
 }
 
 static void read_start(struct pd_cursor *cur, struct pd_tracing_data *data)
 {
-	expect(cur, "\x17\x08\x44tracing", 10, "its magic");
 	struct pd_bytes version = pd_read_c_string(cur, "version");
 	data->big_endian = pd_read_u8(cur, "the byte order");
 	cur->big_endian = data->big_endian;
@@ -57,6 +58,8 @@ static bool has_cmdlines(struct pd_bytes version)
 bool pd_read_tracing_data(struct pd_cursor *cur, struct pd_tracing_data *data)
 {
 	*data = (struct pd_tracing_data){ .end = cur->offset };
+	if (!expect(cur, "\x17\x08\x44tracing", 10, "its magic"))
+		return false;
 	read_start(cur, data);
 	data->header_page = read_header(cur, data, "header_page");
 	data->header_event = read_header(cur, data, "header_event");
