@@ -125,8 +125,7 @@ const char *pd_iterator_line(struct pd_iterator *iterator, enum pd_notation nota
 	pd_write_record(&writer, &iterator->record, &problem);
 	pd_end_line(&writer.sink);
 	pd_out_char(line, '\0');
-	if (!line->failed)
-		return line->data;
-	pd_fail_memory(&job->error);
-	return NULL;
+	if (line->failed)
+		pd_fail_memory(&job->error);
+	return pd_failed(&job->error) ? NULL : line->data;
 }

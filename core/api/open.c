@@ -5,6 +5,7 @@
 #include "api/options.h"
 #include "format/analysis.h"
 #include "format/metadata.h"
+#include "trace/formats.h"
 #include "view/view.h"
 
 enum {
@@ -73,7 +74,8 @@ static struct pd_capture *finish(struct pd_capture *capture, struct pd_job *job)
 	struct pd_error *err = &job->error;
 	if (!capture || pd_failed(err) || !pd_container_read(capture, err) ||
 	    !pd_apply_metadata_features(capture, err) || !read_prelude(capture, job) ||
-	    (capture->header.form == PD_FORM_PIPE && !pd_apply_metadata_features(capture, err))) {
+	    (capture->header.form == PD_FORM_PIPE && !pd_apply_metadata_features(capture, err)) ||
+	    !pd_name_tracepoints(capture, err)) {
 		pd_close(capture);
 		return NULL;
 	}
