@@ -49,10 +49,10 @@ const struct pd_binary *pd_binary_of(struct pd_binaries *binaries, uint32_t file
 /** The same, but NULL if nobody has asked for it yet. */
 const struct pd_binary *pd_binary_if_known(const struct pd_binaries *binaries, uint32_t file);
 
-/** One for each function of a binary, so its address can be hashed and compared. */
+/** One for each function, so its address can be hashed. Two names for one file share theirs. */
 struct pd_symbol {
 	struct pd_bytes name; /* Demangled, and untrusted. */
-	uint64_t start;	      /* In the terms of pd_place.elf_address. */
+	uint64_t start;	      /* As its source states it; pd_place has the offset. */
 	uint64_t size;
 };
 
@@ -63,7 +63,8 @@ struct pd_place {
 	uint64_t symbol_offset;
 	/*
 	 * In a module, both are offsets into .text. Without an ELF file, both are what perf takes
-	 * for the file offset: for the kernel and for JIT code, the run-time address.
+	 * for the file offset (for the kernel and for JIT code, the run-time address), unless
+	 * simpleperf has stored enough to tell the ELF address.
 	 */
 	uint64_t file_offset;
 	uint64_t elf_address;

@@ -1,0 +1,88 @@
+/* What binaries.h hides: all that has been found for a binary, and who finds it. */
+#pragma once
+
+#include "symbols/embedded.h"
+#include "symbols/image.h"
+#include "symbols/recorded.h"
+
+enum pd_role {
+	PD_ROLE_FILE,
+	PD_ROLE_VDSO,
+	PD_ROLE_JIT,
+	PD_ROLE_KERNEL,
+	PD_ROLE_MODULE,
+	PD_ROLE_KSYMBOL,
+};
+
+struct pd_finding {
+	struct pd_binary binary; /* First, so that the two pointers are one. */
+	enum pd_role role;
+	const struct pd_mapped_file *file; /* One of those that are this binary. */
+	const char *listed_name;	   /* Of its build-ID entry, or NULL. */
+	struct pd_build_id recorded_id;
+	struct pd_gate gate;
+	bool done;
+
+	/* Any of these may be NULL. Names are looked up in this order. */
+	struct pd_embedded_file *embedded;
+	struct pd_table *listing; /* A kallsyms, a JIT map, or a KSYMBOL's name. */
+	struct pd_image *image;
+	struct pd_embedded_file *embedded_kernel; /* For a module. */
+
+	struct pd_image *kcore;	      /* For the kernel and modules: code, at run-time addresses. */
+	struct pd_table *own_listing; /* The listing, unless it is shared. */
+	struct pd_build_id found_id;
+	char *found_at;
+};
+
+struct pd_binaries {
+	struct pd_capture *capture;
+	const struct pd_tasks *tasks;
+	/* The first mapping of the host's kernel; both NULL if there is none. */
+	struct {
+		const struct pd_mapped_file *file;
+		const struct pd_region *region;
+	} host_kernel;
+	char kcore_dir[PATH_MAX]; /* Empty unless the capture is a directory. */
+	struct pd_places places;
+	struct pd_recorded_ids ids;
+	struct pd_images images;
+	struct pd_finding *_Atomic *by_file; /* Each is set once it is done. */
+	pthread_mutex_t mutex;		     /* For the next two. */
+	struct pd_names keys;
+	PD_VECTOR(struct pd_finding *) findings; /* By key. */
+};
+
+/** The found_at of names that the capture itself holds. */
+#define PD_FOUND_IN_CAPTURE "[capture]"
+
+/** Whether the status says that something can name addresses. */
+static inline bool pd_has_names(const struct pd_finding *finding)
+{
+	return finding->binary.status == PD_BINARY_OK ||
+	       finding->binary.status == PD_BINARY_UNVERIFIED;
+}
+
+/** Sets what profile/binaries shows. The ID may be NULL. */
+bool pd_finding_report(struct pd_finding *finding, enum pd_binary_status status, const char *path,
+		       const struct pd_build_id *id, struct pd_error *err);
+
+/** Takes what a search for `name` has found, if anything, reports it, and ends the search. */
+bool pd_finding_adopt(struct pd_binaries *binaries, struct pd_finding *finding,
+		      struct pd_search *search, const char *name);
+
+/* One for each role. */
+
+bool pd_find_file(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+bool pd_find_vdso(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+bool pd_find_jit(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+bool pd_find_kernel(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+bool pd_find_module(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+bool pd_find_ksymbol(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+
+/** Whether the capture's kernel has the build ID of the running one. Check the job afterwards. */
+bool pd_is_running_kernel(const struct pd_binaries *binaries, struct pd_job *job);
+
+/** What to add to an address in the kernel's table for its run-time address; 0 if nothing tells. */
+uint64_t pd_kernel_shift(const struct pd_table *table, const struct pd_mapped_file *file,
+			 const struct pd_region *region);

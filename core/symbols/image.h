@@ -1,0 +1,62 @@
+/*
+ * What is kept of an ELF file: its layout, its symbols, and the code that has been asked for. It
+ * holds no descriptor, and however many names lead to one file, they share one image.
+ */
+#pragma once
+
+#include "base/gate.h"
+#include "symbols/search.h"
+
+struct pd_segment {
+	uint64_t offset;
+	uint64_t address;
+	uint64_t size; /* In the file. */
+};
+
+/** Tells a file from every other, and from itself after a change. */
+struct pd_file_identity {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t size;
+	uint64_t seconds;
+	uint64_t nanoseconds;
+};
+
+struct pd_image {
+	GElf_Ehdr header;
+	bool has_code;
+	PD_VECTOR(struct pd_segment) segments; /* A module has one: its .text, at address 0. */
+	/* Of the first executable segment, which a debug file states though it has no content. */
+	uint64_t code_address;
+	uint64_t code_alignment;
+	struct pd_table table;
+
+	/* The rest is image.c's own. */
+	struct pd_gate gate;
+	bool loaded;
+	char *path;
+	struct pd_file_identity identity;
+	pd_buffer memory;	    /* The whole file, if it has no path to be read from. */
+	struct pd_map page_numbers; /* To an index + 1 in `pages`. */
+	PD_VECTOR(pd_buffer) pages;
+};
+
+struct pd_images {
+	pthread_mutex_t mutex;
+	struct pd_names identities;
+	PD_VECTOR(struct pd_image *) list;
+};
+
+void pd_images_init(struct pd_images *images);
+void pd_images_deinit(struct pd_images *images);
+
+/** The image of the file that a search for `name` has found. NULL on failure. */
+struct pd_image *pd_image_of(struct pd_images *images, struct pd_search *search, const char *name);
+
+/** The segment that holds a file offset, or a virtual address; or NULL. */
+const struct pd_segment *pd_segment_at_offset(const struct pd_image *image, uint64_t offset);
+const struct pd_segment *pd_segment_at_address(const struct pd_image *image, uint64_t address);
+
+/** As pd_code_at(), for a virtual address. */
+bool pd_image_code(struct pd_image *image, const struct pd_opener *opener, uint64_t address,
+		   struct pd_bytes *code, struct pd_job *job);

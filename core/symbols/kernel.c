@@ -1,0 +1,336 @@
+/* Finding the kernel and its modules: their ELF files, and the copies of kallsyms. */
+#include <stdio.h>
+
+#include "format/analysis.h"
+#include "format/reader.h"
+#include "symbols/finding.h"
+#include "symbols/listings.h"
+
+enum {
+	MAX_NOTES_SIZE = 64 << 10
+};
+
+/** The build ID among the notes that sysfs shows for the kernel or a module. */
+static struct pd_build_id read_running_id(const char *path, struct pd_job *job)
+{
+	pd_buffer notes = { 0 };
+	pd_read_and_close(pd_open_kernel_file(path, &job->error), MAX_NOTES_SIZE, &notes, job);
+	struct pd_error damage = { 0 };
+	struct pd_cursor cur = pd_cursor_over((struct pd_bytes){ notes.items, notes.count }, 0,
+					      BYTE_ORDER == BIG_ENDIAN, &damage);
+	struct pd_build_id id = { 0 };
+	while (cur.left && pd_cursor_ok(&cur) && !id.size) {
+		uint32_t owner_size = pd_read_u32(&cur, "namesz");
+		uint32_t size = pd_read_u32(&cur, "descsz");
+		uint32_t type = pd_read_u32(&cur, "type");
+		struct pd_bytes owner = pd_read_padded(&cur, owner_size + -owner_size % 4, "name");
+		struct pd_bytes content = pd_read_bytes(&cur, size, "desc");
+		pd_read_bytes(&cur, -size % 4, "padding");
+		if (type == NT_GNU_BUILD_ID && pd_bytes_equal(owner, pd_bytes_of("GNU")))
+			id = pd_build_id_from(content);
+	}
+	free(notes.items);
+	return id;
+}
+
+static struct pd_build_id host_kernel_id(const struct pd_binaries *binaries)
+{
+	const struct pd_mapped_file *mapped = binaries->host_kernel.file;
+	if (mapped && !pd_all_zero(mapped->build_id))
+		return pd_build_id_from(mapped->build_id);
+	struct pd_mapped_file any = { pd_bytes_of(PD_KERNEL_NAME), .mode = PD_MODE_KERNEL,
+				      .kind = PD_MAPPED_KERNEL };
+	const struct pd_listed_id *entry = pd_recorded_entry(&binaries->ids, &any);
+	return pd_build_id_from(entry ? entry->id : (struct pd_bytes){ 0 });
+}
+
+bool pd_is_running_kernel(const struct pd_binaries *binaries, struct pd_job *job)
+{
+	struct pd_build_id recorded = host_kernel_id(binaries);
+	struct pd_build_id running = read_running_id("/sys/kernel/notes", job);
+	return recorded.size && pd_build_id_equal(&recorded, &running);
+}
+
+/** The run-time address of the symbol that ends the mapping's name, or 0 if it was hidden. */
+static uint64_t landmark_of(const struct pd_mapped_file *file, const struct pd_region *region)
+{
+	if (!file || !pd_ends_with(file->name, "text"))
+		return 0;
+	/* simpleperf leaves pgoff at 0, and starts the mapping at the symbol. */
+	return region->pgoff ? region->pgoff : region->start;
+}
+
+uint64_t pd_kernel_shift(const struct pd_table *table, const struct pd_mapped_file *file,
+			 const struct pd_region *region)
+{
+	uint64_t landmark = landmark_of(file, region);
+	if (!landmark)
+		return 0;
+	uint64_t listed = pd_ends_with(file->name, "_stext") ? table->stext : table->text;
+	return listed ? landmark - listed : 0;
+}
+
+enum origin {
+	GIVEN,	   /* kallsyms= */
+	RECORD,	   /* simpleperf's KERNEL_SYMBOL */
+	KCORE_DIR, /* perf record --kcore */
+	CACHE,
+	RUNNING,
+};
+
+struct kallsyms {
+	struct pd_table table; /* Empty if that origin has none. */
+	struct pd_names modules;
+	char path[PATH_MAX];
+};
+
+static bool copy_record(void *context, const struct pd_record *record, struct pd_error *err)
+{
+	pd_buffer *text = context;
+	if (record->type != PD_RECORD_KERNEL_SYMBOL || text->count)
+		return true;
+	struct pd_error damage = { 0 };
+	struct pd_cursor body = pd_record_body(record, &damage);
+	struct pd_bytes stored = pd_read_string(&body, "kallsyms");
+	return !stored.size ||
+	       (pd_append(text, stored.data, stored.size, err) && pd_append(text, "", 1, err));
+}
+
+/** Sets `path`, and leaves it empty where there is nothing to read. */
+static void locate_kallsyms(const struct pd_binaries *binaries, enum origin origin,
+			    char path[PATH_MAX], struct pd_job *job)
+{
+	const struct pd_capture *capture = binaries->capture;
+	struct pd_build_id id = host_kernel_id(binaries);
+	if (origin == GIVEN && capture->options.kallsyms)
+		snprintf(path, PATH_MAX, "%s", capture->options.kallsyms);
+	else if (origin == KCORE_DIR && binaries->kcore_dir[0])
+		snprintf(path, PATH_MAX, "%s/kallsyms", binaries->kcore_dir);
+	else if (origin == CACHE && id.size && binaries->places.cache[0])
+		snprintf(path, PATH_MAX, "%s/" PD_KERNEL_NAME "/%s/kallsyms",
+			 binaries->places.cache, pd_build_id_text(&id, id.size).digits);
+	else if (origin == RUNNING && pd_is_running_kernel(binaries, job))
+		snprintf(path, PATH_MAX, "/proc/kallsyms");
+}
+
+static bool read_kallsyms(const struct pd_binaries *binaries, enum origin origin,
+			  struct kallsyms *kallsyms, struct pd_job *job)
+{
+	pd_buffer *text = &kallsyms->table.strings;
+	if (origin == RECORD) {
+		snprintf(kallsyms->path, sizeof(kallsyms->path), PD_FOUND_IN_CAPTURE);
+		return pd_for_each_record(binaries->capture, pd_type_bit(PD_RECORD_KERNEL_SYMBOL),
+					  copy_record, text, job);
+	}
+	locate_kallsyms(binaries, origin, kallsyms->path, job);
+	struct stat status;
+	int fd = strcmp(kallsyms->path, "/proc/kallsyms") == 0
+			 ? pd_open_kernel_file(kallsyms->path, &job->error)
+			 : pd_open_regular(&binaries->places.opener, kallsyms->path, &status,
+					   &job->error);
+	return pd_read_and_close(fd, PD_MAX_LISTING_SIZE, text, job);
+}
+
+static void destroy_kallsyms(void *result)
+{
+	struct kallsyms *kallsyms = result;
+	pd_table_deinit(&kallsyms->table);
+	pd_names_deinit(&kallsyms->modules);
+	free(kallsyms);
+}
+
+static void *build_kallsyms(struct pd_capture *capture, uint64_t origin, struct pd_job *job)
+{
+	struct pd_binaries *binaries = pd_binaries_of(capture, job);
+	struct kallsyms *kallsyms =
+		binaries ? pd_allocate(1, sizeof(*kallsyms), &job->error) : NULL;
+	if (!kallsyms)
+		return NULL;
+	if (read_kallsyms(binaries, (enum origin)origin, kallsyms, job) &&
+	    pd_parse_kallsyms(&kallsyms->table, &kallsyms->modules, &job->error))
+		return kallsyms;
+	destroy_kallsyms(kallsyms);
+	return NULL;
+}
+
+static bool lists_module(const struct pd_binaries *binaries, const struct pd_finding *finding,
+			 const struct kallsyms *kallsyms, enum origin origin, struct pd_job *job)
+{
+	struct pd_module_name name = pd_module_name_of((const char *)finding->file->name.data);
+	if (pd_names_find(&kallsyms->modules, pd_bytes_of(name.text)) == PD_NO_NAME)
+		return false;
+	/* After another boot, modules lie elsewhere, and not by the kernel's own shift. */
+	if (pd_kernel_shift(&kallsyms->table, binaries->host_kernel.file,
+			    binaries->host_kernel.region))
+		return false;
+	if (origin != RUNNING || !finding->recorded_id.size)
+		return true;
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "/sys/module/%.*s/notes/.note.gnu.build-id",
+		 (int)strlen(name.text) - 2, name.text + 1);
+	struct pd_build_id running = read_running_id(path, job);
+	return pd_build_id_equal(&running, &finding->recorded_id);
+}
+
+static bool is_verified(const struct pd_binaries *binaries, const struct pd_finding *finding,
+			enum origin origin)
+{
+	if (origin == RECORD || origin == KCORE_DIR)
+		return true;
+	if (finding->role == PD_ROLE_MODULE)
+		return origin == RUNNING && finding->recorded_id.size;
+	return origin != GIVEN &&
+	       landmark_of(binaries->host_kernel.file, binaries->host_kernel.region);
+}
+
+/** Takes the names from one origin, unless the binary has some already. */
+static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *finding,
+			 enum origin origin, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build_kallsyms, destroy_kallsyms };
+	if (pd_has_names(finding) || pd_is_guest(finding->file->mode))
+		return true;
+	struct kallsyms *kallsyms = pd_analyse(binaries->capture, &analysis, origin, job);
+	if (!kallsyms)
+		return false;
+	if (finding->role == PD_ROLE_MODULE &&
+	    !lists_module(binaries, finding, kallsyms, origin, job))
+		return !pd_failed(&job->error);
+	if (!kallsyms->table.entries.count) {
+		/* It was there, but it hides its addresses or is no kallsyms. */
+		return finding->binary.status != PD_BINARY_MISSING ||
+		       !kallsyms->table.strings.count ||
+		       pd_finding_report(finding, PD_BINARY_NO_SYMBOLS, kallsyms->path, NULL,
+					 &job->error);
+	}
+	finding->listing = &kallsyms->table;
+	bool verified = is_verified(binaries, finding, origin);
+	return pd_finding_report(
+		finding, verified ? PD_BINARY_OK : PD_BINARY_UNVERIFIED, kallsyms->path,
+		verified && origin >= CACHE ? &finding->recorded_id : NULL, &job->error);
+}
+
+static bool try_supplied_copies(struct pd_binaries *binaries, struct pd_finding *finding,
+				struct pd_job *job)
+{
+	return try_kallsyms(binaries, finding, GIVEN, job) &&
+	       try_kallsyms(binaries, finding, RECORD, job) &&
+	       try_kallsyms(binaries, finding, KCORE_DIR, job);
+}
+
+/** perf record --kcore keeps the code of the kernel and its modules as it was in memory. */
+static bool try_kcore(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
+{
+	if (!binaries->kcore_dir[0] || pd_is_guest(finding->file->mode))
+		return true;
+	struct pd_search search = { &binaries->places, job };
+	pd_search_path(&search, "%s/kcore", binaries->kcore_dir);
+	if (search.done)
+		finding->kcore = pd_image_of(&binaries->images, &search, "kcore");
+	pd_search_deinit(&search);
+	return !pd_failed(&job->error);
+}
+
+/** Where distributions put the vmlinux of the capture's release. */
+static void search_by_release(struct pd_capture *capture, struct pd_search *search)
+{
+	struct pd_error local = { 0 };
+	pd_buffer buffer = { 0 };
+	struct pd_cursor cur = pd_feature_load(
+		capture, pd_feature_at_open(capture, PD_FEATURE_OSRELEASE), &buffer, &local);
+	struct pd_bytes release = pd_read_string(&cur, "osrelease");
+	int size = (int)PD_MIN(release.size, NAME_MAX);
+	const char *text = (const char *)release.data;
+	if (pd_pass_on_failure(&search->job->error, &local) && size) {
+		pd_search_path(search, "/boot/vmlinux-%.*s", size, text);
+		pd_search_path(search, "/usr/lib/debug/boot/vmlinux-%.*s", size, text);
+		pd_search_path(search, "/usr/lib/debug/lib/modules/%.*s/vmlinux", size, text);
+		pd_search_path(search, "/lib/modules/%.*s/build/vmlinux", size, text);
+	}
+	free(buffer.items);
+}
+
+static bool find_vmlinux(struct pd_binaries *binaries, struct pd_finding *finding,
+			 struct pd_job *job)
+{
+	const char *given = binaries->capture->options.vmlinux;
+	const char *listed = finding->listed_name;
+	struct pd_search search = { &binaries->places, job, finding->recorded_id };
+	/* Without an ID, nothing would tell a guest's kernel from the host's. */
+	if (pd_is_guest(finding->file->mode) && !search.id.size)
+		return true;
+	if (given)
+		pd_search_path(&search, "%s", given);
+	if (listed && listed[0] == '/') {
+		pd_search_symfs(&search, listed);
+		pd_search_path(&search, "%s", listed);
+	}
+	pd_search_symfs(&search, "vmlinux");
+	pd_search_by_id(&search);
+	if (search.id.size)
+		search_by_release(binaries->capture, &search);
+	return pd_finding_adopt(binaries, finding, &search, "/vmlinux");
+}
+
+static bool has_embedded_names(const struct pd_embedded_file *file)
+{
+	return file && file->table.entries.count;
+}
+
+bool pd_find_kernel(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
+{
+	if (!find_vmlinux(binaries, finding, job) || !try_kcore(binaries, finding, job) ||
+	    !try_supplied_copies(binaries, finding, job))
+		return false;
+	/*
+	 * The cached copy is read many times faster than /proc/kallsyms. It may be from another
+	 * boot, though, so it takes a landmark to place it.
+	 */
+	bool placed = landmark_of(binaries->host_kernel.file, binaries->host_kernel.region);
+	if (placed && !try_kallsyms(binaries, finding, CACHE, job))
+		return false;
+	return has_embedded_names(finding->embedded) ||
+	       try_kallsyms(binaries, finding, RUNNING, job);
+}
+
+static bool find_module_file(struct pd_binaries *binaries, struct pd_finding *finding,
+			     struct pd_job *job)
+{
+	const char *name = (const char *)finding->file->name.data;
+	if (name[0] == '[' && finding->listed_name)
+		name = finding->listed_name;
+	struct pd_search search = { &binaries->places, job, finding->recorded_id };
+	pd_search_symfs(&search, name);
+	if (search.id.size || !pd_is_guest(finding->file->mode))
+		pd_search_path(&search, "%s", name);
+	pd_search_by_id(&search);
+	return pd_finding_adopt(binaries, finding, &search, name);
+}
+
+bool pd_find_module(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
+{
+	if (!find_module_file(binaries, finding, job) || !try_kcore(binaries, finding, job) ||
+	    !try_supplied_copies(binaries, finding, job) ||
+	    !try_kallsyms(binaries, finding, RUNNING, job))
+		return false;
+	/* A cached copy does not say which build of a module it lists. */
+	if (finding->binary.status == PD_BINARY_MISSING &&
+	    !try_kallsyms(binaries, finding, CACHE, job))
+		return false;
+	/* simpleperf files the functions of a module that it could not read under the kernel. */
+	return pd_is_guest(finding->file->mode) ||
+	       pd_embedded_find(binaries->capture, pd_bytes_of(PD_KERNEL_NAME),
+				&finding->embedded_kernel, job);
+}
+
+bool pd_find_ksymbol(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
+{
+	struct pd_error *err = &job->error;
+	finding->own_listing = pd_allocate(1, sizeof(*finding->own_listing), err);
+	finding->listing = finding->own_listing;
+	/* The one function fills whatever region it is asked about. */
+	return finding->listing &&
+	       pd_table_add(finding->listing, 0, UINT64_MAX, finding->file->name, err) &&
+	       pd_table_seal(finding->listing, err) &&
+	       pd_finding_report(finding, PD_BINARY_OK, PD_FOUND_IN_CAPTURE, NULL, err);
+}

@@ -1,0 +1,23 @@
+core_sources += files(
+  'binaries.c',
+  'demangle.c',
+  'elf_file.c',
+  'elf_symbols.c',
+  'embedded.c',
+  'image.c',
+  'kernel.c',
+  'listings.c',
+  'paths.c',
+  'recorded.c',
+  'resolve.c',
+  'search.c',
+  'table.c',
+  'user.c',
+)
+core_deps += [
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('liblzma'),
+  # libiberty is static only, and none of it may leave the shared library.
+  declare_dependency(dependencies: cc.find_library('iberty'), link_args: '-Wl,--exclude-libs,libiberty.a'),
+]

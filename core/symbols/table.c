@@ -1,0 +1,191 @@
+#include "symbols/table.h"
+
+#include "symbols/demangle.h"
+
+enum {
+	PAGE_SIZE = 4096,
+	/* How many entries before the nearest one may still enclose an address. */
+	MAX_NESTING = 16,
+	DIGIT_BITS = 8,
+	DIGITS = 1 << DIGIT_BITS,
+};
+
+bool pd_table_add(struct pd_table *table, uint64_t start, uint64_t size, struct pd_bytes name,
+		  struct pd_error *err)
+{
+	if (table->strings.count > PD_MAX_TABLE_STRINGS)
+		return pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET, "a symbol table is too large");
+	struct pd_table_entry entry = { start, size, (uint32_t)table->strings.count };
+	return pd_append(&table->strings, name.data, PD_MIN(name.size, PD_MAX_SYMBOL_NAME), err) &&
+	       pd_append(&table->strings, "", 1, err) && pd_push(&table->entries, entry, err);
+}
+
+static void sort_by_digit(const struct pd_table_entry *from, struct pd_table_entry *to,
+			  size_t count, unsigned shift)
+{
+	size_t next[DIGITS + 1] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		next[(from[i].start >> shift) % DIGITS + 1]++;
+	for (size_t digit = 1; digit < DIGITS; digit++)
+		next[digit] += next[digit - 1];
+	for (size_t i = 0; i < count; i++)
+		to[next[(from[i].start >> shift) % DIGITS]++] = from[i];
+}
+
+/** A radix sort, which is stable: the order of aliases decides among them. */
+static bool sort(struct pd_table *table, struct pd_error *err)
+{
+	struct pd_table_entry *entries = table->entries.items;
+	size_t count = table->entries.count;
+	uint64_t varying = 0;
+	bool sorted = true;
+	for (size_t i = 1; i < count; i++) {
+		varying |= entries[i].start ^ entries[0].start;
+		sorted &= entries[i - 1].start <= entries[i].start;
+	}
+	if (sorted)
+		return true;
+	struct pd_table_entry *spare = pd_allocate(count, sizeof(*spare), err);
+	if (!spare)
+		return false;
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		if ((varying >> shift) % DIGITS == 0)
+			continue;
+		struct pd_table_entry *result = spare;
+		sort_by_digit(entries, result, count, shift);
+		spare = entries;
+		entries = result;
+	}
+	free(spare);
+	table->entries.items = entries;
+	table->entries.capacity = count;
+	return true;
+}
+
+/** Greater for a name with fewer leading underscores, and then for a longer one. */
+static size_t name_rank(const char *mangled)
+{
+	char room[PD_MAX_SYMBOL_NAME];
+	struct pd_bytes name = pd_demangle(mangled, false, room);
+	size_t underscores = 0;
+	while (underscores < name.size && name.data[underscores] == '_')
+		underscores++;
+	return (PD_MAX_SYMBOL_NAME - underscores) * (PD_MAX_SYMBOL_NAME + 1) + name.size;
+}
+
+/** Whether perf would print the later of two names for one address. */
+static bool is_better_alias(const struct pd_table *table, const struct pd_table_entry *later,
+			    const struct pd_table_entry *earlier)
+{
+	if (!later->size != !earlier->size)
+		return later->size;
+	if (later->binding != earlier->binding)
+		return later->binding > earlier->binding;
+	const char *later_name = pd_table_name(table, later);
+	const char *earlier_name = pd_table_name(table, earlier);
+	if (strncmp(later_name, earlier_name, PD_MAX_SYMBOL_NAME) == 0)
+		return false;
+	int order = PD_ORDER(name_rank(later_name), name_rank(earlier_name));
+	/* Old kernels have SyS_read beside sys_read. */
+	return order ? order > 0 : strstr(earlier_name, "SyS") != NULL;
+}
+
+bool pd_table_settle(struct pd_table *table, struct pd_error *err)
+{
+	if (!sort(table, err))
+		return false;
+	struct pd_table_entry *entries = table->entries.items;
+	size_t count = table->entries.count;
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct pd_table_entry entry = entries[i];
+		/* The gap between the kernel and its modules belongs to neither. */
+		bool is_last = i + 1 == count || entries[i + 1].in_module != entry.in_module;
+		if (!entry.size && is_last)
+			entry.size = PAGE_SIZE + -entry.start % PAGE_SIZE;
+		else if (!entry.size)
+			entry.size = entries[i + 1].start - entry.start;
+		if (!kept || entries[kept - 1].start != entry.start)
+			entries[kept++] = entry;
+		else if (is_better_alias(table, &entry, &entries[kept - 1]))
+			entries[kept - 1] = entry;
+	}
+	table->entries.count = kept;
+	return true;
+}
+
+bool pd_table_seal(struct pd_table *table, struct pd_error *err)
+{
+	if (!table->entries.count)
+		return true;
+	if (!sort(table, err))
+		return false;
+	table->symbols = pd_allocate(table->entries.count, sizeof(*table->symbols), err);
+	if (table->symbols)
+		pthread_mutex_init(&table->mutex, NULL);
+	return table->symbols;
+}
+
+const struct pd_table_entry *pd_table_find(const struct pd_table *table, uint64_t address)
+{
+	const struct pd_table_entry *entries = table->entries.items;
+	size_t end = 0; /* Of the entries that start at or before the address. */
+	for (size_t left = table->entries.count; left;) {
+		size_t half = (left + 1) / 2;
+		end += entries[end + half - 1].start <= address ? half : 0;
+		left -= half;
+	}
+	const struct pd_table_entry *best = NULL;
+	for (size_t back = 1; back <= PD_MIN(end, MAX_NESTING); back++) {
+		const struct pd_table_entry *entry = &entries[end - back];
+		if (address != entry->start && address - entry->start >= entry->size)
+			continue;
+		if (!table->last_name_wins)
+			return entry;
+		if (!best || entry->name > best->name)
+			best = entry;
+	}
+	return best;
+}
+
+static const struct pd_symbol *make_symbol(struct pd_table *table,
+					   const struct pd_table_entry *entry, struct pd_error *err)
+{
+	char room[PD_MAX_SYMBOL_NAME];
+	struct pd_bytes name =
+		pd_demangle(pd_table_name(table, entry), table->with_parameters, room);
+	struct pd_bytes suffix = pd_bytes_of(entry->is_plt ? "@plt" : "");
+	size_t size = name.size + suffix.size;
+	struct pd_symbol *symbol =
+		pd_arena_allocate(&table->arena, sizeof(*symbol) + size + 1, err);
+	if (!symbol)
+		return NULL;
+	uint8_t *text = (uint8_t *)(symbol + 1);
+	memcpy(mempcpy(text, name.data, name.size), suffix.data, suffix.size);
+	*symbol = (struct pd_symbol){ { text, size }, entry->start, entry->size };
+	return symbol;
+}
+
+const struct pd_symbol *pd_table_symbol(struct pd_table *table, const struct pd_table_entry *entry,
+					struct pd_error *err)
+{
+	size_t index = (size_t)(entry - table->entries.items);
+	if (!table->symbols[index]) {
+		pthread_mutex_lock(&table->mutex);
+		if (!table->symbols[index])
+			table->symbols[index] = make_symbol(table, entry, err);
+		pthread_mutex_unlock(&table->mutex);
+	}
+	return table->symbols[index];
+}
+
+void pd_table_deinit(struct pd_table *table)
+{
+	if (table->symbols)
+		pthread_mutex_destroy(&table->mutex);
+	free(table->entries.items);
+	free(table->strings.items);
+	free(table->symbols);
+	pd_arena_deinit(&table->arena);
+	*table = (struct pd_table){ 0 };
+}

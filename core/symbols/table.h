@@ -1,0 +1,80 @@
+/*
+ * A table of symbols, whatever its source. One thread fills it and seals it; then any number look
+ * addresses up. A name is demangled only when an address hits it.
+ */
+#pragma once
+
+#include "symbols/binaries.h"
+
+/** Their order is perf's preference among aliases. */
+enum pd_binding {
+	PD_BINDING_WEAK,
+	PD_BINDING_LOCAL,
+	PD_BINDING_GLOBAL,
+};
+
+struct pd_table_entry {
+	uint64_t start;
+	uint64_t size;
+	uint32_t name;	 /* Where it starts in the table's strings. */
+	uint8_t binding; /* A pd_binding. */
+	bool is_plt;	 /* A stub that jumps to the function of that name. */
+	bool in_module;	 /* From kallsyms: the string after the name is [module]. */
+};
+
+/** Starts zeroed. */
+struct pd_table {
+	PD_VECTOR(struct pd_table_entry) entries;
+	pd_buffer strings; /* Each ends in a NUL. */
+	bool with_parameters;
+	bool last_name_wins; /* Where entries overlap: a JIT compiler reuses its memory. */
+	/* A kernel's _text and _stext, or 0. They tell how far it was moved at boot. */
+	uint64_t text;
+	uint64_t stext;
+	/* Once sealed: */
+	const struct pd_symbol *_Atomic *symbols; /* By entry; NULL until it is hit. */
+	pthread_mutex_t mutex;
+	struct pd_arena arena;
+};
+
+/** Keeps every name's place within 32 bits. */
+#define PD_MAX_TABLE_STRINGS (UINT32_C(1) << 30)
+
+static inline const char *pd_table_name(const struct pd_table *table,
+					const struct pd_table_entry *entry)
+{
+	return (const char *)table->strings.items + entry->name;
+}
+
+/** Adds an entry with a copy of its name. */
+bool pd_table_add(struct pd_table *table, uint64_t start, uint64_t size, struct pd_bytes name,
+		  struct pd_error *err);
+
+/** Notes the address if the name is _text or _stext. */
+static inline void pd_table_note_landmark(struct pd_table *table, const char *name,
+					  uint64_t address)
+{
+	if (name[0] != '_' || name[1] == '_')
+		return;
+	if (strcmp(name, "_text") == 0)
+		table->text = address;
+	else if (strcmp(name, "_stext") == 0)
+		table->stext = address;
+}
+
+/** Sorts, lets each entry without a size reach to the next, and keeps one of each set of aliases.
+ */
+bool pd_table_settle(struct pd_table *table, struct pd_error *err);
+
+/** Sorts, and ends the filling. */
+bool pd_table_seal(struct pd_table *table, struct pd_error *err);
+
+/** The entry of a sorted table that holds an address, or NULL. */
+const struct pd_table_entry *pd_table_find(const struct pd_table *table, uint64_t address);
+
+/** An entry of a sealed table, as callers see it. NULL when memory runs out. */
+const struct pd_symbol *pd_table_symbol(struct pd_table *table, const struct pd_table_entry *entry,
+					struct pd_error *err);
+
+/** Leaves it zeroed. */
+void pd_table_deinit(struct pd_table *table);
