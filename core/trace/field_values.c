@@ -1,5 +1,6 @@
 /* The values of a format's fields. */
 #include "trace/decoding.h"
+#include "trace/short_fields.h"
 
 /** Finds a dynamic field's data from the field's own bytes. False if it lies outside. */
 static bool follow_location(const struct pd_decoding *d, const struct pd_trace_field *field,
@@ -20,8 +21,8 @@ static bool follow_location(const struct pd_decoding *d, const struct pd_trace_f
 	return size <= rest.size;
 }
 
-PD_INLINE bool locate(const struct pd_decoding *d, const struct pd_trace_field *field,
-		      struct pd_bytes *value)
+static bool locate(const struct pd_decoding *d, const struct pd_trace_field *field,
+		   struct pd_bytes *value)
 {
 	if (field->offset + field->size > d->raw.size)
 		return false;
@@ -35,20 +36,10 @@ PD_INLINE bool locate(const struct pd_decoding *d, const struct pd_trace_field *
 	return true;
 }
 
-/** With a size that the compiler knows, a load is one instruction. */
-PD_INLINE uint64_t load_number(const uint8_t *at, size_t size, bool big_endian)
+static void put_number(struct pd_sink *sink, const struct pd_trace_field *field, const uint8_t *at,
+		       bool big_endian)
 {
-	if (size == 4)
-		return pd_load(at, 4, big_endian);
-	if (size == 8)
-		return pd_load(at, 8, big_endian);
-	return size == 2 ? pd_load(at, 2, big_endian) : *at;
-}
-
-PD_INLINE void put_number(struct pd_sink *sink, const struct pd_trace_field *field,
-			  const uint8_t *at, bool big_endian)
-{
-	uint64_t number = load_number(at, field->element_size, big_endian);
+	uint64_t number = pd_load(at, field->element_size, big_endian);
 	if (field->kind == PD_TRACE_SIGNED)
 		pd_value_int(sink, pd_sign_extend(number, field->element_size));
 	else if (field->kind == PD_TRACE_UNSIGNED)
@@ -66,8 +57,8 @@ static void put_numbers(struct pd_sink *sink, const struct pd_trace_field *field
 	pd_end_list(sink);
 }
 
-PD_INLINE void put_value(struct pd_sink *sink, const struct pd_trace_field *field,
-			 struct pd_bytes value, bool big_endian)
+static void put_value(struct pd_sink *sink, const struct pd_trace_field *field,
+		      struct pd_bytes value, bool big_endian)
 {
 	if (field->kind == PD_TRACE_STRING)
 		pd_value_text(sink, pd_until_nul(value));
@@ -79,14 +70,10 @@ PD_INLINE void put_value(struct pd_sink *sink, const struct pd_trace_field *fiel
 		put_numbers(sink, field, value, big_endian);
 }
 
-PD_INLINE void put_key(struct pd_sink *sink, struct pd_bytes key)
+static void put_key(struct pd_sink *sink, struct pd_bytes key)
 {
 	size_t skipped = !sink->follows;
-	size_t size = key.size - skipped;
-	char *at = pd_out_room(sink->out, size);
-	for (size_t done = 0; at && done < size; done += PD_OUT_SLACK)
-		memcpy(at + done, key.data + skipped + done, PD_OUT_SLACK);
-	sink->out->size += size;
+	pd_out_write(sink->out, key.data + skipped, key.size - skipped);
 }
 
 static void fail_outside(struct pd_decoding *d, const struct pd_trace_field *first, size_t count)
@@ -110,6 +97,9 @@ void pd_describe_format_fields(struct pd_decoding *d, size_t count)
 	if (d->bare)
 		style = PD_KEY_BARE;
 	for (size_t i = d->bare ? format->common_count : 0; i < count; i++) {
+		i = pd_put_short_fields(d, i, count, style);
+		if (i == count)
+			break;
 		const struct pd_trace_field *field = &format->fields.items[i];
 		struct pd_bytes value;
 		if (!locate(d, field, &value)) {

@@ -84,6 +84,9 @@ static bool add_field(struct builder *b, struct pd_trace_format *format,
 	field.keys[PD_KEY_LOGFMT] = join(b, " trace.", field.name, "=");
 	field.keys[PD_KEY_JSON] = join(b, ",\"", field.name, "\":");
 	field.keys[PD_KEY_BARE] = join(b, " ", field.name, "=");
+	format->keys_size += field.keys[PD_KEY_LOGFMT].size;
+	if (field.size)
+		format->fixed_size = PD_MAX(format->fixed_size, field.offset + field.size);
 	b->field_count++;
 	return !pd_failed(b->err) && pd_push(&format->fields, field, b->err);
 }
@@ -91,13 +94,8 @@ static bool add_field(struct builder *b, struct pd_trace_format *format,
 /** A field of size 0 is the rest of the payload only if no other field lies there. */
 static void settle_tails(struct pd_trace_format *format)
 {
-	uint32_t end = 0;
 	pd_each(field, &format->fields) {
-		if (field->size)
-			end = PD_MAX(end, field->offset + field->size);
-	}
-	pd_each(field, &format->fields) {
-		if (field->array == PD_TRACE_TAIL && field->offset < end)
+		if (field->array == PD_TRACE_TAIL && field->offset < format->fixed_size)
 			field->array = PD_TRACE_FIXED;
 	}
 }

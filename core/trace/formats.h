@@ -21,6 +21,8 @@ struct pd_trace_format {
 	bool big_endian;
 	PD_VECTOR(struct pd_trace_field) fields;
 	size_t common_count; /* They come first. */
+	size_t fixed_size;   /* Of a payload, without what dynamic fields and tails add. */
+	size_t keys_size;    /* Of all keys together, in the longest style. */
 	bool is_eventheader;
 	struct pd_provider provider;
 	struct pd_error problem; /* If it has failed, some fields are missing. */

@@ -8,4 +8,5 @@ core_sources += files(
   'field_values.c',
   'formats.c',
   'payload.c',
+  'short_fields.c',
 )

@@ -1,0 +1,140 @@
+#include "trace/short_fields.h"
+
+enum {
+	WORD_SIZE = 16,	     /* That of a task's name. */
+	MAX_VALUE_SIZE = 20, /* "0xffffffffffffffff", with its quotes. */
+};
+
+typedef int8_t byte_vector __attribute__((vector_size(WORD_SIZE)));
+
+/* Kept in registers: a store through a char pointer would make the compiler reload a sink. */
+struct text {
+	char *start; /* NULL when counting. */
+	size_t size;
+	bool json;
+};
+
+/** The length of a string of WORD_SIZE bytes, if pd_is_plain_word() holds for it; or else 0. */
+PD_INLINE size_t plain_length(const uint8_t *at)
+{
+	byte_vector c;
+	uint64_t halves[2];
+	memcpy(&c, at, sizeof(c));
+	c = (c <= ' ') | (c == 0x7f) | (c == '"') | (c == '\\') | (c == ',') | (c == '=');
+	memcpy(halves, &c, sizeof(c));
+	uint64_t marks = le64toh(halves[0] ?: halves[1]);
+	if (!marks)
+		return WORD_SIZE;
+	size_t length = (size_t)__builtin_ctzll(marks) / 8 + (halves[0] ? 0 : 8);
+	return at[length] == '\0' ? length : 0;
+}
+
+/** Leaves the character out of the text unless it is `wanted`. */
+PD_INLINE void put_char(struct text *text, char c, bool wanted)
+{
+	if (text->start)
+		text->start[text->size] = c;
+	text->size += wanted;
+}
+
+PD_INLINE void put_key(struct text *text, struct pd_bytes key, bool follows)
+{
+	key.data += !follows;
+	key.size -= !follows;
+	if (text->start) {
+		memcpy(text->start + text->size, key.data, PD_OUT_SLACK);
+		if (key.size > PD_OUT_SLACK)
+			memcpy(text->start + text->size, key.data, key.size);
+	}
+	text->size += key.size;
+}
+
+PD_INLINE void put_word(struct text *text, const uint8_t *word, size_t length)
+{
+	put_char(text, '"', text->json);
+	if (text->start)
+		memcpy(text->start + text->size, word, WORD_SIZE);
+	text->size += length;
+	put_char(text, '"', text->json);
+}
+
+PD_INLINE void put_hex(struct text *text, uint64_t value)
+{
+	size_t length = pd_hex_length(value);
+	put_char(text, '"', text->json);
+	if (text->start)
+		pd_format_hex(mempcpy(text->start + text->size, "0x", 2), value, length);
+	text->size += 2 + length;
+	put_char(text, '"', text->json);
+}
+
+PD_INLINE void put_decimal(struct text *text, uint64_t value)
+{
+	if (value < 10) {
+		put_char(text, (char)('0' + value), true);
+		return;
+	}
+	size_t length = pd_decimal_length(value);
+	if (text->start)
+		pd_format_decimal(text->start + text->size, value, length);
+	text->size += length;
+}
+
+PD_INLINE void put_number(struct text *text, const struct pd_trace_field *field, const uint8_t *raw,
+			  bool big_endian)
+{
+	/* One load for any size: the 8 bytes that end with it. A record's header precedes raw. */
+	unsigned spare = 64 - 8 * field->size;
+	uint64_t word = pd_load(raw + field->offset + field->size - 8, 8, big_endian);
+	uint64_t at_top = big_endian ? word << spare : word;
+	if (field->kind == PD_TRACE_HEX) {
+		put_hex(text, at_top >> spare);
+	} else if (field->kind == PD_TRACE_SIGNED && (int64_t)at_top < 0) {
+		put_char(text, '-', true);
+		put_decimal(text, -(uint64_t)((int64_t)at_top >> spare));
+	} else {
+		put_decimal(text, at_top >> spare);
+	}
+}
+
+PD_INLINE size_t put_fields(struct pd_decoding *d, size_t first, size_t end,
+			    enum pd_trace_key style, char *start, bool big_endian)
+{
+	const struct pd_trace_field *fields = d->format->fields.items;
+	const uint8_t *raw = d->raw.data;
+	struct text text = { start, 0, style == PD_KEY_JSON };
+	bool follows = d->sink->follows;
+	const struct pd_trace_field *field = fields + first;
+	for (; field < fields + end; field++, follows = true) {
+		if (field->array == PD_TRACE_SCALAR && field->kind != PD_TRACE_BYTES) {
+			put_key(&text, field->keys[style], follows);
+			put_number(&text, field, raw, big_endian);
+			continue;
+		}
+		if (field->kind != PD_TRACE_STRING || field->size != WORD_SIZE)
+			break;
+		size_t length = plain_length(raw + field->offset);
+		if (length == 0)
+			break;
+		put_key(&text, field->keys[style], follows);
+		put_word(&text, raw + field->offset, length);
+	}
+	d->sink->follows = follows;
+	d->sink->out->size += text.size;
+	return (size_t)(field - fields);
+}
+
+size_t pd_put_short_fields(struct pd_decoding *d, size_t first, size_t end, enum pd_trace_key style)
+{
+	const struct pd_trace_format *format = d->format;
+	size_t most = format->keys_size + MAX_VALUE_SIZE * format->fields.count;
+	/* These two checks stand for those of each field. */
+	if (d->raw.size < format->fixed_size || most > PD_BUDGET_PER_BYTE * d->raw.size)
+		return first;
+	d->end = PD_MAX(d->end, format->fixed_size);
+	char *start = pd_out_room(d->sink->out, most);
+	if (format->big_endian)
+		return put_fields(d, first, end, style, start, true);
+	return start ? put_fields(d, first, end, style, start, false)
+		     : put_fields(d, first, end, style, NULL, false);
+}
