@@ -7,3 +7,4 @@ core_sources += files(
   'task_changes.c',
   'tasks.c',
 )
+subdir('stacks')

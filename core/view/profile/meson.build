@@ -1,3 +1,21 @@
 core_sources += files(
+  'binaries.c',
+  'flame.c',
+  'flamegraph.c',
+  'folded.c',
+  'processes.c',
   'profile.c',
+  'samples_tsv.c',
+  'script.c',
+  'timed.c',
+  'top.c',
 )
+
+# The flame graph's style and script, as C strings. Meson reads them again when they change.
+flamegraph_assets = configuration_data()
+foreach kind : ['css', 'js']
+  asset = import('fs').read('flamegraph.' + kind)
+  asset = asset.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
+  flamegraph_assets.set('PD_FLAMEGRAPH_' + kind.to_upper(), '"' + asset + '"')
+endforeach
+configure_file(output: 'flamegraph_assets.h', configuration: flamegraph_assets)

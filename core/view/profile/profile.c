@@ -1,44 +1,97 @@
 #include "view/profile/profile.h"
 
-const struct pd_row pd_profile_rows[] = {
-	{ 0 },
-};
+#include "format/mapping.h"
+#include "model/stacks/census.h"
+#include "model/stacks/pairs.h"
+#include "model/stacks/readings.h"
+#include "view/problems.h"
+#include "view/profile/views.h"
 
-const struct pd_row pd_processes_rows[] = {
+static bool offer_with_samples(struct pd_listing *listing)
+{
+	return pd_offer_with_types(listing, pd_type_bit(PD_RECORD_SAMPLE));
+}
+
+const struct pd_row pd_profile_rows[] = {
+	{ "binaries", pd_render_binaries, .flags = PD_CHUNKED },
+	{ "script.txt", pd_render_script, .offer = offer_with_samples, .flags = PD_CHUNKED },
+	{ "samples.tsv", pd_render_samples_tsv, .offer = offer_with_samples, .flags = PD_CHUNKED },
 	{ 0 },
 };
 
 bool pd_offer_profile(struct pd_listing *listing)
 {
-	return true;
+	return pd_offer_with_types(listing, pd_type_bit(PD_RECORD_SAMPLE) | PD_MAPPING_TYPES);
 }
 
-bool pd_offer_processes(struct pd_listing *listing)
+/** Indexes only as far as the event's first sample, if a block can tell whose samples it has. */
+static bool find_samples(struct pd_capture *capture, size_t event, bool *found, struct pd_job *job)
 {
-	return true;
+	struct pd_block block;
+	for (size_t number = 0; pd_index_block(capture, number, &block, job); number++) {
+		*found = block.events & PD_BIT(event % 64) && capture->events.count <= 64;
+		if (*found)
+			return true;
+		if (block.records == 0) {
+			*found = capture->events.list[event]->samples;
+			return true;
+		}
+	}
+	return false;
 }
 
 bool pd_offer_stack_view(struct pd_listing *listing)
 {
-	return true;
+	struct pd_capture *capture = listing->capture;
+	bool found = false;
+	if (!find_samples(capture, listing->argument, &found, listing->job))
+		return false;
+	/* A group's member has no samples of its own, but weighs in its leader's. */
+	if (pd_capture_has_readings(capture)) {
+		const struct pd_census *census = pd_census_of(capture, listing->job);
+		if (!census)
+			return false;
+		const pd_counts *events = &census->tables[PD_COUNT_EVENTS];
+		size_t at = pd_first_pair_from(events->items, events->count, listing->argument);
+		found = at < events->count && events->items[at].key == listing->argument;
+	}
+	return !found || pd_offer(listing, NULL, listing->argument);
 }
 
-bool pd_render_event_folded(struct pd_chunk *chunk)
+static bool may_lack_frames(struct pd_capture *capture)
 {
-	return true;
+	const uint64_t defer_callchain = PD_BIT(38);
+	for (size_t i = 0; i < capture->events.count; i++) {
+		const struct pd_attr *attr = &capture->events.list[i]->attr;
+		if (attr->sample_type & PD_SAMPLE_STACK_USER || attr->flags & defer_callchain)
+			return true;
+	}
+	return pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED);
 }
 
-bool pd_render_event_top(struct pd_chunk *chunk)
+static void report_counts(struct pd_chunk *chunk, const pd_counts *counts, enum pd_cause cause,
+			  const char *message)
 {
-	return true;
-}
-
-bool pd_render_event_flamegraph(struct pd_chunk *chunk)
-{
-	return true;
+	pd_each(count, counts) {
+		const struct pd_event *event = chunk->capture->events.list[count->key];
+		struct pd_error problem = { 0 };
+		pd_fail(&problem, cause, event->offset, "%s: %" PRIu64 " sample%s", message,
+			count->value, count->value == 1 ? "" : "s");
+		pd_report(chunk, "stack", (const char *)event->name.data, 0, &problem);
+	}
 }
 
 bool pd_report_profile(struct pd_chunk *chunk)
 {
+	if (!may_lack_frames(chunk->capture))
+		return true;
+	const struct pd_census *census = pd_census_of(chunk->capture, chunk->job);
+	if (!census)
+		return false;
+	report_counts(chunk, &census->tables[PD_COUNT_NOT_UNWOUND], PD_UNSUPPORTED,
+		      "user stacks that need DWARF unwinding are not unwound, so their callers are "
+		      "left out; record with --call-graph fp or lbr to get them");
+	report_counts(chunk, &census->tables[PD_COUNT_UNFINISHED], PD_NOT_FOUND,
+		      "the deferred user part of a call chain never came");
 	return true;
 }

@@ -1,0 +1,138 @@
+#include "model/stacks/chains.h"
+
+#include "format/analysis.h"
+#include "format/reader.h"
+#include "model/stacks/pairs.h"
+#include "model/stacks/shelf.h"
+
+enum {
+	MEMORY_LIMIT = 8 << 20,
+	LENGTH_BITS = 16,
+	NO_TID = -1,
+};
+
+/** From key_of() to a chain's place on the shelf, in words, with its length in the low bits. */
+typedef PD_VECTOR(struct pd_map_entry) chain_index;
+
+struct pd_chains {
+	struct pd_capture *capture;
+	chain_index deferred;
+	chain_index simpleperf;
+	struct pd_shelf shelf;
+};
+
+/** 64 bits stand for 96: with millions of chains, that halves the index. */
+static uint64_t key_of(int32_t tid, uint64_t token)
+{
+	return pd_mix(pd_mix(token)) + pd_mix(pd_mix(pd_mix((uint32_t)tid)));
+}
+
+static bool keep(struct pd_chains *chains, chain_index *index, uint64_t key, struct pd_words chain,
+		 struct pd_error *err)
+{
+	size_t length = PD_MIN(chain.count, PD_MAX_DEPTH);
+	struct pd_map_entry entry = { key,
+				      pd_shelf_size(&chains->shelf) / 8 << LENGTH_BITS | length };
+	return pd_push(index, entry, err) &&
+	       pd_shelf_add(&chains->shelf, chain.data, 8 * length, err);
+}
+
+/** A damaged record is left out; `problems` has it. */
+static bool visit(void *context, const struct pd_record *record, struct pd_error *err)
+{
+	struct pd_chains *chains = context;
+	struct pd_error damage;
+	damage.cause = PD_OK;
+	struct pd_cursor cur = pd_record_body(record, &damage);
+	chain_index *index = &chains->deferred;
+	int32_t tid;
+	if (record->type == PD_RECORD_CALLCHAIN) {
+		index = &chains->simpleperf;
+		pd_read_s32(&cur, "pid");
+		tid = pd_read_s32(&cur, "tid");
+		pd_read_u64(&cur, "chain_type");
+	} else {
+		struct pd_identity who;
+		pd_read_trailer(&chains->capture->events, record, &who);
+		tid = who.has & PD_HAS_TID ? who.tid : NO_TID;
+	}
+	uint64_t token = pd_read_u64(&cur, "the cookie or time");
+	struct pd_words chain = pd_read_words(&cur, pd_read_u64(&cur, "nr"), "ips");
+	return pd_failed(&damage) || keep(chains, index, key_of(tid, token), chain, err);
+}
+
+static void destroy(void *result)
+{
+	struct pd_chains *chains = result;
+	free(chains->deferred.items);
+	free(chains->simpleperf.items);
+	pd_shelf_deinit(&chains->shelf);
+	free(chains);
+}
+
+static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+{
+	struct pd_chains *chains = pd_allocate(1, sizeof(*chains), &job->error);
+	if (!chains)
+		return NULL;
+	chains->capture = capture;
+	chains->shelf.limit = MEMORY_LIMIT;
+	uint64_t types =
+		pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED) | pd_type_bit(PD_RECORD_CALLCHAIN);
+	if (!pd_for_each_record(capture, types, visit, chains, job)) {
+		destroy(chains);
+		return NULL;
+	}
+	pd_sort_pairs(chains->deferred.items, chains->deferred.count);
+	pd_sort_pairs(chains->simpleperf.items, chains->simpleperf.count);
+	return chains;
+}
+
+const struct pd_chains *pd_chains_of(struct pd_capture *capture, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build, destroy };
+	return pd_analyse(capture, &analysis, 0, job);
+}
+
+bool pd_has_simpleperf_chains(const struct pd_chains *chains)
+{
+	return chains->simpleperf.count;
+}
+
+static struct pd_words load(const struct pd_chains *chains, const chain_index *index, uint64_t key,
+			    pd_buffer *buffer, struct pd_error *err)
+{
+	/* simpleperf writes two for a sample: as it was unwound, and joined to its neighbours. */
+	enum {
+		MAX_RIVALS = 8
+	};
+	size_t first = pd_first_pair_from(index->items, index->count, key);
+	size_t end = PD_MIN(index->count, first + MAX_RIVALS);
+	struct pd_extent best = { 0 };
+	bool found = false;
+	for (size_t i = first; i < end && index->items[i].key == key; i++) {
+		uint64_t place = index->items[i].value;
+		uint64_t size = 8 * (place & (PD_BIT(LENGTH_BITS) - 1));
+		if (size > best.size)
+			best = (struct pd_extent){ 8 * (place >> LENGTH_BITS), size };
+		found = true;
+	}
+	if (!found || !pd_shelf_load(&chains->shelf, best, buffer, err))
+		return (struct pd_words){ 0 };
+	return (struct pd_words){ buffer->items, best.size / 8,
+				  chains->capture->header.big_endian };
+}
+
+struct pd_words pd_deferred_chain(const struct pd_chains *chains, const struct pd_identity *who,
+				  uint64_t cookie, pd_buffer *buffer, struct pd_error *err)
+{
+	const chain_index *index = &chains->deferred;
+	struct pd_words chain = load(chains, index, key_of(who->tid, cookie), buffer, err);
+	return chain.data ? chain : load(chains, index, key_of(NO_TID, cookie), buffer, err);
+}
+
+struct pd_words pd_simpleperf_chain(const struct pd_chains *chains, const struct pd_identity *who,
+				    pd_buffer *buffer, struct pd_error *err)
+{
+	return load(chains, &chains->simpleperf, key_of(who->tid, who->time), buffer, err);
+}

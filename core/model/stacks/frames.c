@@ -1,0 +1,207 @@
+#include "model/stacks/frames.h"
+
+enum {
+	FIRST_SLOTS = 1 << 10,
+	ALL_SLOTS = 1 << 19, /* Shared out among the cores. */
+	LINE_BYTES_PER_SLOT = 32,
+	UNMAPPED_SPACE = 1,
+};
+
+bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *capture,
+			 struct pd_job *job)
+{
+	cache->most_slots = ALL_SLOTS / PD_MAX(capture->pool.width, 2);
+	cache->tasks = pd_tasks_of(capture, job);
+	cache->binaries = cache->tasks ? pd_binaries_of(capture, job) : NULL;
+	cache->labels = cache->binaries ? pd_label_table_of(capture, job) : NULL;
+	if (cache->labels)
+		cache->unknown =
+			pd_label_for(cache->labels, pd_bytes_of(PD_UNKNOWN_NAME), &job->error);
+	return cache->unknown;
+}
+
+void pd_frame_cache_deinit(struct pd_frame_cache *cache)
+{
+	free(cache->slots);
+	pd_arena_deinit(&cache->lines);
+	pd_map_deinit(&cache->label_by_symbol);
+}
+
+static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
+{
+	struct pd_frame *slots = aligned_alloc(64, count * sizeof(*slots));
+	if (!slots)
+		return pd_fail_memory(err);
+	memset(slots, 0, count * sizeof(*slots));
+	for (size_t i = 0; cache->used && i <= cache->mask; i++) {
+		const struct pd_frame *frame = &cache->slots[i];
+		if (!frame->space)
+			continue;
+		size_t at = pd_frame_hash(frame->space, frame->key);
+		while (slots[at & (count - 1)].space)
+			at++;
+		slots[at & (count - 1)] = *frame;
+	}
+	free(cache->slots);
+	cache->slots = slots;
+	cache->mask = count - 1;
+	return true;
+}
+
+static void forget_frames(struct pd_frame_cache *cache)
+{
+	memset(cache->slots, 0, (cache->mask + 1) * sizeof(*cache->slots));
+	cache->used = 0;
+	pd_arena_deinit(&cache->lines);
+	cache->line_bytes = 0;
+	if (cache->label_by_symbol.entries.count > cache->most_slots)
+		pd_map_deinit(&cache->label_by_symbol);
+}
+
+bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
+{
+	/* A sparse table is faster, as long as there is room for one. */
+	size_t spread = cache->mask < cache->most_slots / 2 ? 4 : 2;
+	bool fits = spread * (cache->used + count) <= cache->mask;
+	if (fits && cache->line_bytes <= LINE_BYTES_PER_SLOT * cache->most_slots)
+		return true;
+	if (fits || spread == 2)
+		forget_frames(cache);
+	size_t size = PD_MAX(cache->mask + 1, FIRST_SLOTS);
+	while (size <= spread * (cache->used + count))
+		size *= 2;
+	return size == cache->mask + 1 || resize(cache, size, err);
+}
+
+/** What takes an address to its key: in a file its offset, elsewhere the address itself. */
+static uint64_t bias_of(const struct pd_frame_cache *cache, const struct pd_region *region)
+{
+	bool is_file = cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE;
+	return is_file ? region->pgoff - region->start : 0;
+}
+
+static uint64_t space_of(const struct pd_frame_cache *cache, const struct pd_region *region)
+{
+	bool is_file = cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE;
+	/* Mixing loses nothing, and keeps the keys of different spaces apart in the table. */
+	return pd_mix(is_file ? 2 * (uint64_t)region->file + 1 : (uintptr_t)region);
+}
+
+const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_process *process,
+				 uint64_t address, pd_epoch epoch)
+{
+	static const struct pd_span nowhere = { 0, UINT64_MAX, UNMAPPED_SPACE };
+	if (!process)
+		return &nowhere;
+	struct pd_span *set = cache->spans[pd_mix((uintptr_t)process) % PD_SPAN_SETS];
+	for (const struct pd_span *span = set; span < set + PD_SPAN_WAYS; span++) {
+		if (address - span->first <= span->size_less_one && span->process == process &&
+		    epoch >= span->first_epoch && epoch <= span->last_epoch)
+			return span;
+	}
+	struct pd_location found = pd_locate(process, address, epoch);
+	struct pd_span *span = &set[cache->next_way++ % PD_SPAN_WAYS];
+	*span = (struct pd_span){
+		.first = found.first_address,
+		.size_less_one = found.last_address - found.first_address,
+		.space = found.region ? space_of(cache, found.region) : UNMAPPED_SPACE,
+		.bias = found.region ? bias_of(cache, found.region) : 0,
+		.region = found.region,
+		.process = process,
+		.first_epoch = found.first_epoch,
+		.last_epoch = found.last_epoch,
+	};
+	return span;
+}
+
+static bool holds_java(struct pd_bytes path)
+{
+	static const char *const marks[] = { ".jar",	     ".dex",
+					     ".vdex",	     "dexfile_in_memory",
+					     "_jit_app",     "_jit_zygote",
+					     "TemporaryFile" };
+	for (size_t i = 0; i < PD_COUNT(marks); i++) {
+		if (path.size && memmem(path.data, path.size, marks[i], strlen(marks[i])))
+			return true;
+	}
+	return pd_ends_with(path, ".apk");
+}
+
+static enum pd_role role_of(const struct pd_place *place)
+{
+	struct pd_bytes path = place->binary->name;
+	if (place->symbol && pd_ends_with(place->symbol->name, "jni_trampoline"))
+		return PD_ROLE_TRAMPOLINE;
+	if (pd_ends_with(path, "/libart.so") || pd_ends_with(path, "/libartd.so"))
+		return PD_ROLE_RUNTIME;
+	return holds_java(path) ? PD_ROLE_JAVA : PD_ROLE_NATIVE;
+}
+
+/** Takes the label and role that were worked out for the symbol's first frame. */
+static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *place,
+		       struct pd_frame *frame, struct pd_error *err)
+{
+	enum {
+		ROLE_MASK = 3 /* A label's address leaves these bits free. */
+	};
+	uintptr_t key = place->symbol ? (uintptr_t)place->symbol : (uintptr_t)place->binary;
+	uint64_t *known = pd_map_add(&cache->label_by_symbol, key, err);
+	if (!known)
+		return false;
+	if (!*known) {
+		const struct pd_label *label =
+			place->symbol ? pd_label_for(cache->labels, place->symbol->name, err)
+				      : cache->unknown;
+		if (!label)
+			return false;
+		*known = (uintptr_t)label | role_of(place);
+	}
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds only numbers.
+	frame->label = (const struct pd_label *)(uintptr_t)(*known & ~(uint64_t)ROLE_MASK);
+	frame->role = *known & ROLE_MASK;
+	cache->met_runtime |= frame->role >= PD_ROLE_RUNTIME;
+	return true;
+}
+
+struct pd_frame *pd_add_frame(struct pd_frame_cache *cache, struct pd_frame *slot,
+			      const struct pd_span *span, uint64_t address, struct pd_job *job)
+{
+	struct pd_frame frame = { span->space, address + span->bias, cache->unknown };
+	if (span->region) {
+		struct pd_place place;
+		if (!pd_resolve(cache->binaries, span->region, address, &place, job) ||
+		    !name_frame(cache, &place, &frame, &job->error))
+			return NULL;
+		frame.binary = place.binary;
+		frame.symbol = place.symbol;
+		frame.region = span->region;
+		frame.in_kernel = span->process == &cache->tasks->kernel ||
+				  span->process == &cache->tasks->guest_kernel;
+	}
+	frame.label_number = frame.label->number;
+	cache->used++;
+	*slot = frame;
+	return slot;
+}
+
+bool pd_place_of(struct pd_frame_cache *cache, const struct pd_frame *frame, struct pd_place *place,
+		 struct pd_job *job)
+{
+	*place = (struct pd_place){ .script_address = frame->key };
+	return !frame->region || pd_resolve(cache->binaries, frame->region,
+					    frame->key - bias_of(cache, frame->region), place, job);
+}
+
+bool pd_keep_line(struct pd_frame_cache *cache, struct pd_frame *frame, const struct pd_out *text,
+		  struct pd_error *err)
+{
+	if (text->failed)
+		return pd_fail_memory(err);
+	char *line = pd_arena_allocate(&cache->lines, text->size + PD_OUT_SLACK, err);
+	if (!line)
+		return false;
+	frame->line = memcpy(line, text->data, text->size);
+	frame->line_size = (uint32_t)text->size;
+	cache->line_bytes += text->size + PD_OUT_SLACK;
+	return true;
+}

@@ -1,0 +1,110 @@
+/*
+ * What addresses mean, remembered by one thread. A file's frames are kept by file offset, so they
+ * serve every process that maps it, wherever it does.
+ */
+#pragma once
+
+#include "model/stacks/labels.h"
+#include "symbols/binaries.h"
+
+#define PD_UNKNOWN_NAME "[unknown]"
+
+/** What a frame is to Android's runtime. */
+enum pd_role {
+	PD_ROLE_NATIVE,
+	PD_ROLE_JAVA,
+	PD_ROLE_RUNTIME,
+	PD_ROLE_TRAMPOLINE, /* From Java to a native method. */
+};
+
+/** Fills one cache line. */
+struct pd_frame {
+	uint64_t space; /* With `key`, what it is kept by; 0 in a free slot. */
+	uint64_t key;
+	const struct pd_label *label;	/* Of the symbol, or PD_UNKNOWN_NAME. */
+	const struct pd_binary *binary; /* NULL if nothing was mapped there. */
+	const struct pd_symbol *symbol; /* NULL if unknown. */
+	const struct pd_region *region; /* The first that it was met in. */
+	const char *line;		/* For a view to keep its text in; see pd_keep_line(). */
+	uint32_t line_size : 29;
+	uint32_t role : 2;
+	uint32_t in_kernel : 1;
+	uint32_t label_number;
+};
+
+/** Addresses that lie in one mapping, or in none. */
+struct pd_span {
+	uint64_t first;
+	uint64_t size_less_one;
+	uint64_t space;
+	uint64_t bias; /* An address plus this is a frame's key. */
+	const struct pd_region *region;
+	const struct pd_process *process;
+	pd_epoch first_epoch;
+	pd_epoch last_epoch;
+};
+
+enum {
+	PD_SPAN_SETS = 64,
+	PD_SPAN_WAYS = 8
+};
+
+struct pd_frame_cache {
+	const struct pd_tasks *tasks;
+	struct pd_binaries *binaries;
+	struct pd_label_table *labels;
+	const struct pd_label *unknown;
+	struct pd_frame *slots;
+	size_t mask;
+	size_t used;
+	size_t most_slots;
+	struct pd_arena lines;
+	size_t line_bytes;
+	struct pd_map label_by_symbol;
+	bool met_runtime; /* Some frame has had PD_ROLE_RUNTIME or PD_ROLE_TRAMPOLINE. */
+	struct pd_span spans[PD_SPAN_SETS][PD_SPAN_WAYS];
+	size_t next_way;
+};
+
+/** The cache must be zeroed. */
+bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *capture,
+			 struct pd_job *job);
+void pd_frame_cache_deinit(struct pd_frame_cache *cache);
+
+/** Makes room for so many frames, which stay where they are until the next call. */
+bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err);
+
+/** `process` may be NULL. Valid until the next call. */
+const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_process *process,
+				 uint64_t address, pd_epoch epoch);
+
+/** Fills a free slot. NULL on failure. */
+struct pd_frame *pd_add_frame(struct pd_frame_cache *cache, struct pd_frame *slot,
+			      const struct pd_span *span, uint64_t address, struct pd_job *job);
+
+PD_INLINE size_t pd_frame_hash(uint64_t space, uint64_t key)
+{
+	return (size_t)((key + space) * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+}
+
+/** The frame at an address of a span. NULL on failure. */
+PD_INLINE struct pd_frame *pd_frame_at(struct pd_frame_cache *cache, const struct pd_span *span,
+				       uint64_t address, struct pd_job *job)
+{
+	uint64_t key = address + span->bias;
+	for (size_t at = pd_frame_hash(span->space, key);; at++) {
+		struct pd_frame *slot = &cache->slots[at & cache->mask];
+		if (__builtin_expect(slot->key == key && slot->space == span->space, 1))
+			return slot;
+		if (!slot->space)
+			return pd_add_frame(cache, slot, span, address, job);
+	}
+}
+
+/** All that is known of a frame. Without a mapping, that is only its script_address. */
+bool pd_place_of(struct pd_frame_cache *cache, const struct pd_frame *frame, struct pd_place *place,
+		 struct pd_job *job);
+
+/** Makes a copy of the text the frame's line, which pd_out_padded() can write. */
+bool pd_keep_line(struct pd_frame_cache *cache, struct pd_frame *frame, const struct pd_out *text,
+		  struct pd_error *err);

@@ -1,0 +1,434 @@
+#include "model/stacks/stack.h"
+
+#include <stdio.h>
+
+#include "format/analysis.h"
+#include "format/reader.h"
+#include "model/stacks/chains.h"
+#include "model/stacks/readings.h"
+
+enum {
+	THREAD_SLOTS = 256
+};
+
+/** A thread as it was at one epoch. */
+struct known_thread {
+	int32_t pid;
+	int32_t tid;
+	pd_epoch epoch;
+	size_t name; /* In pd_tasks.comms. */
+	const struct pd_process *process;
+	const struct pd_label *comm; /* NULL in a free slot. */
+	struct pd_bytes raw_comm;
+};
+
+struct walker {
+	struct pd_stack stack; /* First, so that each leads to the other. */
+	struct depot *depot;
+	struct walker *next_idle;
+	const struct pd_process *process;
+	pd_epoch epoch;
+	bool has_room; /* The cache has room for this sample's frames. */
+	struct known_thread threads[THREAD_SLOTS];
+	struct pd_readings_page page;
+	pd_buffer joined;
+};
+
+/** The walkers that nobody has borrowed, and what all of them read. */
+struct depot {
+	struct pd_capture *capture;
+	const struct pd_chains *chains;
+	const struct pd_readings *readings;
+	pthread_mutex_t mutex;
+	struct walker *idle;
+	size_t idle_count;
+};
+
+static void destroy_walker(struct walker *walker)
+{
+	free(walker->stack.shares.items);
+	free(walker->stack.frames.items);
+	pd_frame_cache_deinit(&walker->stack.cache);
+	free(walker->page.bytes.items);
+	free(walker->joined.items);
+	free(walker);
+}
+
+static void destroy_depot(void *result)
+{
+	struct depot *depot = result;
+	while (depot->idle) {
+		struct walker *walker = depot->idle;
+		depot->idle = walker->next_idle;
+		destroy_walker(walker);
+	}
+	free(depot);
+}
+
+static void *build_depot(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+{
+	const struct pd_readings *readings = pd_readings_of(capture, job);
+	const struct pd_chains *chains = readings ? pd_chains_of(capture, job) : NULL;
+	struct depot *depot = chains ? pd_allocate(1, sizeof(*depot), &job->error) : NULL;
+	if (depot)
+		*depot = (struct depot){ capture, chains, readings, PTHREAD_MUTEX_INITIALIZER };
+	return depot;
+}
+
+struct pd_stack *pd_borrow_stack(struct pd_capture *capture, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build_depot, destroy_depot };
+	struct depot *depot = pd_analyse(capture, &analysis, 0, job);
+	if (!depot)
+		return NULL;
+	pthread_mutex_lock(&depot->mutex);
+	struct walker *walker = depot->idle;
+	if (walker) {
+		depot->idle = walker->next_idle;
+		depot->idle_count--;
+	}
+	pthread_mutex_unlock(&depot->mutex);
+	if (walker)
+		return &walker->stack;
+	walker = pd_allocate(1, sizeof(*walker), &job->error);
+	if (!walker)
+		return NULL;
+	walker->depot = depot;
+	if (pd_frame_cache_init(&walker->stack.cache, capture, job))
+		return &walker->stack;
+	destroy_walker(walker);
+	return NULL;
+}
+
+void pd_return_stack(struct pd_stack *stack)
+{
+	if (!stack)
+		return;
+	struct walker *walker = (struct walker *)stack;
+	struct depot *depot = walker->depot;
+	pthread_mutex_lock(&depot->mutex);
+	bool wanted = depot->idle_count <= depot->capture->pool.width;
+	if (wanted) {
+		walker->next_idle = depot->idle;
+		depot->idle = walker;
+		depot->idle_count++;
+	}
+	pthread_mutex_unlock(&depot->mutex);
+	if (!wanted)
+		destroy_walker(walker);
+}
+
+/* Whose sample it is */
+
+static bool name_thread(struct pd_frame_cache *cache, struct known_thread *known,
+			struct pd_error *err)
+{
+	char room[16];
+	struct pd_bytes name = { 0 };
+	if (known->name != PD_NO_NAME)
+		name = cache->tasks->comms.list.items[known->name];
+	bool recorded = name.size;
+	if (!recorded) {
+		snprintf(room, sizeof(room), ":%" PRId32, known->tid);
+		name = pd_bytes_of(known->tid ? room : "swapper");
+	}
+	known->comm = pd_label_for(cache->labels, name, err);
+	bool escaped = recorded && known->comm && known->comm->size != name.size;
+	known->raw_comm = escaped ? name : (struct pd_bytes){ 0 };
+	return known->comm;
+}
+
+static bool find_thread(struct walker *walker, struct pd_error *err)
+{
+	struct pd_stack *stack = &walker->stack;
+	const struct pd_tasks *tasks = stack->cache.tasks;
+	struct known_thread *known = &walker->threads[(uint32_t)stack->tid % THREAD_SLOTS];
+	bool same_thread = known->comm && known->tid == stack->tid && known->pid == stack->pid;
+	if (!same_thread || known->epoch != walker->epoch) {
+		const struct pd_thread *thread = pd_thread_at(tasks, stack->tid, walker->epoch);
+		size_t name = thread ? pd_comm_at(thread, walker->epoch) : PD_NO_NAME;
+		bool same_name = same_thread && name == known->name;
+		known->pid = stack->pid;
+		known->tid = stack->tid;
+		known->epoch = walker->epoch;
+		known->name = name;
+		known->process = pd_process_at(tasks, stack->pid, walker->epoch);
+		if (!same_name && !name_thread(&stack->cache, known, err))
+			return false;
+	}
+	walker->process = known->process;
+	stack->comm = known->comm;
+	stack->raw_comm = known->raw_comm;
+	return true;
+}
+
+/* What it weighs */
+
+static bool share_by_readings(struct walker *walker, uint64_t record_number, struct pd_error *err)
+{
+	struct pd_stack *stack = &walker->stack;
+	const struct pd_counters *counters = &stack->sample.read;
+	const uint64_t *rises = pd_rises_of(walker->depot->readings, record_number, counters->count,
+					    &walker->page, err);
+	for (size_t i = 0; rises && i < counters->count; i++) {
+		uint64_t id = pd_word(counters->ids, i * counters->stride);
+		struct pd_share share = {
+			pd_event_by_id(&walker->depot->capture->events, id, record_number), rises[i]
+		};
+		/* The first counter is the sample's own, even in a capture that lists no IDs. */
+		if (!share.event && i == 0)
+			share.event = stack->sample.who.event;
+		if (share.event && share.weight && !pd_push(&stack->shares, share, err))
+			return false;
+	}
+	return rises;
+}
+
+bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struct pd_job *job)
+{
+	struct walker *walker = (struct walker *)stack;
+	const struct pd_sample *sample = &stack->sample;
+	struct pd_error
+		damage; /* `problems` reports it. Zeroing all of it would show in a profile. */
+	damage.cause = PD_OK;
+	pd_read_sample(&walker->depot->capture->events, record, &stack->sample, &damage);
+	if (!sample->who.event)
+		return false;
+	stack->mode = pd_record_mode(record);
+	stack->pid = sample->has & PD_SAMPLE_TID ? sample->who.pid : -1;
+	stack->tid = sample->has & PD_SAMPLE_TID ? sample->who.tid : -1;
+	stack->shares.count = 0;
+	stack->frames.count = 0;
+	walker->has_room = false;
+	walker->epoch = pd_epoch_of(stack->cache.tasks, sample->who.time, record->number);
+	struct pd_share whole = { sample->who.event, pd_sample_period(sample) };
+	bool ok = pd_sample_has_readings(sample)
+			  ? share_by_readings(walker, record->number, &job->error)
+			  : pd_push(&stack->shares, whole, &job->error);
+	return ok && stack->shares.count && find_thread(walker, &job->error);
+}
+
+/* Its frames */
+
+/** A call chain in two parts: the sample's own, then user addresses from elsewhere. */
+struct chain {
+	struct pd_words own;
+	struct pd_words user;
+	size_t branches; /* In place of `user`: entries of a branch stack that holds calls. */
+};
+
+/** How many entries come before the user part. */
+static size_t kernel_length(struct pd_words chain, enum pd_mode mode)
+{
+	for (size_t i = 0; i < chain.count; i++) {
+		uint64_t entry = pd_word(chain, i);
+		bool unmarked = i == 0 && entry < PD_CONTEXT_FIRST && mode == PD_MODE_USER;
+		if (entry == PD_CONTEXT_USER || unmarked)
+			return i;
+	}
+	return chain.count;
+}
+
+static void join_user_part(struct walker *walker, struct chain *chain, struct pd_error *err)
+{
+	struct pd_stack *stack = &walker->stack;
+	const struct pd_sample *sample = &stack->sample;
+	const struct pd_chains *chains = walker->depot->chains;
+	size_t kernel = kernel_length(chain->own, stack->mode);
+	size_t user = kernel < chain->own.count ? chain->own.count - kernel - 1 : 0;
+	struct pd_words other = pd_simpleperf_chain(chains, &sample->who, &walker->joined, err);
+	if (other.count > user) {
+		chain->own.count = kernel;
+		chain->user = other;
+	} else if (sample->has & PD_SAMPLE_BRANCH_STACK && sample->branches.count &&
+		   sample->who.event->attr.branch_sample_type & PD_BRANCH_CALL_STACK) {
+		chain->own.count = kernel;
+		chain->branches = sample->branches.count;
+	} else {
+		stack->not_unwound =
+			user == 0 && sample->has & PD_SAMPLE_STACK_USER && sample->stack_dyn_size;
+	}
+}
+
+PD_INLINE struct chain gather_chain(struct walker *walker, struct pd_error *err)
+{
+	struct pd_stack *stack = &walker->stack;
+	const struct pd_sample *sample = &stack->sample;
+	const struct pd_chains *chains = walker->depot->chains;
+	struct chain chain = { 0 };
+	if (sample->has & PD_SAMPLE_CALLCHAIN)
+		chain.own = sample->callchain;
+	stack->unfinished = false;
+	stack->not_unwound = false;
+	size_t count = chain.own.count;
+	if (count >= 2 && pd_word(chain.own, count - 2) == PD_CONTEXT_USER_DEFERRED) {
+		chain.user = pd_deferred_chain(chains, &sample->who, pd_word(chain.own, count - 1),
+					       &walker->joined, err);
+		chain.own.count -= 2;
+		stack->unfinished = !chain.user.data;
+	} else if (sample->has & (PD_SAMPLE_BRANCH_STACK | PD_SAMPLE_STACK_USER) ||
+		   pd_has_simpleperf_chains(chains)) {
+		join_user_part(walker, &chain, err);
+	}
+	return chain;
+}
+
+bool pd_check_chain(struct pd_stack *stack, struct pd_job *job)
+{
+	gather_chain((struct walker *)stack, &job->error);
+	return !pd_failed(&job->error);
+}
+
+/** Whose mappings the addresses of a mode are in; NULL if the capture cannot have them. */
+static const struct pd_process *process_for(const struct walker *walker, enum pd_mode mode)
+{
+	if (mode == PD_MODE_KERNEL)
+		return &walker->stack.cache.tasks->kernel;
+	if (mode == PD_MODE_GUEST_KERNEL)
+		return &walker->stack.cache.tasks->guest_kernel;
+	return mode == PD_MODE_USER || mode == PD_MODE_UNKNOWN ? walker->process : NULL;
+}
+
+static enum pd_mode mode_after(uint64_t marker)
+{
+	switch (marker) {
+	case PD_CONTEXT_KERNEL:
+		return PD_MODE_KERNEL;
+	case PD_CONTEXT_USER:
+		return PD_MODE_USER;
+	case PD_CONTEXT_GUEST_KERNEL:
+		return PD_MODE_GUEST_KERNEL;
+	default:
+		return PD_MODE_HYPERVISOR;
+	}
+}
+
+static struct pd_frame *frame_for(struct walker *walker, enum pd_mode mode, uint64_t address,
+				  struct pd_job *job)
+{
+	struct pd_frame_cache *cache = &walker->stack.cache;
+	const struct pd_span *span =
+		pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
+	return pd_frame_at(cache, span, address, job);
+}
+
+/** The hottest loop of a profile. */
+PD_INLINE bool add_frames_in_order(struct walker *walker, struct pd_words chain, enum pd_mode mode,
+				   struct pd_job *job)
+{
+	/* A marker is in no span, so the usual address needs only one test. */
+	static const struct pd_span none = { .first = 0, .size_less_one = 0, .space = 0 };
+	struct pd_stack *stack = &walker->stack;
+	struct pd_frame **next = stack->frames.items + stack->frames.count;
+	struct pd_span span = none;
+	uint64_t size = 0;
+	for (size_t i = 0; i < chain.count; i++) {
+		uint64_t address = pd_word(chain, i);
+		if (__builtin_expect(address - span.first >= size, 0)) {
+			size = 0;
+			if (address >= PD_CONTEXT_FIRST) {
+				mode = mode_after(address);
+				i += address == PD_CONTEXT_USER_DEFERRED;
+				continue;
+			}
+			span = *pd_span_at(&stack->cache, process_for(walker, mode), address,
+					   walker->epoch);
+			size = PD_MIN(span.size_less_one, PD_CONTEXT_FIRST - 1 - span.first) + 1;
+		}
+		*next = pd_frame_at(&stack->cache, &span, address, job);
+		if (!*next++)
+			return false;
+	}
+	stack->frames.count = (size_t)(next - stack->frames.items);
+	return true;
+}
+
+static bool add_frames(struct walker *walker, struct pd_words chain, enum pd_mode mode,
+		       struct pd_job *job)
+{
+	/* Each byte order gets a loop of its own. */
+	if (chain.big_endian)
+		return add_frames_in_order(
+			walker, (struct pd_words){ chain.data, chain.count, true }, mode, job);
+	return add_frames_in_order(walker, (struct pd_words){ chain.data, chain.count, false },
+				   mode, job);
+}
+
+static bool add_frame(struct walker *walker, struct pd_frame *frame)
+{
+	walker->stack.frames.items[walker->stack.frames.count++] = frame;
+	return frame;
+}
+
+/** The newest call's target is the function that runs; each call's source is a caller. */
+static bool add_calls(struct walker *walker, size_t count, struct pd_job *job)
+{
+	const struct pd_sample *sample = &walker->stack.sample;
+	struct pd_words entries = sample->branches.entries;
+	bool at_ip = walker->stack.mode == PD_MODE_USER && sample->has & PD_SAMPLE_IP;
+	uint64_t innermost = at_ip ? sample->ip : pd_word(entries, 1);
+	bool ok = add_frame(walker, frame_for(walker, PD_MODE_USER, innermost, job));
+	for (size_t i = 0; ok && i < count; i++)
+		ok = add_frame(walker,
+			       frame_for(walker, PD_MODE_USER, pd_word(entries, 3 * i), job));
+	return ok;
+}
+
+struct pd_frame *pd_find_ip_frame(struct pd_stack *stack, struct pd_job *job)
+{
+	struct walker *walker = (struct walker *)stack;
+	if (!walker->has_room && !pd_reserve_frames(&stack->cache, 1, &job->error))
+		return NULL;
+	walker->has_room = true;
+	if (!(stack->sample.has & PD_SAMPLE_IP))
+		return frame_for(walker, PD_MODE_HYPERVISOR, 0, job);
+	return frame_for(walker, stack->mode, stack->sample.ip, job);
+}
+
+bool pd_find_frames(struct pd_stack *stack, struct pd_job *job)
+{
+	struct walker *walker = (struct walker *)stack;
+	struct chain chain = gather_chain(walker, &job->error);
+	size_t most = chain.own.count + chain.user.count + chain.branches + 2;
+	stack->frames.count = 0;
+	if (pd_failed(&job->error) || !pd_reserve(&stack->frames, most, &job->error) ||
+	    !pd_reserve_frames(&stack->cache, most, &job->error))
+		return false;
+	walker->has_room = true;
+	if ((chain.own.count && !add_frames(walker, chain.own, stack->mode, job)) ||
+	    (chain.user.count && !add_frames(walker, chain.user, PD_MODE_USER, job)) ||
+	    (chain.branches && !add_calls(walker, chain.branches, job)))
+		return false;
+	if (stack->frames.count || !(stack->sample.has & PD_SAMPLE_IP))
+		return true;
+	return add_frame(walker, pd_find_ip_frame(stack, job));
+}
+
+static bool is_runtime(const struct pd_frame *frame)
+{
+	return frame->role >= PD_ROLE_RUNTIME;
+}
+
+void pd_drop_runtime_frames(struct pd_stack *stack)
+{
+	if (!stack->cache.met_runtime)
+		return;
+	struct pd_frame **frames = stack->frames.items;
+	size_t count = stack->frames.count;
+	size_t kept = 0;
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && is_runtime(frames[end]))
+			end++;
+		bool beside_java = (kept && frames[kept - 1]->role == PD_ROLE_JAVA) ||
+				   (end < count && frames[end]->role == PD_ROLE_JAVA);
+		for (size_t i = start; i < end; i++) {
+			/* What a trampoline calls is a native method, even in the runtime. */
+			if (!beside_java ||
+			    (i + 1 < end && frames[i + 1]->role == PD_ROLE_TRAMPOLINE))
+				frames[kept++] = frames[i];
+		}
+		if (end < count)
+			frames[kept++] = frames[end++];
+	}
+	stack->frames.count = kept;
+}

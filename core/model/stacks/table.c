@@ -1,0 +1,172 @@
+#include "model/stacks/table.h"
+
+#include "model/stacks/pairs.h"
+#include "model/stacks/stack.h"
+
+enum {
+	FIRST_SLOTS = 1 << 12,
+	KEY_AT = offsetof(struct pd_folded, group), /* From here on, bytes tell stacks apart. */
+};
+
+static struct pd_folded *stack_at(const struct pd_stack_table *table, size_t offset)
+{
+	return (struct pd_folded *)(table->stacks.items + offset);
+}
+
+static bool grow_slots(struct pd_stack_table *table, struct pd_error *err)
+{
+	size_t count = table->slots ? 2 * (table->mask + 1) : FIRST_SLOTS;
+	uint64_t *slots = pd_allocate(count, sizeof(*slots), err);
+	if (!slots)
+		return false;
+	for (size_t i = 0; table->slots && i <= table->mask; i++) {
+		size_t at = table->slots[i] >> 32;
+		while (table->slots[i] && slots[at & (count - 1)])
+			at++;
+		if (table->slots[i])
+			slots[at & (count - 1)] = table->slots[i];
+	}
+	free(table->slots);
+	table->slots = slots;
+	table->mask = count - 1;
+	return true;
+}
+
+struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, struct pd_error *err)
+{
+	size_t end = table->stacks.count + pd_folded_size(count);
+	if (!pd_reserve(&table->stacks, end, err) ||
+	    (2 * table->count >= table->mask && !grow_slots(table, err)))
+		return NULL;
+	memset(table->stacks.items + end - 4, 0, 4);
+	struct pd_folded *draft = stack_at(table, table->stacks.count);
+	draft->count = (uint32_t)count;
+	return draft;
+}
+
+/** Words are mixed apart from each other, so that their multiplications overlap. */
+static uint64_t hash_words(const uint8_t *words, size_t size, uint64_t salt)
+{
+	uint64_t sum = 0;
+	for (size_t at = 0; at < size; at += 8) {
+		salt += UINT64_C(0xd1342543de82ef95);
+		sum += pd_mix(pd_load(words + at, 8, false) ^ salt);
+	}
+	return pd_mix(sum);
+}
+
+void pd_count_draft(struct pd_stack_table *table)
+{
+	const struct pd_folded *draft = stack_at(table, table->stacks.count);
+	const uint8_t *key = (const uint8_t *)draft + KEY_AT;
+	size_t size = pd_folded_size(draft->count);
+	uint64_t hash = hash_words(key, size - KEY_AT, (uintptr_t)table) >> 32;
+	size_t at = hash;
+	for (; table->slots[at & table->mask]; at++) {
+		uint64_t slot = table->slots[at & table->mask];
+		struct pd_folded *known = stack_at(table, (uint32_t)slot - 1);
+		if (slot >> 32 == hash && known->count == draft->count &&
+		    memcmp((uint8_t *)known + KEY_AT, key, size - KEY_AT) == 0) {
+			pd_add_weight(&known->weight, draft->weight);
+			return;
+		}
+	}
+	table->slots[at & table->mask] = hash << 32 | (table->stacks.count + 1);
+	table->stacks.count += size;
+	table->count++;
+}
+
+/*
+ * Stacks share long beginnings, which a comparison would read again and again. So they are sorted
+ * by as many ranks as fit in a number, and then those that tie by the next such number.
+ */
+
+struct sorting {
+	const struct pd_stack_table *table;
+	const uint32_t *ranks;
+	unsigned rank_bits;
+	struct pd_map_entry *pairs; /* A key, and a stack's offset. */
+	PD_VECTOR(struct tie {
+		size_t first;
+		size_t count;
+		size_t depth;
+	})
+	ties;
+};
+
+static void load_keys(const struct sorting *sorting, struct tie tie)
+{
+	size_t end = tie.depth + 64 / sorting->rank_bits;
+	for (size_t i = tie.first; i < tie.first + tie.count; i++) {
+		const struct pd_folded *stack = stack_at(sorting->table, sorting->pairs[i].value);
+		uint64_t key = 0;
+		for (size_t depth = tie.depth; depth < end; depth++) {
+			key <<= sorting->rank_bits;
+			key |= depth < stack->count ? sorting->ranks[stack->labels[depth]] : 0;
+		}
+		sorting->pairs[i].key = key;
+	}
+}
+
+/** Sorts by the keys, and notes the ties as being at a depth. No two stacks tie for ever. */
+static bool sort_by_keys(struct sorting *sorting, size_t first, size_t count, size_t depth,
+			 struct pd_error *err)
+{
+	const struct pd_map_entry *pairs = sorting->pairs;
+	pd_sort_pairs(sorting->pairs + first, count);
+	for (size_t start = first, end = first; start < first + count; start = end) {
+		while (end < first + count && pairs[end].key == pairs[start].key)
+			end++;
+		struct tie tie = { start, end - start, depth };
+		if (tie.count > 1 && !pd_push(&sorting->ties, tie, err))
+			return false;
+	}
+	return true;
+}
+
+static bool sort_stacks(struct sorting *sorting, struct pd_error *err)
+{
+	const struct pd_stack_table *table = sorting->table;
+	for (size_t i = 0, offset = 0; i < table->count; i++) {
+		sorting->pairs[i] = (struct pd_map_entry){ stack_at(table, offset)->group, offset };
+		offset += pd_folded_size(stack_at(table, offset)->count);
+	}
+	bool ok = sort_by_keys(sorting, 0, table->count, 0, err);
+	while (ok && sorting->ties.count) {
+		struct tie tie = sorting->ties.items[--sorting->ties.count];
+		load_keys(sorting, tie);
+		ok = sort_by_keys(sorting, tie.first, tie.count,
+				  tie.depth + 64 / sorting->rank_bits, err);
+	}
+	free(sorting->ties.items);
+	return ok;
+}
+
+bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *ranking,
+		     struct pd_shelf *shelf, struct pd_error *err)
+{
+	struct sorting sorting = {
+		.table = table,
+		.ranks = ranking->ranks,
+		.rank_bits = (unsigned)(64 - __builtin_clzll(ranking->count | 1)),
+		.pairs = pd_allocate(table->count + 1, sizeof(*sorting.pairs), err),
+	};
+	bool ok = sorting.pairs && sort_stacks(&sorting, err);
+	for (size_t i = 0; ok && i < table->count; i++) {
+		const struct pd_folded *stack = stack_at(table, sorting.pairs[i].value);
+		ok = pd_shelf_add(shelf, stack, pd_folded_size(stack->count), err);
+	}
+	free(sorting.pairs);
+	if (table->slots)
+		memset(table->slots, 0, (table->mask + 1) * sizeof(*table->slots));
+	table->stacks.count = 0;
+	table->count = 0;
+	return ok;
+}
+
+void pd_stack_table_deinit(struct pd_stack_table *table)
+{
+	free(table->stacks.items);
+	free(table->slots);
+	*table = (struct pd_stack_table){ 0 };
+}

@@ -1,0 +1,67 @@
+/* Distinct stacks with their weights: gathered in a hash table, then shelved as a sorted run. */
+#pragma once
+
+#include "model/stacks/labels.h"
+#include "model/stacks/shelf.h"
+
+/** A line of a folded file. The next one follows it in memory. */
+struct pd_folded {
+	uint64_t weight;
+	uint64_t group; /* Which file it belongs to. */
+	uint32_t count;
+	uint32_t labels[]; /* The thread's, then the frames' from the outermost; padded with 0. */
+};
+
+PD_INLINE size_t pd_folded_size(size_t count)
+{
+	return (offsetof(struct pd_folded, labels) + 4 * count + 7) & ~(size_t)7;
+}
+
+/** How many labels two stacks start with alike. */
+PD_INLINE size_t pd_shared_depth(const struct pd_folded *a, const struct pd_folded *b)
+{
+	size_t most = PD_MIN(a->count, b->count);
+	size_t depth = 0;
+	while (depth + 4 <= most && memcmp(a->labels + depth, b->labels + depth, 16) == 0)
+		depth += 4;
+	while (depth < most && a->labels[depth] == b->labels[depth])
+		depth++;
+	return depth;
+}
+
+/** The order of a run: by group, then name by name. */
+PD_INLINE int pd_compare_folded(const struct pd_folded *a, const struct pd_folded *b,
+				const uint32_t *ranks)
+{
+	if (a->group != b->group)
+		return PD_ORDER(a->group, b->group);
+	size_t depth = pd_shared_depth(a, b);
+	if (depth == a->count || depth == b->count)
+		return PD_ORDER(a->count, b->count);
+	return PD_ORDER(ranks[a->labels[depth]], ranks[b->labels[depth]]);
+}
+
+/** Starts zeroed. */
+struct pd_stack_table {
+	pd_buffer stacks;
+	size_t count;
+	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
+	size_t mask;
+};
+
+/** Room for a stack with so many labels, to fill in and then pd_count_draft(). NULL on failure. */
+struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, struct pd_error *err);
+
+void pd_count_draft(struct pd_stack_table *table);
+
+/** The memory that the table needs, by the time it is being sorted. */
+static inline size_t pd_table_footprint(const struct pd_stack_table *table)
+{
+	return table->stacks.count + 8 * table->mask + 16 * table->count;
+}
+
+/** Adds the stacks to a shelf in order, and empties the table. */
+bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *ranking,
+		     struct pd_shelf *shelf, struct pd_error *err);
+
+void pd_stack_table_deinit(struct pd_stack_table *table);
