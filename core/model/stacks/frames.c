@@ -114,27 +114,31 @@ const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_p
 	return span;
 }
 
-static bool holds_java(struct pd_bytes path)
-{
-	static const char *const marks[] = { ".jar",	     ".dex",
-					     ".vdex",	     "dexfile_in_memory",
-					     "_jit_app",     "_jit_zygote",
-					     "TemporaryFile" };
-	for (size_t i = 0; i < PD_COUNT(marks); i++) {
-		if (path.size && memmem(path.data, path.size, marks[i], strlen(marks[i])))
-			return true;
-	}
-	return pd_ends_with(path, ".apk");
-}
-
+/** simpleperf names the code that the JIT makes after the file that it saved the symbols in. */
 static enum pd_role role_of(const struct pd_place *place)
 {
+	static const struct {
+		const char *mark;
+		enum pd_role role;
+	} marks[] = {
+		{ "/libart.so", PD_ROLE_RUNTIME },
+		{ "/libartd.so", PD_ROLE_RUNTIME },
+		{ "_jit_app_cache", PD_ROLE_COMPILED },
+		{ "_jit_zygote_cache", PD_ROLE_COMPILED },
+		{ "/TemporaryFile", PD_ROLE_COMPILED },
+		{ ".jar", PD_ROLE_BYTECODE },
+		{ ".dex", PD_ROLE_BYTECODE },
+		{ ".vdex", PD_ROLE_BYTECODE },
+		{ "dexfile_in_memory", PD_ROLE_BYTECODE },
+	};
 	struct pd_bytes path = place->binary->name;
 	if (place->symbol && pd_ends_with(place->symbol->name, "jni_trampoline"))
 		return PD_ROLE_TRAMPOLINE;
-	if (pd_ends_with(path, "/libart.so") || pd_ends_with(path, "/libartd.so"))
-		return PD_ROLE_RUNTIME;
-	return holds_java(path) ? PD_ROLE_JAVA : PD_ROLE_NATIVE;
+	for (size_t i = 0; path.size && i < PD_COUNT(marks); i++) {
+		if (memmem(path.data, path.size, marks[i].mark, strlen(marks[i].mark)))
+			return marks[i].role;
+	}
+	return pd_ends_with(path, ".apk") ? PD_ROLE_BYTECODE : PD_ROLE_NATIVE;
 }
 
 /** Takes the label and role that were worked out for the symbol's first frame. */
@@ -142,9 +146,9 @@ static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *plac
 		       struct pd_frame *frame, struct pd_error *err)
 {
 	enum {
-		ROLE_MASK = 3 /* A label's address leaves these bits free. */
+		ROLE_MASK = 7 /* A label's address leaves these bits free. */
 	};
-	uintptr_t key = place->symbol ? (uintptr_t)place->symbol : (uintptr_t)place->binary;
+	uint64_t key = pd_function_key(place->symbol, place->binary);
 	uint64_t *known = pd_map_add(&cache->label_by_symbol, key, err);
 	if (!known)
 		return false;
@@ -159,7 +163,7 @@ static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *plac
 	// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds only numbers.
 	frame->label = (const struct pd_label *)(uintptr_t)(*known & ~(uint64_t)ROLE_MASK);
 	frame->role = *known & ROLE_MASK;
-	cache->met_runtime |= frame->role >= PD_ROLE_RUNTIME;
+	cache->met_runtime |= frame->role != PD_ROLE_NATIVE;
 	return true;
 }
 

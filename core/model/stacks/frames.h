@@ -12,7 +12,8 @@
 /** What a frame is to Android's runtime. */
 enum pd_role {
 	PD_ROLE_NATIVE,
-	PD_ROLE_JAVA,
+	PD_ROLE_BYTECODE, /* These two are Java methods. */
+	PD_ROLE_COMPILED,
 	PD_ROLE_RUNTIME,
 	PD_ROLE_TRAMPOLINE, /* From Java to a native method. */
 };
@@ -26,11 +27,17 @@ struct pd_frame {
 	const struct pd_symbol *symbol; /* NULL if unknown. */
 	const struct pd_region *region; /* The first that it was met in. */
 	const char *line;		/* For a view to keep its text in; see pd_keep_line(). */
-	uint32_t line_size : 29;
-	uint32_t role : 2;
+	uint32_t line_size : 28;
+	uint32_t role : 3;
 	uint32_t in_kernel : 1;
 	uint32_t label_number;
 };
+
+/** Tells functions apart. Either may be NULL, and two names of one file share their symbols. */
+PD_INLINE uint64_t pd_function_key(const struct pd_symbol *symbol, const struct pd_binary *binary)
+{
+	return pd_mix((uintptr_t)binary) + (uintptr_t)symbol;
+}
 
 /** Addresses that lie in one mapping, or in none. */
 struct pd_span {
@@ -61,7 +68,7 @@ struct pd_frame_cache {
 	struct pd_arena lines;
 	size_t line_bytes;
 	struct pd_map label_by_symbol;
-	bool met_runtime; /* Some frame has had PD_ROLE_RUNTIME or PD_ROLE_TRAMPOLINE. */
+	bool met_runtime; /* Some frame has had a role other than PD_ROLE_NATIVE. */
 	struct pd_span spans[PD_SPAN_SETS][PD_SPAN_WAYS];
 	size_t next_way;
 };

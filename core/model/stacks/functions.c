@@ -5,7 +5,7 @@
 
 struct lane {
 	_Alignas(64) struct pd_functions functions;
-	struct pd_map places; /* From a symbol or a binary to its place in the list + 1. */
+	struct pd_map places; /* From a pd_function_key() to a place in the list + 1. */
 };
 
 struct counting {
@@ -13,7 +13,7 @@ struct counting {
 	struct lane lanes[PD_MAX_THREADS];
 };
 
-static struct pd_function *add_function(struct lane *lane, uintptr_t key, struct pd_function model,
+static struct pd_function *add_function(struct lane *lane, uint64_t key, struct pd_function model,
 					struct pd_error *err)
 {
 	uint64_t *place = pd_map_add(&lane->places, key, err);
@@ -23,15 +23,10 @@ static struct pd_function *add_function(struct lane *lane, uintptr_t key, struct
 	return &lane->functions.list.items[*place - 1];
 }
 
-static uintptr_t key_of(const struct pd_symbol *symbol, const struct pd_binary *binary)
-{
-	return symbol ? (uintptr_t)symbol : (uintptr_t)binary;
-}
-
 PD_INLINE struct pd_function *function_at(struct lane *lane, const struct pd_frame *frame,
 					  struct pd_error *err)
 {
-	uintptr_t key = key_of(frame->symbol, frame->binary);
+	uint64_t key = pd_function_key(frame->symbol, frame->binary);
 	const uint64_t *place = pd_map_find(&lane->places, key);
 	if (place)
 		return &lane->functions.list.items[*place - 1];
@@ -84,7 +79,7 @@ static bool absorb(struct lane *into, const struct pd_functions *from, struct pd
 	pd_each(part, &from->list) {
 		struct pd_function model = { part->label, part->binary, part->symbol };
 		struct pd_function *sum =
-			add_function(into, key_of(part->symbol, part->binary), model, err);
+			add_function(into, pd_function_key(part->symbol, part->binary), model, err);
 		if (!sum)
 			return false;
 		sum->in_kernel |= part->in_kernel;

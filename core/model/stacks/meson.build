@@ -1,4 +1,5 @@
 core_sources += files(
+  'android.c',
   'census.c',
   'chains.c',
   'frames.c',

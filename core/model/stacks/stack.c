@@ -403,32 +403,3 @@ bool pd_find_frames(struct pd_stack *stack, struct pd_job *job)
 		return true;
 	return add_frame(walker, pd_find_ip_frame(stack, job));
 }
-
-static bool is_runtime(const struct pd_frame *frame)
-{
-	return frame->role >= PD_ROLE_RUNTIME;
-}
-
-void pd_drop_runtime_frames(struct pd_stack *stack)
-{
-	if (!stack->cache.met_runtime)
-		return;
-	struct pd_frame **frames = stack->frames.items;
-	size_t count = stack->frames.count;
-	size_t kept = 0;
-	for (size_t start = 0, end = 0; start < count; start = end) {
-		while (end < count && is_runtime(frames[end]))
-			end++;
-		bool beside_java = (kept && frames[kept - 1]->role == PD_ROLE_JAVA) ||
-				   (end < count && frames[end]->role == PD_ROLE_JAVA);
-		for (size_t i = start; i < end; i++) {
-			/* What a trampoline calls is a native method, even in the runtime. */
-			if (!beside_java ||
-			    (i + 1 < end && frames[i + 1]->role == PD_ROLE_TRAMPOLINE))
-				frames[kept++] = frames[i];
-		}
-		if (end < count)
-			frames[kept++] = frames[end++];
-	}
-	stack->frames.count = kept;
-}
