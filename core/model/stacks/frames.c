@@ -73,18 +73,30 @@ bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_err
 	return size == cache->mask + 1 || resize(cache, size, err);
 }
 
-/** What takes an address to its key: in a file its offset, elsewhere the address itself. */
+/**
+ * Whether an offset means the same wherever the file is mapped. simpleperf makes up mappings for
+ * JIT code and bytecode for which it does not, and gives none of them the right to execute.
+ */
+static bool goes_by_offset(const struct pd_frame_cache *cache, const struct pd_region *region)
+{
+	return cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE &&
+	       region->prot & PD_PROT_EXEC;
+}
+
+/** What takes an address to its key: an offset, or else the address itself. */
 static uint64_t bias_of(const struct pd_frame_cache *cache, const struct pd_region *region)
 {
-	bool is_file = cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE;
-	return is_file ? region->pgoff - region->start : 0;
+	return goes_by_offset(cache, region) ? region->pgoff - region->start : 0;
 }
 
 static uint64_t space_of(const struct pd_frame_cache *cache, const struct pd_region *region)
 {
-	bool is_file = cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE;
-	/* Mixing loses nothing, and keeps the keys of different spaces apart in the table. */
-	return pd_mix(is_file ? 2 * (uint64_t)region->file + 1 : (uintptr_t)region);
+	if (!goes_by_offset(cache, region))
+		return pd_mix((uintptr_t)region);
+	/* A 32-bit process has another vdso by the same name, and a debug file is placed by pgoff.
+	 */
+	uint64_t file = (uint64_t)region->file << 2 | (region->last <= UINT32_MAX ? 3 : 1);
+	return pd_mix(pd_mix(pd_mix(file)) + region->pgoff);
 }
 
 const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_process *process,
