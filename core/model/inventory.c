@@ -9,16 +9,29 @@ struct builder {
 	pd_buffer key;
 };
 
+static bool make_key(pd_buffer *key, struct pd_bytes id, struct pd_bytes name, struct pd_error *err)
+{
+	uint8_t id_size = (uint8_t)id.size;
+	key->count = 0;
+	return pd_append(key, &id_size, 1, err) && pd_append(key, id.data, id.size, err) &&
+	       pd_append(key, name.data, name.size, err);
+}
+
+size_t pd_inventory_find_id(const struct pd_inventory *inventory, struct pd_bytes id,
+			    struct pd_bytes name, pd_buffer *key, struct pd_error *err)
+{
+	if (!make_key(key, id, name, err))
+		return PD_NO_NAME;
+	return pd_names_find(&inventory->id_keys, (struct pd_bytes){ key->items, key->count });
+}
+
 static bool add_id(struct builder *builder, struct pd_listed_id listed, struct pd_error *err)
 {
 	struct pd_inventory *inventory = builder->inventory;
 	pd_buffer *key = &builder->key;
-	uint8_t id_size = (uint8_t)listed.id.size;
-	key->count = 0;
-	if (!id_size)
+	if (!listed.id.size || !listed.name.size)
 		return true;
-	if (!pd_append(key, &id_size, 1, err) || !pd_append(key, listed.id.data, id_size, err) ||
-	    !pd_append(key, listed.name.data, listed.name.size, err))
+	if (!make_key(key, listed.id, listed.name, err))
 		return false;
 	size_t number =
 		pd_names_add(&inventory->id_keys, (struct pd_bytes){ key->items, key->count }, err);
@@ -30,7 +43,7 @@ static bool add_id(struct builder *builder, struct pd_listed_id listed, struct p
 		return true;
 	}
 	listed.id.data = inventory->id_keys.list.items[number].data + 1;
-	listed.name.data = listed.id.data + id_size;
+	listed.name.data = listed.id.data + listed.id.size;
 	return pd_push(&inventory->ids, listed, err);
 }
 
@@ -59,8 +72,10 @@ static bool add_mapping(struct builder *builder, const struct pd_record *record,
 	size_t number = pd_names_add(&inventory->mapped, mapping.name, err);
 	if (number == PD_NO_NAME)
 		return false;
-	if (number == inventory->modes.count && !pd_push(&inventory->modes, mapping.mode, err))
+	if (number == inventory->modes.count && (!pd_push(&inventory->modes, mapping.mode, err) ||
+						 !pd_push(&inventory->needs_entry, false, err)))
 		return false;
+	inventory->needs_entry.items[number] |= record->type == PD_RECORD_MMAP || mapping.has_inode;
 	struct pd_listed_id listed = { mapping.build_id, mapping.name, mapping.mode, -1,
 				       .in_mapping = true };
 	return add_id(builder, listed, err);
@@ -98,6 +113,7 @@ static void destroy(void *result)
 	pd_names_deinit(&inventory->mapped);
 	pd_names_deinit(&inventory->id_keys);
 	free(inventory->modes.items);
+	free(inventory->needs_entry.items);
 	free(inventory->ids.items);
 	free(inventory);
 }

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "model/inventory.h"
+#include "rewrite/lines.h"
 
 enum {
 	LINES_PER_CHUNK = 4096
@@ -11,8 +12,10 @@ enum {
 static bool would_be_misread(struct pd_bytes name, size_t at)
 {
 	uint8_t c = name.data[at];
-	if (at == 0 && (c == '#' || pd_starts_with(name, "\xef\xbb\xbf")))
+	if (at == 0 && pd_starts_with(name, PD_BYTE_ORDER_MARK))
 		return true;
+	if (c == '#')
+		return pd_starts_comment(name, at);
 	if (c == ' ')
 		return at == 0 || at == name.size - 1;
 	return c == '>' && at > 0 && name.data[at - 1] == '-';
@@ -63,4 +66,35 @@ bool pd_render_filenames(struct pd_chunk *chunk)
 	for (size_t i = chunk->number * LINES_PER_CHUNK; i < end; i++)
 		put_name(chunk->out, inventory->mapped.list.items[i]);
 	return true;
+}
+
+bool pd_node_is_writable(const struct pd_node *node)
+{
+	return node->row && (node->row->render == pd_render_buildids ||
+			     node->row->render == pd_render_filenames);
+}
+
+static bool list_of(const struct pd_node *node, enum pd_list_kind *kind, struct pd_error *err)
+{
+	if (!pd_node_is_writable(node))
+		return pd_fail(err, PD_INVALID, PD_NO_OFFSET,
+			       "only buildids and filenames can be saved");
+	*kind = node->row->render == pd_render_buildids ? PD_LIST_BUILDIDS : PD_LIST_FILENAMES;
+	return true;
+}
+
+bool pd_check_lines(const struct pd_node *node, const void *text, size_t size, size_t first_line,
+		    struct pd_job *job)
+{
+	enum pd_list_kind kind = PD_LIST_BUILDIDS;
+	return list_of(node, &kind, &job->error) &&
+	       pd_check_list(kind, (struct pd_bytes){ text, size }, first_line, &job->error);
+}
+
+bool pd_edits_read_text(struct pd_edits *edits, const struct pd_node *node, const void *text,
+			size_t size, struct pd_job *job)
+{
+	enum pd_list_kind kind = PD_LIST_BUILDIDS;
+	return list_of(node, &kind, &job->error) &&
+	       pd_read_list(edits, kind, (struct pd_bytes){ text, size }, &job->error);
 }

@@ -1,0 +1,129 @@
+/* In `filenames`, a line's place in the list says which file it names. */
+#include "rewrite/lines.h"
+
+struct reading {
+	struct pd_edits *edits;
+	size_t listed;	    /* How many names the list had. */
+	size_t plain;	    /* How many lines of the text have no arrow. */
+	size_t place;	    /* The file that the next such line stands for. */
+	size_t *changed_on; /* For each file, the line that changes it in place, or 0. */
+};
+
+static void rewind_lines(struct pd_lines *lines, struct pd_bytes text)
+{
+	lines->rest = text;
+	lines->number = 0;
+}
+
+/** An arrow may also be typed onto the line of its own name. */
+static bool takes_a_place(const struct reading *reading, const struct pd_line *line)
+{
+	if (line->new_name.size == 0)
+		return true;
+	return reading->plain && reading->plain < reading->listed &&
+	       reading->place < reading->listed &&
+	       pd_find_file(reading->edits, line->name) == reading->place;
+}
+
+static bool check_count(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+{
+	struct pd_line line;
+	size_t suspect = 0;
+	bool displaced = false;
+	while (pd_next_line(lines, &line, err)) {
+		if (!takes_a_place(reading, &line))
+			continue;
+		/* Best is the first name that has moved, then the first that has changed. */
+		size_t file = pd_find_file(reading->edits, line.name);
+		if (file != reading->place++ && !displaced) {
+			displaced = file < reading->listed;
+			suspect = displaced || !suspect ? line.number : suspect;
+		}
+	}
+	if (pd_failed(err) || reading->plain == 0 || reading->place == reading->listed)
+		return !pd_failed(err);
+	pd_fail(err, PD_INVALID, PD_NO_OFFSET,
+		"the list has %zu names, but the capture maps %zu; lines cannot be %s, so change a "
+		"name in place or write OLD -> NEW",
+		reading->place, reading->listed,
+		reading->place < reading->listed ? "dropped" : "added");
+	return pd_blame_line(err, suspect ?: lines->number + 1);
+}
+
+static bool read_arrow(struct pd_edits *edits, const struct pd_line *line, struct pd_error *err)
+{
+	size_t number = pd_find_file(edits, line->name);
+	if (number == PD_NO_NAME || (!edits->files.items[number].mapped &&
+				     edits->files.items[number].first_id == PD_NO_NAME))
+		return pd_refuse_name(err, line->name, "the capture has no such name");
+	return pd_rename_file(edits, number, line->new_name, err);
+}
+
+static bool find_changes(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+{
+	struct pd_line line;
+	while (pd_next_line(lines, &line, err)) {
+		if (!takes_a_place(reading, &line))
+			continue;
+		if (!pd_bytes_equal(line.name, reading->edits->files.items[reading->place].name))
+			reading->changed_on[reading->place] = line.number;
+		reading->place++;
+	}
+	return !pd_failed(err);
+}
+
+/** A name that has left its own line for another was most likely moved, not meant as a rename. */
+static bool read_in_place(struct reading *reading, const struct pd_line *line, struct pd_error *err)
+{
+	if (!reading->changed_on[reading->place])
+		return true;
+	size_t other = pd_find_file(reading->edits, line->name);
+	if (other < reading->listed && reading->changed_on[other])
+		return pd_refuse_name(err, line->name,
+				      "it belongs on line %zu; lines cannot be reordered, so to "
+				      "swap names write OLD -> NEW",
+				      reading->changed_on[other]);
+	return pd_rename_file(reading->edits, reading->place, line->name, err);
+}
+
+static bool read_renames(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+{
+	struct pd_line line;
+	while (pd_next_line(lines, &line, err)) {
+		bool ok = line.new_name.size ? read_arrow(reading->edits, &line, err)
+					     : read_in_place(reading, &line, err);
+		if (!ok)
+			return pd_blame_line(err, line.number);
+		reading->place += takes_a_place(reading, &line);
+	}
+	return !pd_failed(err);
+}
+
+static bool count_plain(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+{
+	struct pd_line line;
+	while (pd_next_line(lines, &line, err))
+		reading->plain += line.new_name.size == 0;
+	return !pd_failed(err);
+}
+
+bool pd_read_filenames(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err)
+{
+	static bool (*const passes[])(struct reading *, struct pd_lines *, struct pd_error *) = {
+		count_plain,
+		check_count,
+		find_changes,
+		read_renames,
+	};
+	struct pd_bytes text = lines->rest;
+	struct reading reading = { edits, edits->inventory->mapped.list.count };
+	reading.changed_on = pd_allocate(reading.listed, sizeof(*reading.changed_on), err);
+	bool ok = reading.changed_on;
+	for (size_t i = 0; ok && i < PD_COUNT(passes); i++) {
+		rewind_lines(lines, text);
+		reading.place = 0;
+		ok = passes[i](&reading, lines, err);
+	}
+	free(reading.changed_on);
+	return ok;
+}
