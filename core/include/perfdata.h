@@ -201,7 +201,7 @@ PD_API bool pd_edits_remove_build_id(struct pd_edits *edits, const char *name, s
 PD_API bool pd_node_is_writable(const struct pd_node *node);
 
 /**
- * Checks the syntax of whole lines that are being written to a writable node, and needs no pass.
+ * Checks whole lines that are being written to a writable node, for what one line alone can show.
  * first_line is the number of the first of them, from 1. A message starts with "line N: ".
  */
 PD_API bool pd_check_lines(const struct pd_node *node, const void *text, size_t size,
@@ -232,7 +232,10 @@ PD_API bool pd_write_fd(struct pd_edits *edits, int fd, struct pd_job *job);
 /** The caller releases *data with free(). */
 PD_API bool pd_write_memory(struct pd_edits *edits, void **data, size_t *size, struct pd_job *job);
 
-/** Whether pd_save() may replace the capture where it lies; if not, the job's error says why. */
+/**
+ * Whether pd_save() may replace the capture where it lies. If not, the job's error says why; its
+ * cause is PD_CHANGED if the capture has changed on disk or is still being recorded.
+ */
 PD_API bool pd_can_replace(struct pd_capture *capture, struct pd_job *job);
 
 /** Starts zeroed. */

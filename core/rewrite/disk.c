@@ -110,7 +110,8 @@ bool pd_can_replace(struct pd_capture *capture, struct pd_job *job)
 		return pd_fail(
 			&job->error, PD_UNSUPPORTED, PD_NO_OFFSET,
 			"the capture was read from a stream, so there is no file to replace");
-	return pd_check_replaceable(capture->path, &job->error);
+	return pd_check_replaceable(capture->path, &job->error) &&
+	       pd_check_in_place(capture, &job->error);
 }
 
 static bool wait_for_lock(int *lock, int folder, struct pd_job *job)

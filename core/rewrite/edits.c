@@ -70,6 +70,16 @@ size_t pd_find_file(const struct pd_edits *edits, struct pd_bytes name)
 	return file == PD_NO_NAME ? file : edits->inventory->mapped.list.count + file;
 }
 
+size_t pd_find_named_file(const struct pd_edits *edits, struct pd_bytes name, struct pd_error *err)
+{
+	size_t file = pd_find_file(edits, name);
+	if (file != PD_NO_NAME &&
+	    (edits->files.items[file].mapped || edits->files.items[file].first_id != PD_NO_NAME))
+		return file;
+	pd_refuse_name(err, name, "the capture has no such name");
+	return PD_NO_NAME;
+}
+
 size_t pd_add_file(struct pd_edits *edits, struct pd_bytes name, struct pd_error *err)
 {
 	size_t known = pd_find_file(edits, name);
@@ -275,12 +285,9 @@ static bool copy_id(const void *bytes, size_t size, struct pd_id *id, struct pd_
 bool pd_edits_rename(struct pd_edits *edits, const char *name, const char *new_name,
 		     struct pd_job *job)
 {
-	const struct pd_file_edit *file = pd_edit_of(edits, pd_bytes_of(name));
-	if (!file || (!file->mapped && file->first_id == PD_NO_NAME))
-		return pd_refuse_name(&job->error, pd_bytes_of(name),
-				      "the capture has no such name");
-	return pd_rename_file(edits, (size_t)(file - edits->files.items), pd_bytes_of(new_name),
-			      &job->error);
+	size_t file = pd_find_named_file(edits, pd_bytes_of(name), &job->error);
+	return file != PD_NO_NAME &&
+	       pd_rename_file(edits, file, pd_bytes_of(new_name), &job->error);
 }
 
 bool pd_edits_rename_by_build_id(struct pd_edits *edits, const void *id, size_t id_size,

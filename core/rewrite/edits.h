@@ -60,6 +60,9 @@ struct pd_edits {
 /** The name's place in `files`, or PD_NO_NAME. */
 size_t pd_find_file(const struct pd_edits *edits, struct pd_bytes name);
 
+/** The same, but it fails unless the capture maps or lists the name. */
+size_t pd_find_named_file(const struct pd_edits *edits, struct pd_bytes name, struct pd_error *err);
+
 /** The same, but an unknown name is added. PD_NO_NAME on failure. */
 size_t pd_add_file(struct pd_edits *edits, struct pd_bytes name, struct pd_error *err);
 

@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+#include "format/analysis.h"
+#include "rewrite/kernel_names.h"
+
 #define refuse(err, ...) pd_fail(err, PD_INVALID, PD_NO_OFFSET, __VA_ARGS__)
 
 static bool is_blank(uint8_t c)
@@ -191,13 +194,38 @@ bool pd_next_line(struct pd_lines *lines, struct pd_line *line, struct pd_error 
 	return false;
 }
 
-bool pd_check_list(enum pd_list_kind kind, struct pd_bytes text, size_t first_line,
-		   struct pd_error *err)
+static void *build_blank_edits(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
+	return pd_edits_create(capture, job);
+}
+
+static void destroy_blank_edits(void *edits)
+{
+	pd_edits_destroy(edits);
+}
+
+static bool check_line(struct pd_capture *capture, const struct pd_line *line, struct pd_job *job)
+{
+	static const struct pd_analysis blank_edits = { build_blank_edits, destroy_blank_edits };
+	if (line->new_name.size == 0)
+		return pd_check_name_size(line->name, &job->error);
+	const struct pd_edits *edits = pd_analyse(capture, &blank_edits, 0, job);
+	size_t file = edits ? pd_find_named_file(edits, line->name, &job->error) : PD_NO_NAME;
+	if (file == PD_NO_NAME)
+		return false;
+	return pd_bytes_equal(line->name, line->new_name) ||
+	       (pd_check_name_size(line->new_name, &job->error) &&
+		pd_check_kernel_rename(&edits->files.items[file], line->new_name, &job->error));
+}
+
+bool pd_check_list(struct pd_capture *capture, enum pd_list_kind kind, struct pd_bytes text,
+		   size_t first_line, struct pd_job *job)
+{
+	struct pd_error *err = &job->error;
 	struct pd_lines lines = { kind, text, first_line - 1 };
 	struct pd_line line;
 	while (!pd_failed(err) && pd_next_line(&lines, &line, err)) {
-		if (!pd_check_name_size(line.new_name.size ? line.new_name : line.name, err))
+		if (!check_line(capture, &line, job))
 			pd_blame_line(err, line.number);
 	}
 	free(lines.names.items);

@@ -34,8 +34,8 @@ bool pd_blame_line(struct pd_error *err, size_t number);
 /** Whether a # starts a comment: at the start, or as a word of its own. */
 bool pd_starts_comment(struct pd_bytes text, size_t at);
 
-bool pd_check_list(enum pd_list_kind kind, struct pd_bytes text, size_t first_line,
-		   struct pd_error *err);
+bool pd_check_list(struct pd_capture *capture, enum pd_list_kind kind, struct pd_bytes text,
+		   size_t first_line, struct pd_job *job);
 bool pd_read_list(struct pd_edits *edits, enum pd_list_kind kind, struct pd_bytes text,
 		  struct pd_error *err);
 

@@ -52,11 +52,8 @@ static bool check_count(struct reading *reading, struct pd_lines *lines, struct 
 
 static bool read_arrow(struct pd_edits *edits, const struct pd_line *line, struct pd_error *err)
 {
-	size_t number = pd_find_file(edits, line->name);
-	if (number == PD_NO_NAME || (!edits->files.items[number].mapped &&
-				     edits->files.items[number].first_id == PD_NO_NAME))
-		return pd_refuse_name(err, line->name, "the capture has no such name");
-	return pd_rename_file(edits, number, line->new_name, err);
+	size_t file = pd_find_named_file(edits, line->name, err);
+	return file != PD_NO_NAME && pd_rename_file(edits, file, line->new_name, err);
 }
 
 static bool find_changes(struct reading *reading, struct pd_lines *lines, struct pd_error *err)

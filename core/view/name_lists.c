@@ -88,7 +88,7 @@ bool pd_check_lines(const struct pd_node *node, const void *text, size_t size, s
 {
 	enum pd_list_kind kind = PD_LIST_BUILDIDS;
 	return list_of(node, &kind, &job->error) &&
-	       pd_check_list(kind, (struct pd_bytes){ text, size }, first_line, &job->error);
+	       pd_check_list(node->capture, kind, (struct pd_bytes){ text, size }, first_line, job);
 }
 
 bool pd_edits_read_text(struct pd_edits *edits, const struct pd_node *node, const void *text,
