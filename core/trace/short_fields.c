@@ -68,10 +68,18 @@ PD_INLINE void put_hex(struct text *text, uint64_t value)
 	put_char(text, '"', text->json);
 }
 
+/** Flags, states and priorities are small, and not worth the general way. */
 PD_INLINE void put_decimal(struct text *text, uint64_t value)
 {
 	if (value < 10) {
 		put_char(text, (char)('0' + value), true);
+		return;
+	}
+	if (value < 1000) {
+		unsigned small = (unsigned)value;
+		put_char(text, (char)('0' + small / 100), small >= 100);
+		put_char(text, (char)('0' + small / 10 % 10), true);
+		put_char(text, (char)('0' + small % 10), true);
 		return;
 	}
 	size_t length = pd_decimal_length(value);
