@@ -1,6 +1,8 @@
 core_sources += files(
   'disk.c',
   'edits.c',
+  'export.c',
+  'export_header.c',
   'folder.c',
   'kernel_names.c',
   'lines.c',
