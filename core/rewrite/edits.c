@@ -61,7 +61,7 @@ bool pd_check_name_size(struct pd_bytes name, struct pd_error *err)
 	return true;
 }
 
-size_t pd_find_file(const struct pd_edits *edits, struct pd_bytes name)
+size_t pd_file_number(const struct pd_edits *edits, struct pd_bytes name)
 {
 	size_t file = pd_names_find(&edits->inventory->mapped, name);
 	if (file != PD_NO_NAME)
@@ -70,9 +70,10 @@ size_t pd_find_file(const struct pd_edits *edits, struct pd_bytes name)
 	return file == PD_NO_NAME ? file : edits->inventory->mapped.list.count + file;
 }
 
-size_t pd_find_named_file(const struct pd_edits *edits, struct pd_bytes name, struct pd_error *err)
+size_t pd_known_file_number(const struct pd_edits *edits, struct pd_bytes name,
+			    struct pd_error *err)
 {
-	size_t file = pd_find_file(edits, name);
+	size_t file = pd_file_number(edits, name);
 	if (file != PD_NO_NAME &&
 	    (edits->files.items[file].mapped || edits->files.items[file].first_id != PD_NO_NAME))
 		return file;
@@ -82,7 +83,7 @@ size_t pd_find_named_file(const struct pd_edits *edits, struct pd_bytes name, st
 
 size_t pd_add_file(struct pd_edits *edits, struct pd_bytes name, struct pd_error *err)
 {
-	size_t known = pd_find_file(edits, name);
+	size_t known = pd_file_number(edits, name);
 	if (known != PD_NO_NAME || !pd_reserve(&edits->files, edits->files.count + 1, err))
 		return known;
 	size_t number = pd_names_add(&edits->unmapped, name, err);
@@ -285,7 +286,7 @@ static bool copy_id(const void *bytes, size_t size, struct pd_id *id, struct pd_
 bool pd_edits_rename(struct pd_edits *edits, const char *name, const char *new_name,
 		     struct pd_job *job)
 {
-	size_t file = pd_find_named_file(edits, pd_bytes_of(name), &job->error);
+	size_t file = pd_known_file_number(edits, pd_bytes_of(name), &job->error);
 	return file != PD_NO_NAME &&
 	       pd_rename_file(edits, file, pd_bytes_of(new_name), &job->error);
 }

@@ -58,10 +58,11 @@ struct pd_edits {
 };
 
 /** The name's place in `files`, or PD_NO_NAME. */
-size_t pd_find_file(const struct pd_edits *edits, struct pd_bytes name);
+size_t pd_file_number(const struct pd_edits *edits, struct pd_bytes name);
 
 /** The same, but it fails unless the capture maps or lists the name. */
-size_t pd_find_named_file(const struct pd_edits *edits, struct pd_bytes name, struct pd_error *err);
+size_t pd_known_file_number(const struct pd_edits *edits, struct pd_bytes name,
+			    struct pd_error *err);
 
 /** The same, but an unknown name is added. PD_NO_NAME on failure. */
 size_t pd_add_file(struct pd_edits *edits, struct pd_bytes name, struct pd_error *err);
@@ -87,7 +88,7 @@ const struct pd_id *pd_edited_id(struct pd_edits *edits, const struct pd_file_ed
 static inline const struct pd_file_edit *pd_edit_of(const struct pd_edits *edits,
 						    struct pd_bytes name)
 {
-	size_t file = pd_find_file(edits, name);
+	size_t file = pd_file_number(edits, name);
 	return file == PD_NO_NAME ? NULL : &edits->files.items[file];
 }
 

@@ -210,7 +210,7 @@ static bool check_line(struct pd_capture *capture, const struct pd_line *line, s
 	if (line->new_name.size == 0)
 		return pd_check_name_size(line->name, &job->error);
 	const struct pd_edits *edits = pd_analyse(capture, &blank_edits, 0, job);
-	size_t file = edits ? pd_find_named_file(edits, line->name, &job->error) : PD_NO_NAME;
+	size_t file = edits ? pd_known_file_number(edits, line->name, &job->error) : PD_NO_NAME;
 	if (file == PD_NO_NAME)
 		return false;
 	return pd_bytes_equal(line->name, line->new_name) ||

@@ -100,7 +100,7 @@ static void match_by_place(struct reading *reading)
 /** A gone line that has this name, or PD_NO_NAME. */
 static size_t gone_with_name(struct reading *reading, struct pd_bytes name)
 {
-	size_t file = pd_find_file(reading->edits, name);
+	size_t file = pd_file_number(reading->edits, name);
 	if (file >= reading->file_count)
 		return PD_NO_NAME;
 	size_t *cursor = &reading->files[file].cursor;
@@ -141,7 +141,7 @@ static bool match_by_id(struct reading *reading)
 	}
 	pd_each(line, &reading->fresh) {
 		size_t id = pd_names_find(&ids, pd_id_bytes(&line->id));
-		size_t file = pd_find_file(reading->edits, line->name);
+		size_t file = pd_file_number(reading->edits, line->name);
 		bool still_listed = file < reading->file_count && reading->files[file].kept_on;
 		if (!first || line->replaces != PD_NO_NAME || still_listed || id == PD_NO_NAME ||
 		    first[id] == PD_NO_NAME)

@@ -22,7 +22,7 @@ static bool takes_a_place(const struct reading *reading, const struct pd_line *l
 		return true;
 	return reading->plain && reading->plain < reading->listed &&
 	       reading->place < reading->listed &&
-	       pd_find_file(reading->edits, line->name) == reading->place;
+	       pd_file_number(reading->edits, line->name) == reading->place;
 }
 
 static bool check_count(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
@@ -34,7 +34,7 @@ static bool check_count(struct reading *reading, struct pd_lines *lines, struct 
 		if (!takes_a_place(reading, &line))
 			continue;
 		/* Best is the first name that has moved, then the first that has changed. */
-		size_t file = pd_find_file(reading->edits, line.name);
+		size_t file = pd_file_number(reading->edits, line.name);
 		if (file != reading->place++ && !displaced) {
 			displaced = file < reading->listed;
 			suspect = displaced || !suspect ? line.number : suspect;
@@ -52,7 +52,7 @@ static bool check_count(struct reading *reading, struct pd_lines *lines, struct 
 
 static bool read_arrow(struct pd_edits *edits, const struct pd_line *line, struct pd_error *err)
 {
-	size_t file = pd_find_named_file(edits, line->name, err);
+	size_t file = pd_known_file_number(edits, line->name, err);
 	return file != PD_NO_NAME && pd_rename_file(edits, file, line->new_name, err);
 }
 
@@ -74,7 +74,7 @@ static bool read_in_place(struct reading *reading, const struct pd_line *line, s
 {
 	if (!reading->changed_on[reading->place])
 		return true;
-	size_t other = pd_find_file(reading->edits, line->name);
+	size_t other = pd_file_number(reading->edits, line->name);
 	if (other < reading->listed && reading->changed_on[other])
 		return pd_refuse_name(err, line->name,
 				      "it belongs on line %zu; lines cannot be reordered, so to "
