@@ -1,3 +1,9 @@
 core_sources += files(
+  'branches.c',
+  'dump.c',
   'etm.c',
+  'lists.c',
+  'profile.c',
+  'raw.c',
+  'text.c',
 )

@@ -1,0 +1,157 @@
+#include "etm/decoder.h"
+
+#include "etm/fallback.h"
+#include "etm/replay.h"
+
+bool pd_etm_is_replayed(const struct pd_etm_unit *unit, enum pd_etm_depth depth)
+{
+	return depth == PD_ETM_STEPS && !unit->needs_opencsd;
+}
+
+static bool is_replaying(const struct pd_etm_decoder *decoder)
+{
+	return pd_etm_is_replayed(decoder->input.run->unit, decoder->visitor.depth);
+}
+
+static void take_element(void *context, const struct pd_etm_element *element)
+{
+	struct pd_etm_decoder *decoder = context;
+	const struct pd_etm_visitor *visitor = &decoder->visitor;
+	if (visitor->depth == PD_ETM_STEPS)
+		pd_etm_follow_element(&decoder->flow, element);
+	else if (visitor->element && !decoder->muted)
+		visitor->element(visitor->context, element);
+}
+
+bool pd_etm_decoder_open(struct pd_etm_decoder *decoder, struct pd_capture *capture,
+			 const struct pd_etm_run *run, const struct pd_etm_mark *mark,
+			 uint64_t stop, struct pd_job *job)
+{
+	pd_opencsd_destroy(decoder->opencsd);
+	decoder->opencsd = NULL;
+	if (!pd_etm_code_open(&decoder->code, capture, run, job))
+		return false;
+	pd_etm_input_open(&decoder->input, run, mark ? &mark->position : NULL, stop);
+	bool replaying = is_replaying(decoder);
+	decoder->muted = false;
+	decoder->atoms = 0;
+	decoder->parser = mark ? mark->parser : (struct pd_etm_parser){ 0 };
+	decoder->list = mark && !replaying ? mark->list : (struct pd_etm_list){ 0 };
+	struct pd_etm_flow *flow = &decoder->flow;
+	flow->state = mark && replaying ? mark->flow : (struct pd_etm_flow_state){ 0 };
+	flow->code = &decoder->code;
+	flow->pending = NULL;
+	flow->total = 0;
+	flow->count = 0;
+	if (replaying || decoder->visitor.depth == PD_ETM_PACKETS)
+		return true;
+	flow->state.owner = pd_etm_owner_of(&decoder->code, &(struct pd_etm_context){ 0 });
+	decoder->opencsd = pd_opencsd_create(&decoder->code, take_element, decoder);
+	return decoder->opencsd;
+}
+
+bool pd_etm_ends_list(const struct pd_etm_packet *packet)
+{
+	switch (packet->type) {
+	case PD_PACKET_UNSYNCED:
+	case PD_PACKET_END:
+	case PD_PACKET_TRACE_ON:
+	case PD_PACKET_EXCEPTION:
+	case PD_PACKET_RESET:
+	case PD_PACKET_TRANSACTION_FAILURE:
+	case PD_PACKET_Q:
+		return true;
+	default:
+		return packet->gap || packet->has_address;
+	}
+}
+
+struct pd_etm_list pd_etm_next_list(const struct pd_etm_list *before,
+				    const struct pd_etm_packet *packet,
+				    const struct pd_etm_parser *parser)
+{
+	struct pd_etm_list list = *before;
+	if (packet->has_address && parser->informed) {
+		list.pc = parser->addresses[0];
+		list.state = PD_LIST_ADDRESSED;
+	} else if (pd_etm_ends_list(packet)) {
+		list.state =
+			packet->gap || list.state == PD_LIST_ADRIFT ? PD_LIST_ADRIFT : PD_LIST_NONE;
+	}
+	if (packet->atoms.count && list.state == PD_LIST_NONE)
+		list.state = PD_LIST_ADRIFT;
+	if (packet->atoms.count && list.state == PD_LIST_ADDRESSED) {
+		list.context = parser->context;
+		list.state = PD_LIST_OPEN;
+	}
+	return list;
+}
+
+static void take_packet(struct pd_etm_decoder *decoder, const struct pd_etm_packet *packet)
+{
+	const struct pd_etm_visitor *visitor = &decoder->visitor;
+	if (decoder->opencsd)
+		pd_opencsd_feed(decoder->opencsd, packet);
+	else if (visitor->packet)
+		visitor->packet(visitor->context, packet);
+	decoder->atoms += packet->atoms.count;
+	decoder->list = pd_etm_next_list(&decoder->list, packet, &decoder->parser);
+}
+
+static void take_packets(struct pd_etm_decoder *decoder)
+{
+	struct pd_etm_input *input = &decoder->input;
+	struct pd_etm_packet packet;
+	while (input->next < input->limit) {
+		pd_etm_parse(&decoder->parser, input, &packet);
+		take_packet(decoder, &packet);
+	}
+	if (input->last) {
+		packet = pd_etm_end_packet(input);
+		take_packet(decoder, &packet);
+	}
+}
+
+bool pd_etm_decoder_advance(struct pd_etm_decoder *decoder)
+{
+	struct pd_job *job = decoder->code.job;
+	struct pd_etm_input *input = &decoder->input;
+	bool time_to_ask = decoder->opencsd || input->taken % PD_ETM_SLICE == 0;
+	if ((time_to_ask && !pd_keep_going(job)) || !pd_etm_input_fill(input, &job->error))
+		return false;
+	decoder->flow.visit = decoder->muted ? NULL : decoder->visitor.steps;
+	decoder->flow.context = decoder->visitor.context;
+	if (is_replaying(decoder))
+		pd_etm_replay(&decoder->flow, &decoder->parser, input);
+	else
+		take_packets(decoder);
+	pd_etm_flow_flush(&decoder->flow);
+	return !pd_failed(&job->error);
+}
+
+struct pd_etm_mark pd_etm_decoder_mark(const struct pd_etm_decoder *decoder)
+{
+	struct pd_etm_mark mark = { pd_etm_input_position(&decoder->input), decoder->parser };
+	if (is_replaying(decoder))
+		mark.flow = decoder->flow.state;
+	else
+		mark.list = decoder->list;
+	return mark;
+}
+
+void pd_etm_decoder_make_room(struct pd_etm_decoder *decoder)
+{
+	if (!pd_etm_code_is_full(&decoder->code))
+		return;
+	pd_etm_code_forget(&decoder->code);
+	decoder->flow.pending = NULL;
+}
+
+void pd_etm_decoder_destroy(struct pd_etm_decoder *decoder)
+{
+	if (!decoder)
+		return;
+	pd_opencsd_destroy(decoder->opencsd);
+	pd_etm_code_forget(&decoder->code);
+	free(decoder);
+}

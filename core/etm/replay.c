@@ -1,0 +1,222 @@
+#include "etm/replay.h"
+
+/* A source address skips branches that were not taken; garbage must not skip without end. */
+enum {
+	MAX_SKIPPED_BRANCHES = 128
+};
+
+struct replay {
+	struct pd_etm_flow *flow;
+	struct pd_etm_flow_state *state;
+	const struct pd_etm_parser *parser;
+	const struct pd_etm_input *input;
+	struct pd_etm_block *block; /* If set, it is next and stands in for state->pc. */
+};
+
+static void set_pc(struct replay *r, uint64_t pc)
+{
+	r->block = NULL;
+	r->state->pc = pc;
+	r->state->has_pc = true;
+}
+
+static void settle(struct replay *r)
+{
+	if (r->block)
+		set_pc(r, r->block->pc);
+}
+
+static void push_return(struct pd_etm_flow_state *state, uint64_t pc)
+{
+	if (state->return_count == PD_ETM_RETURN_STACK)
+		memmove(state->returns, state->returns + 1, --state->return_count * sizeof(pc));
+	state->returns[state->return_count++] = pc;
+}
+
+/** More has happened, and no address came first: then a branch went where the return stack says. */
+static void go_on(struct replay *r)
+{
+	struct pd_etm_flow_state *state = r->state;
+	if (state->pending_type == PD_STEP_INDIRECT && state->return_count) {
+		set_pc(r, state->returns[--state->return_count]);
+		pd_etm_flow_arrive(r->flow, state->pc);
+	} else if (state->pending_type) {
+		pd_etm_flow_arrive(r->flow, 0);
+	}
+}
+
+/** The block at the pc, even one with a gap. NULL, after a gap step, if there is no pc. */
+static struct pd_etm_block *look_up(struct replay *r)
+{
+	go_on(r);
+	if (r->state->has_pc && r->parser->context.known)
+		return pd_etm_block_at(r->flow->code, r->state->owner, r->state->pc);
+	pd_etm_flow_lose(r->flow, PD_GAP_NO_ADDRESS, pd_etm_input_offset(r->input) - 1);
+	return NULL;
+}
+
+/** The block that the next atom is for; NULL after a gap step. */
+static struct pd_etm_block *enter(struct replay *r)
+{
+	struct pd_etm_block *block = look_up(r);
+	if (block && block->gap) {
+		pd_etm_flow_lose_at(r->flow, block->gap, block);
+		return NULL;
+	}
+	if (block)
+		r->state->gap = PD_GAP_NONE;
+	return block;
+}
+
+/** Leaves a block that has no successor for the atom yet, and gives it one if it can have one. */
+static struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *block, bool taken)
+{
+	bool branched = taken && block->kind >= PD_INSTRUCTION_JUMP;
+	bool pushes =
+		branched && block->kind == PD_INSTRUCTION_CALL && r->input->run->unit->return_stack;
+	if (pushes)
+		push_return(r->state, block->pc + block->size);
+	if (branched && block->indirect) {
+		pd_etm_flow_hold(r->flow, PD_STEP_INDIRECT, block, 0);
+		r->state->has_pc = false;
+		return NULL;
+	}
+	set_pc(r, branched ? block->target : block->pc + block->size);
+	if (pushes)
+		return NULL;
+	struct pd_etm_block *next = pd_etm_block_at(r->flow->code, r->state->owner, r->state->pc);
+	if (!next || next->gap)
+		return NULL;
+	if (next->window == block->window)
+		block->next[taken] = next;
+	return next;
+}
+
+/** Nearly all the time goes here. */
+PD_INLINE void follow_atoms(struct replay *r, struct pd_etm_atoms atoms)
+{
+	struct pd_etm_flow *flow = r->flow;
+	struct pd_etm_block *block = r->block;
+	int32_t tid = r->state->owner.tid;
+	for (; atoms.count; atoms.count--, atoms.taken >>= 1) {
+		if (!block && !(block = enter(r)))
+			break;
+		bool taken = atoms.taken & 1;
+		flow->steps[flow->count++] =
+			(struct pd_etm_step){ block, 0, tid, PD_STEP_RANGE, taken };
+		block = block->next[taken] ?: leave(r, block, taken);
+	}
+	r->block = block;
+	if (flow->count >= PD_ETM_STEP_BATCH)
+		pd_etm_flow_flush(flow);
+}
+
+/** The branch at this address was taken, and none before it. */
+static void follow_source(struct replay *r, uint64_t pc)
+{
+	uint64_t source = pd_etm_address(pc);
+	for (size_t skipped = 0; skipped < MAX_SKIPPED_BRANCHES; skipped++) {
+		r->block = r->block ?: enter(r);
+		if (!r->block || r->block->last > source)
+			break;
+		bool arrived = r->block->last == source;
+		follow_atoms(r, (struct pd_etm_atoms){ arrived, 1 });
+		if (arrived)
+			return;
+	}
+	if (r->block)
+		pd_etm_flow_lose_at(r->flow, PD_GAP_INCONSISTENT, r->block);
+	set_pc(r, pc);
+	follow_atoms(r, (struct pd_etm_atoms){ 1, 1 });
+}
+
+/** Runs the start of the next block: an exception cannot lie past a branch that had no atom. */
+static void run_until(struct replay *r, uint64_t pc)
+{
+	struct pd_etm_block *block = look_up(r);
+	uint64_t size = block ? pd_etm_address(pc) - pd_etm_address(block->pc) : 0;
+	if (size == 0)
+		return;
+	if (size > block->size) {
+		pd_etm_flow_lose_at(r->flow, block->gap ?: PD_GAP_INCONSISTENT, block);
+		return;
+	}
+	struct pd_etm_block *span = pd_etm_span_of(r->flow->code, block, (uint32_t)size);
+	if (span && span->gap)
+		pd_etm_flow_lose_at(r->flow, span->gap, span);
+	else if (span)
+		pd_etm_flow_range(r->flow, span, false);
+}
+
+static void follow_exception(struct replay *r, uint64_t pc)
+{
+	if (r->parser->exception_at_target)
+		pd_etm_flow_arrive(r->flow, pc);
+	else
+		run_until(r, pc);
+	set_pc(r, pc);
+	struct pd_etm_block *block = r->parser->context.known ? look_up(r) : NULL;
+	if (block)
+		pd_etm_flow_hold(r->flow, PD_STEP_EXCEPTION, block, r->parser->exception);
+}
+
+static void follow_packet(struct replay *r, const struct pd_etm_packet *packet)
+{
+	uint64_t pc = r->parser->addresses[0];
+	settle(r);
+	if (packet->gap)
+		pd_etm_flow_lose(r->flow, packet->gap, packet->offset);
+	if (!r->parser->informed) {
+		pd_etm_flow_break(r->flow);
+		return;
+	}
+	if (packet->has_context)
+		r->state->owner = pd_etm_owner_of(r->flow->code, &r->parser->context);
+	switch (packet->type) {
+	case PD_PACKET_ADDRESS:
+		pd_etm_flow_arrive(r->flow, pc);
+		set_pc(r, pc);
+		break;
+	case PD_PACKET_SOURCE_ADDRESS:
+		follow_source(r, pc);
+		break;
+	case PD_PACKET_EXCEPTION_ADDRESS:
+		follow_exception(r, pc);
+		break;
+	case PD_PACKET_TRACE_INFO:
+		r->state->return_count = 0;
+		break;
+	case PD_PACKET_TRANSACTION_FAILURE:
+		pd_etm_flow_lose(r->flow, PD_GAP_NO_PATH, packet->offset);
+		break;
+	case PD_PACKET_TRACE_ON:
+	case PD_PACKET_RESET:
+		pd_etm_flow_break(r->flow);
+		break;
+	default:
+		break;
+	}
+}
+
+void pd_etm_replay(struct pd_etm_flow *flow, struct pd_etm_parser *parser,
+		   struct pd_etm_input *input)
+{
+	struct replay r = { flow, &flow->state, parser, input };
+	struct pd_etm_packet packet;
+	while (input->next < input->limit) {
+		uint8_t header = *input->next;
+		if (header >= PD_FIRST_ATOM_HEADER && parser->state == PD_PARSER_SYNCED) {
+			input->next++;
+			follow_atoms(&r, pd_etm_atom_headers[header - PD_FIRST_ATOM_HEADER]);
+		} else {
+			pd_etm_parse(parser, input, &packet);
+			follow_packet(&r, &packet);
+		}
+	}
+	settle(&r);
+	if (input->last) {
+		packet = pd_etm_end_packet(input);
+		follow_packet(&r, &packet);
+		pd_etm_flow_break(flow);
+	}
+}
