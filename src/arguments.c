@@ -1,23 +1,32 @@
 #include "arguments.h"
 
+#include <errno.h>
+#include <fnmatch.h>
 #include <fuse_opt.h>
 #include <getopt.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "message.h"
 
 static const char help[] =
 	"Usage: perffs [-f] [-o OPTIONS] CAPTURE MOUNTPOINT\n"
-	"       perffs ls  [-o OPTIONS] CAPTURE [PATH]\n"
-	"       perffs cat [-o OPTIONS] CAPTURE PATH...\n"
+	"       perffs ls    [-o OPTIONS] CAPTURE [PATH]\n"
+	"       perffs cat   [-o OPTIONS] CAPTURE PATH...\n"
+	"       perffs write [-o OPTIONS] CAPTURE PATH < TEXT\n"
 	"\n"
-	"Mounts a perf.data capture as a tree of text files; ls and cat show the same\n"
-	"tree without FUSE. CAPTURE is a file, a perf directory, a FIFO, or - for\n"
-	"standard input. Unmount with: fusermount3 -u MOUNTPOINT\n"
+	"Mounts a perf.data capture as a tree of text files. Saving buildids or filenames\n"
+	"rewrites the capture. ls, cat and write do the same without FUSE. CAPTURE is a\n"
+	"file, a perf directory, a FIFO, or - for standard input.\n"
+	"Unmount with: fusermount3 -u MOUNTPOINT\n"
 	"\n"
 	"  -f              stay in the foreground\n"
 	"  -o ro           refuse saves\n"
+	"  -o output=PATH  saves go to PATH, and CAPTURE stays as it is\n"
+	"  -o nobackup     keep no CAPTURE.orig\n"
 	"  -o symfs=DIR    also look for binaries in DIR; repeatable\n"
 	"  -o vmlinux=FILE, -o kallsyms=FILE\n"
 	"                  the kernel's code and symbols\n"
@@ -35,26 +44,27 @@ static const struct {
 	[PFS_MOUNT] = { NULL, 1, 1, "give a capture and a mount point" },
 	[PFS_LS] = { "ls", 0, 1, "ls takes a capture and at most one path" },
 	[PFS_CAT] = { "cat", 1, 1 << 30, "cat takes a capture and one or more paths" },
+	[PFS_WRITE] = { "write", 1, 1, "write takes a capture and buildids or filenames" },
 };
 
 /* What mount(8) and fstab may pass, and the kernel or libfuse acts on. */
 static const char *const mount_options[] = {
-	"ro",	 "nosuid", "nodev",   "noexec",	     "exec",	   "noatime", "atime",
-	"async", "sync",   "dirsync", "allow_other", "allow_root", "debug",   "default_permissions",
-	NULL,
+	"noexec", "noatime", "allow_other", "allow_root", "debug", "default_permissions", NULL,
 };
 
-/* What they may pass that changes nothing here. */
+/* What they may pass that changes nothing here, as patterns for fnmatch(). */
 static const char *const idle_options[] = {
-	"rw",	 "suid",   "dev",    "relatime", "defaults",	 "auto",	"noauto", "user",
-	"users", "nouser", "nofail", "_netdev",	 "auto_unmount", "sizes=exact", "",	  NULL,
+	"",	   "defaults", "suid",	    "nosuid",	    "dev",	"nodev", "exec",
+	"sync",	   "async",    "dirsync",   "*atime",	    "lazytime", "auto",	 "noauto",
+	"user",	   "user=*",   "users",	    "nouser",	    "owner",	"group", "nofail",
+	"_netdev", "[xX]-*",   "comment=*", "auto_unmount", NULL,
 };
 
-static bool is_among(const char *word, const char *const *list)
+static bool is_among(const char *word, const char *const *patterns)
 {
-	while (*list && strcmp(*list, word) != 0)
-		list++;
-	return *list;
+	while (*patterns && fnmatch(*patterns, word, 0) != 0)
+		patterns++;
+	return *patterns;
 }
 
 static _Noreturn void quit(struct pfs_arguments *arguments, int status)
@@ -86,10 +96,48 @@ static void take_path_option(struct pfs_arguments *arguments, char *option)
 	quit(arguments, PFS_EXIT_FAILURE);
 }
 
+/** Like realpath(), but the file need not exist. Its folder must, and must be writable. */
+static char *resolve_output(const char *path)
+{
+	char resolved[PATH_MAX];
+	bool exists = realpath(path, resolved);
+	if (!exists && errno != ENOENT)
+		return NULL;
+	char head[PATH_MAX];
+	char tail[PATH_MAX];
+	char folder[PATH_MAX];
+	snprintf(head, sizeof(head), "%s", exists ? resolved : path);
+	snprintf(tail, sizeof(tail), "%s", head);
+	if (!realpath(dirname(head), folder) || access(folder, W_OK) != 0)
+		return NULL;
+	char *result;
+	return asprintf(&result, "%s/%s", folder[1] ? folder : "", basename(tail)) < 0 ? NULL
+										       : result;
+}
+
+static void take_output(struct pfs_arguments *arguments, const char *path)
+{
+	if (!path[0])
+		quit_for_usage(arguments, "output=", "it needs a path");
+	free(arguments->output);
+	arguments->output = resolve_output(path);
+	if (arguments->output)
+		return;
+	pfs_complain(path, "cannot save there: %s; give output= a path in a writable folder",
+		     strerror(errno));
+	quit(arguments, PFS_EXIT_FAILURE);
+}
+
 static void take_option(struct pfs_arguments *arguments, char *option)
 {
-	if (strcmp(option, "sizes=lazy") == 0) {
-		arguments->lazy_sizes = true;
+	if (strcmp(option, "ro") == 0 || strcmp(option, "rw") == 0) {
+		arguments->read_only = option[1] == 'o';
+	} else if (strcmp(option, "nobackup") == 0) {
+		arguments->no_backup = true;
+	} else if (strncmp(option, "output=", 7) == 0) {
+		take_output(arguments, option + 7);
+	} else if (strcmp(option, "sizes=lazy") == 0 || strcmp(option, "sizes=exact") == 0) {
+		arguments->lazy_sizes = strcmp(option, "sizes=lazy") == 0;
 	} else if (is_among(option, mount_options)) {
 		arguments->allow_others |= strncmp(option, "allow_", 6) == 0;
 		if (fuse_opt_add_opt(&arguments->mount_options, option) != 0)
@@ -164,10 +212,17 @@ void pfs_parse_arguments(int argc, char **argv, struct pfs_arguments *arguments)
 		quit_for_usage(arguments, NULL, commands[arguments->command].needs);
 	arguments->capture = words[0];
 	arguments->operands = words + 1;
+	if (strcmp(arguments->capture, "-") != 0)
+		arguments->capture_path = realpath(arguments->capture, NULL);
+	else if (arguments->command == PFS_WRITE)
+		quit_for_usage(arguments, "-",
+			       "write reads its text from standard input, so name a file");
 }
 
 void pfs_arguments_deinit(struct pfs_arguments *arguments)
 {
 	pd_options_destroy(arguments->options);
+	free(arguments->capture_path);
+	free(arguments->output);
 	free(arguments->mount_options);
 }

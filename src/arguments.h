@@ -11,15 +11,20 @@ enum {
 enum pfs_command {
 	PFS_MOUNT,
 	PFS_LS,
-	PFS_CAT
+	PFS_CAT,
+	PFS_WRITE
 };
 
 struct pfs_arguments {
 	enum pfs_command command;
 	const char *capture;
-	char **operands; /* After the capture: the mount point, or paths in the tree. */
+	char *capture_path; /* Resolved, or NULL where there is no such file. */
+	char **operands;    /* After the capture: the mount point, or paths in the tree. */
 	int operand_count;
 	bool foreground;
+	bool read_only;
+	bool no_backup;
+	char *output; /* Resolved, or NULL. */
 	bool lazy_sizes;
 	bool allow_others;
 	struct pd_options *options;

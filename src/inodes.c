@@ -2,72 +2,80 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
-struct inode {
-	struct pd_node *node;
-	fuse_ino_t number;
-};
-
-static int compare_nodes(const void *a, const void *b)
+static int compare(const void *a, const void *b)
 {
-	uintptr_t left = (uintptr_t)((const struct inode *)a)->node;
-	uintptr_t right = (uintptr_t)((const struct inode *)b)->node;
-	return (left > right) - (left < right);
+	const struct pfs_inode *left = a;
+	const struct pfs_inode *right = b;
+	if (left->serial != right->serial)
+		return left->serial < right->serial ? -1 : 1;
+	return strcmp(left->path, right->path);
 }
 
-static int compare_numbers(const void *a, const void *b)
+void pfs_inodes_init(struct pfs_inodes *inodes)
 {
-	fuse_ino_t left = ((const struct inode *)a)->number;
-	fuse_ino_t right = ((const struct inode *)b)->number;
-	return (left > right) - (left < right);
-}
-
-void pfs_inodes_init(struct pfs_inodes *inodes, struct pd_node *root)
-{
-	*inodes = (struct pfs_inodes){ PTHREAD_MUTEX_INITIALIZER, root, .last = FUSE_ROOT_ID };
-}
-
-static void keep(void *inode)
-{
+	*inodes = (struct pfs_inodes){ PTHREAD_MUTEX_INITIALIZER, { PFS_DIRECTORY, "" } };
 }
 
 void pfs_inodes_deinit(struct pfs_inodes *inodes)
 {
-	tdestroy(inodes->by_node, keep);
-	tdestroy(inodes->by_number, free);
+	tdestroy(inodes->tree, free);
 }
 
-static fuse_ino_t add(struct pfs_inodes *inodes, struct pd_node *node)
+static struct pfs_inode *add(struct pfs_inodes *inodes, const struct pfs_inode *model)
 {
-	struct inode *inode = malloc(sizeof(*inode));
+	size_t size = strlen(model->path) + 1;
+	struct pfs_inode *inode = malloc(sizeof(*inode) + size);
 	if (!inode)
-		return 0;
-	*inode = (struct inode){ node, ++inodes->last };
-	if (!tsearch(inode, &inodes->by_number, compare_numbers)) {
+		return NULL;
+	*inode = (struct pfs_inode){ model->kind, memcpy(inode + 1, model->path, size),
+				     model->serial };
+	if (tsearch(inode, &inodes->tree, compare))
+		return inode;
+	free(inode);
+	return NULL;
+}
+
+fuse_ino_t pfs_remember(struct pfs_inodes *inodes, const struct pfs_inode *model)
+{
+	pthread_mutex_lock(&inodes->mutex);
+	struct pfs_inode **found = tfind(model, &inodes->tree, compare);
+	struct pfs_inode *inode = found ? *found : add(inodes, model);
+	if (inode)
+		inode->lookups++;
+	pthread_mutex_unlock(&inodes->mutex);
+	return (uintptr_t)inode;
+}
+
+void pfs_forget(struct pfs_inodes *inodes, fuse_ino_t number, uint64_t lookups)
+{
+	if (number == FUSE_ROOT_ID)
+		return;
+	struct pfs_inode *inode = pfs_inode_of(inodes, number);
+	pthread_mutex_lock(&inodes->mutex);
+	inode->lookups -= lookups;
+	if (inode->lookups == 0) {
+		tdelete(inode, &inodes->tree, compare);
 		free(inode);
-		return 0;
 	}
-	return tsearch(inode, &inodes->by_node, compare_nodes) ? inodes->last : 0;
+	pthread_mutex_unlock(&inodes->mutex);
 }
 
-fuse_ino_t pfs_number_of(struct pfs_inodes *inodes, struct pd_node *node)
+struct pfs_inode *pfs_inode_of(struct pfs_inodes *inodes, fuse_ino_t number)
 {
-	if (node == inodes->root)
-		return FUSE_ROOT_ID;
-	struct inode key = { .node = node };
-	pthread_mutex_lock(&inodes->mutex);
-	struct inode **found = tfind(&key, &inodes->by_node, compare_nodes);
-	fuse_ino_t number = found ? (*found)->number : add(inodes, node);
-	pthread_mutex_unlock(&inodes->mutex);
-	return number;
+	if (number == FUSE_ROOT_ID)
+		return &inodes->root;
+	return (struct pfs_inode *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-struct pd_node *pfs_node_of(struct pfs_inodes *inodes, fuse_ino_t number)
+ino_t pfs_public_number(const struct pfs_inode *inode)
 {
-	struct inode key = { .number = number };
-	pthread_mutex_lock(&inodes->mutex);
-	struct inode **found = tfind(&key, &inodes->by_number, compare_numbers);
-	struct pd_node *node = found ? (*found)->node : inodes->root;
-	pthread_mutex_unlock(&inodes->mutex);
-	return node;
+	if (inode->kind == PFS_SCRATCH)
+		return FUSE_ROOT_ID + inode->serial;
+	/* FNV-1a, kept positive and clear of the small numbers above. */
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+	for (const char *at = inode->path; *at; at++)
+		hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+	return inode->path[0] ? hash >> 2 | UINT64_C(1) << 62 : FUSE_ROOT_ID;
 }

@@ -1,7 +1,10 @@
-/* Setting a mount up, serving it, and taking it down. */
+/* A mount from start to end. */
 #pragma once
 
 #include "arguments.h"
 
-/** Returns the exit status once the mount has ended; without -f, only the daemon returns. */
+/**
+ * Takes over the capture. Returns the exit status once the mount has ended; without -f, only the
+ * daemon returns.
+ */
 int pfs_mount(struct pd_capture *capture, const struct pfs_arguments *arguments);

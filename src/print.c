@@ -42,10 +42,8 @@ static bool list_directory(struct pd_node *directory, struct pd_job *job)
 	if (!pd_list(directory, count_entry, &names, job))
 		return false;
 	names.items = calloc(names.capacity + 1, sizeof(*names.items));
-	if (!names.items) {
-		job->error = (struct pd_error){ PD_NO_MEMORY, 0, PD_NO_OFFSET, "out of memory" };
-		return false;
-	}
+	if (!names.items)
+		return pfs_fail_memory(job);
 	bool ok = pd_list(directory, keep_entry, &names, job);
 	qsort(names.items, names.count, sizeof(*names.items), compare_names);
 	for (size_t i = 0; ok && i < names.count; i++)
