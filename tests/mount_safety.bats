@@ -1,0 +1,191 @@
+#!/usr/bin/env bats
+# A mount in awkward surroundings.
+# shellcheck disable=SC2016 # The quoted scripts expand their own variables.
+
+load helpers
+load saving
+
+teardown() {
+	common_teardown
+	[[ -z ${PUBLIC-} ]] || rm -rf "$PUBLIC"
+}
+
+# go_public: moves to a folder that any user can reach, which the test's own is not.
+go_public() {
+	PUBLIC=$(mktemp -d)
+	chmod 755 "$PUBLIC"
+	cd "$PUBLIC" || return
+	umask 022
+}
+
+as_nobody() {
+	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+}
+
+@test "a truncated capture gives read errors, whose reason goes to the system log" {
+	make_capture file 20000
+	mount_with_fault error 0
+	truncate -s 300000 disk/perf.data
+	run ! cat "$MNT/records/sample.txt"
+	assert_match syslog '/disk/perf.data: records/sample.txt: .*shrunk'
+	assert_line "$MNT/header" 'form: file'
+}
+
+@test "a capture that is replaced goes on showing as it was" {
+	mount_new_capture
+	cp "$DEMO" other
+	mv other disk/perf.data
+	"$PERFFS" cat original records/sample.txt | cmp - "$MNT/records/sample.txt"
+}
+
+@test "a capture that is overwritten in place does not bring the mount down" {
+	make_capture file 20000
+	mount_perffs disk/perf.data
+	cat "$MNT/summary"
+	tr '\0-\376' '\1-\377' <original | dd of=disk/perf.data conv=notrunc status=none
+	grep -rc . "$MNT" || true
+	run ! cat "$MNT/records/sample.txt"
+	assert_line "$MNT/header" 'form: file'
+}
+
+@test "a binary that the capture names inside the mount is missing, and nothing hangs" {
+	mount_new_capture
+	[[ -e $MNT/profile/binaries ]] || skip "this build has no profiles"
+	for name in profile/binaries profile/script.txt events/cycles/folded; do
+		sed -i "1s,.*,$MNT/$name," "$MNT/filenames"
+		timeout 20 cat "$MNT/$name" >/dev/null
+		assert_match "$MNT/profile/binaries" "^missing.*$MNT/$name"
+	done
+}
+
+@test "a mount point must not hide what the daemon needs" {
+	need_fuse
+	make_capture directory
+	mkdir empty
+	MOUNTS+=("$PWD/disk" "$PWD/disk/perf.data" "$PWD/disk/perf.data/m" "$PWD/empty")
+	assert_refusal 1 'disk: .*hide the capture' "$PERFFS" disk/perf.data disk
+	assert_refusal 1 'the capture itself' "$PERFFS" disk/perf.data disk/perf.data/
+	assert_refusal 1 'inside the capture' "$PERFFS" disk/perf.data disk/perf.data/m
+	assert_refusal 1 'hide the output' "$PERFFS" -o output=empty/out disk/perf.data empty
+	TMPDIR=empty assert_refusal 1 'hide the temporary folder' "$PERFFS" disk/perf.data empty
+	assert_untouched
+}
+
+@test "a mount point that is in use is refused" {
+	mount_perffs "$DEMO" ro
+	assert_refusal 1 'already mounted.*fusermount3 -u' "$PERFFS" "$DEMO" "$MNT"
+	assert_equal "$(grep -cF " $MNT " /proc/mounts)" 1
+}
+
+@test "mounting again straight after an unmount works" {
+	new_mountpoint
+	for _ in {1..30}; do
+		"$PERFFS" -o ro "$DEMO" "$MNT" 3>&-
+		assert_line "$MNT/header" 'form: file'
+		fusermount3 -u "$MNT"
+	done
+}
+
+@test "the daemon keeps none of its caller's descriptors, and needs no standard ones" {
+	new_mountpoint
+	"$PERFFS" -o ro "$DEMO" "$MNT" 7>&1 3>&- <&- >&- 2>&- | timeout 20 cat
+	assert_equal "$(wc -l <"$MNT/records/sample.txt")" 197
+}
+
+@test "what fusermount3 objects to becomes one line" {
+	need_mount_namespace
+	go_public
+	install -m 755 "$PERFFS" perffs
+	install -m 644 "$DEMO" perf.data
+	mkdir foreign device
+	export -f as_nobody
+	assert_refusal 1 'foreign: cannot mount: .*write access.*perffs cat' unshare --mount bash -ec '
+		mount -t tmpfs tmpfs device
+		mknod -m 666 device/fuse c 10 229
+		mount --bind device/fuse /dev/fuse
+		as_nobody ./perffs perf.data foreign'
+}
+
+@test "the options of an fstab line are accepted" {
+	need_mount_namespace
+	make_capture
+	mkdir bin mnt
+	cp "$PERFFS" bin/perffs
+	echo "$PWD/disk/perf.data $PWD/mnt fuse.perffs defaults,noauto,user,nofail,relatime,x-systemd.automount,nobackup 0 0" >fstab
+	unshare --mount bash -ec '
+		mount --bind bin /usr/local/bin
+		mount --fstab fstab "$PWD/mnt"
+		trap "umount mnt" EXIT
+		sed -i s,/app/,/one/, mnt/filenames' 3>&-
+	on_disk filenames | grep -x /one/server
+	assert_folder perf.data
+}
+
+# mount_for_all: with allow_other, at ./mnt.
+mount_for_all() {
+	MNT=$(realpath mnt)
+	MOUNTS+=("$MNT")
+	"$PERFFS" -o allow_other disk/perf.data "$MNT" 3>&-
+}
+
+# assert_others_read yes|no SETUP: another user reads the tree exactly if they can read the capture.
+assert_others_read() {
+	local capture=no tree=no
+	rm -rf disk original
+	make_capture "$FORM"
+	bash -ec "$2"
+	mount_for_all
+	! as_nobody grep -rc . disk/perf.data &>/dev/null || capture=yes
+	! as_nobody cat mnt/summary &>/dev/null || tree=yes
+	unmount_perffs
+	assert_equal "$2: $capture $tree" "$2: $1 $1"
+}
+
+@test "with allow_other the tree is as readable as the capture" {
+	need_mount_namespace
+	go_public
+	for FORM in file directory; do
+		assert_others_read yes true
+		assert_others_read no 'chmod go= disk/perf.data'
+		assert_others_read no 'chmod -R o= disk/perf.data'
+		assert_others_read yes 'chmod -R o= disk/perf.data; chgrp -R 65534 disk/perf.data'
+		assert_others_read no 'chmod go= disk'
+	done
+	assert_others_read no 'chmod go= disk/perf.data/data.0'
+}
+
+@test "with allow_other nobody else can save" {
+	need_mount_namespace
+	go_public
+	make_capture
+	chmod 666 disk/perf.data
+	mount_for_all
+	for command in 'echo aa /x >>mnt/buildids' 'sed -i s/app/x/ mnt/filenames' 'touch mnt/new' 'rm -f mnt/buildids'; do
+		run ! as_nobody sh -c "$command"
+	done
+	assert_untouched
+}
+
+@test "a capture or folder that the user cannot write is mounted read-only" {
+	need_mount_namespace
+	go_public
+	install -m 755 "$PERFFS" perffs
+	make_capture
+	mkdir device
+	install -d -o 65534 mnt
+	export -f as_nobody
+	for locked in disk disk/perf.data; do
+		chown -R 65534 disk
+		chmod -R u+w disk
+		chmod a-w "$locked"
+		unshare --mount bash -ec '
+			mount -t tmpfs tmpfs device
+			mknod -m 666 device/fuse c 10 229
+			mount --bind device/fuse /dev/fuse
+			as_nobody ./perffs disk/perf.data mnt
+			trap "as_nobody fusermount3 -u mnt" EXIT
+			as_nobody sed -i s/app/x/ mnt/filenames || as_nobody cat mnt/last-save' >report 3>&-
+		assert_match report '^read-only: .*Permission denied'
+	done
+	assert_untouched
+}
