@@ -37,6 +37,8 @@ perffs = executable(
   install: true,
 )
 
-if get_option('tests') and import('fs').exists('tests/meson.build')
+subdir('docs')
+if get_option('tests')
   subdir('tests')
+  subdir('tests/fuzz')
 endif

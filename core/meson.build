@@ -4,11 +4,11 @@ core_deps = [dependency('threads'), dependency('libzstd'), cc.find_library('m')]
 subdir('base')
 subdir('format')
 subdir('model')
-foreach area : ['format/features', 'symbols', 'trace', 'etm', 'rewrite']
-  if import('fs').exists(area / 'meson.build')
-    subdir(area)
-  endif
-endforeach
+subdir('format/features')
+subdir('symbols')
+subdir('trace')
+subdir('etm')
+subdir('rewrite')
 subdir('view')
 subdir('api')
 
@@ -28,7 +28,9 @@ perfdata_shared = shared_library(
   'perfdata',
   link_whole: perfdata_static,
   dependencies: core_deps,
-  version: '0.1.0',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'perfdata.map',
+  link_depends: 'perfdata.map',
+  version: meson.project_version(),
   install: true,
 )
 
@@ -45,7 +47,7 @@ perfdata_internal_dep = declare_dependency(
 
 install_headers('include/perfdata.h')
 import('pkgconfig').generate(
-  perfdata_shared,
+  libraries: ['-L${libdir}', '-lperfdata'],
   name: 'perfdata',
   description: 'Reads and rewrites perf.data captures',
 )

@@ -1,0 +1,11 @@
+custom_target(
+  input: 'perffs.5.scd',
+  output: 'perffs.5',
+  command: find_program('scdoc', native: true),
+  feed: true,
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man5',
+)
+
+executable('example', 'example.c', dependencies: perfdata_dep)

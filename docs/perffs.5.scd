@@ -1,0 +1,98 @@
+perffs(5)
+
+# NAME
+
+perffs - the tree of text files that shows a perf.data capture
+
+# DESCRIPTION
+
+*perffs*(1) mounts a capture as the tree below. Apart from the files in the
+root, an entry exists only if the capture has something for it. Every file has
+an exact size and can be read at any offset.
+
+# FILES
+
+_README_
+	One screen on what is here.
+
+_header_
+	Form (file, pipe or directory), byte order and sections.
+
+_summary_
+	Counts by record type and by event, the clock, the time span, and losses.
+
+_problems_
+	A line for each damaged, unknown or unsupported thing, with its offset and
+	cause. Empty for a sound capture.
+
+_buildids_, _filenames_, _last-save_
+	See *EDITING*.
+
+_attrs/N_
+	An event's name, IDs and perf_event_attr.
+
+_features/NAME_
+	hostname, cmdline, cpu_topology and the rest; _unknown\_N_ is a hex dump.
+
+_records/TYPE.txt_, _jsonl/TYPE.jsonl_
+	A line for each record, in file order. Compressed and split records appear
+	as the records inside them.
+
+_timeline/records.txt_, _timeline/records.jsonl_
+	All records in time order, with *type* and, where the clock allows, *wall*.
+
+_events/NAME/_
+	_attr_, _samples.txt_, _samples.jsonl_, _folded_, _top_ and
+	_flamegraph.svg_; for a tracepoint also _format_ and _fields_.
+
+_processes/PID/_
+	_comm_, _threads_, _maps_ and _EVENT.folded_.
+
+_profile/_
+	_script.txt_, as *perf script* prints it; _samples.tsv_, a row for each
+	sample; and _binaries_, which explains every [unknown].
+
+_etm/cpuN/_
+	Arm CoreSight trace: _config_, _trace.bin_, _branches_, _ranges_,
+	_branch-lists_ and _dump/_. _etm/profile/_ has _autofdo_ and _bolt_.
+
+_aux/_
+	Other hardware trace, undecoded.
+
+_export/perf.data_
+	The capture as one uncompressed, repaired file that an older perf opens.
+
+# TEXT
+
+A single value is that value and a newline. A structure is *key: value* lines.
+A record is one line of *key=value* pairs:
+
+```
+offset=0x3a8 time=1413735095123 cpu=0 pid=5959 tid=5959 mode=user ip=0x55d0c1a0
+```
+
+Times are nanoseconds, addresses are hex, and lists are comma-separated. A value
+is quoted if it is empty or holds a space, a quote, = or an escape. The escapes
+are \\\\, \\", \\n, \\t, and \\xNN for other control characters and for bytes
+that are not UTF-8. JSON lines have the same keys, with addresses as hex strings.
+
+Later versions may add keys and files, but keep those that there are.
+
+# EDITING
+
+Saving _filenames_ or _buildids_ rewrites the capture, all or nothing. A mount's
+first save keeps the original as _CAPTURE.orig_. _last-save_ says what changed,
+or gives the line and the reason of a refusal; bad text fails with EBADMSG.
+
+_filenames_ has each mapped name once. Change a line in place, or add a line
+*OLD -> NEW*, to rename that file everywhere. Lines may not be dropped or
+reordered.
+
+_buildids_ has a line *HEX NAME* for each build ID. Change, add or delete lines.
+Changing a name and keeping its ID renames the file.
+
+Renaming is not anonymising: command lines and stack dumps keep their text.
+
+# SEE ALSO
+
+*perffs*(1), *perf-record*(1), *perf-script*(1)

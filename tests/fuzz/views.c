@@ -1,0 +1,57 @@
+/* The input is a capture: open it, and read every view. */
+#include <string.h>
+
+#include "fuzz.h"
+
+/* A few kilobytes can name thousands of events or processes, which are all alike. */
+enum {
+	MOST_ENTRIES = 48
+};
+
+static bool is_text(const char *name)
+{
+	const char *suffix = strrchr(name, '.') ?: "";
+	return strcmp(suffix, ".bin") != 0 && strcmp(suffix, ".data") != 0;
+}
+
+static void read_file(struct pd_node *node)
+{
+	struct pd_job job = { 0 };
+	uint64_t measured;
+	size_t size;
+	/* Measuring first makes the library check each chunk that it renders against its size. */
+	char *data = pd_node_size(node, &measured, &job) ? fuzz_read(node, &size, &job) : NULL;
+	if (!data) {
+		fprintf(job.error.cause == PD_UNSUPPORTED ? stdout : stderr, "%s: %s\n",
+			pd_node_name(node), job.error.message);
+		REQUIRE(job.error.cause == PD_UNSUPPORTED);
+		return;
+	}
+	for (size_t i = 0; i < size && is_text(pd_node_name(node)); i++)
+		REQUIRE((uint8_t)data[i] >= ' ' || data[i] == '\n' || data[i] == '\t');
+	free(data);
+}
+
+static bool visit(void *context, struct pd_node *node)
+{
+	size_t *seen = context;
+	const char *name = pd_node_name(node);
+	REQUIRE(pd_node_parent(node) == node || (*name && !strchr(name, '/')));
+	struct pd_job job = { 0 };
+	size_t entries = 0;
+	if (pd_node_kind(node) == PD_DIRECTORY)
+		REQUIRE(pd_list(node, visit, &entries, &job) || job.error.cause == PD_UNSUPPORTED);
+	else
+		read_file(node);
+	return ++*seen < MOST_ENTRIES;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pd_capture *capture = fuzz_open(data, size);
+	size_t seen = 0;
+	if (capture)
+		visit(&seen, pd_root(capture));
+	pd_close(capture);
+	return 0;
+}
