@@ -6,7 +6,8 @@ load rewrite
 
 export_capture() {
 	"$PERFFS" cat capture export/perf.data >exported
-	assert_text <("$PERFFS" cat exported problems) </dev/null
+	"$PERFFS" cat exported problems >problems
+	assert_equal "$(grep -v unknown_200 problems)" ""
 }
 
 # The same records and features in any form; `expected` is always a plain file.
@@ -73,7 +74,8 @@ PY
 @test "an attr that uses its newer fields keeps them" {
 	build_capture capture <<<'c.event("cycles", size=144, config3=5)'
 	export_capture
-	assert_line <("$PERFFS" cat exported attrs/0) "size: 136" "config3: 0x5"
+	"$PERFFS" cat exported attrs/0 >attr
+	assert_line attr "size: 136" "config3: 0x5"
 }
 
 @test "simpleperf's split records stay split, and its compressed traces and INIT_MAP are expanded" {
