@@ -96,10 +96,10 @@ PY
 	local name='\x23a -\x3e b\n\t\\\"\xff \x23 c\x20'
 	save filenames <<<"/a -> $name"
 	assert_line <("$PERFFS" cat capture filenames) "$name"
+	cp capture before
 	save_with_sed filenames ''
-	assert_text report <<<"nothing changed"
 	save_with_sed buildids ''
-	assert_text report <<<"nothing changed"
+	cmp capture before
 }
 
 @test "blank text changes nothing" {
@@ -146,7 +146,7 @@ PY
 	refuses filenames 'line 1: .*UTF-8' < <(iconv -t UTF-16 <<<'/a -> /b')
 	refuses filenames 'line 1: not UTF-8' <<<$'/a -> /caf\xe9'
 	refuses filenames 'line 1: the byte 0x0d' <<<$'# old line ends\r/a -> /x'
-	refuses buildids '64 MB' < <(head -c $((64 << 20 | 1)) /dev/zero | tr '\0' '\n')
+	refuses buildids 'limit of 64 M' < <(head -c $((64 << 20 | 1)) /dev/zero | tr '\0' '\n')
 }
 
 @test "the kernel's mapping keeps its name, and modules stay modules" {

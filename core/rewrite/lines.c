@@ -236,7 +236,7 @@ bool pd_read_list(struct pd_edits *edits, enum pd_list_kind kind, struct pd_byte
 		  struct pd_error *err)
 {
 	if (text.size > PD_MAX_SAVED_TEXT)
-		return refuse(err, "the text is larger than the limit of %zu MB",
+		return refuse(err, "the text is longer than the limit of %zu MiB",
 			      PD_MAX_SAVED_TEXT >> 20);
 	/* `grep -v x f >f` saves nothing by accident. To remove every ID, leave a comment. */
 	if (trim(text).size == 0)

@@ -59,19 +59,20 @@ static int set_up(void **state)
 {
 	struct fixture *f = *state = calloc(1, sizeof(*f));
 	assert_non_null(f);
-	f->data = (struct pipe_capture){
+	const struct pipe_capture data = {
 		.magic = 0x32454c4946524550,
 		.header_size = 16,
 		.attr_header = { HEADER_ATTR, 0, 8 + sizeof(f->data.attr) },
 		.attr = { .size = sizeof(f->data.attr) },
 		.maps = { mapping("/a", 0xaa), mapping("/b", 0xbb) },
 	};
+	f->data = data;
 	snprintf(f->folder, sizeof(f->folder), "/tmp/perffs-edit-XXXXXX");
 	assert_non_null(mkdtemp(f->folder));
 	snprintf(f->path, sizeof(f->path), "%s/perf.data", f->folder);
 	snprintf(f->backup, sizeof(f->backup), "%s/perf.data.orig", f->folder);
 	int fd = open(f->path, O_WRONLY | O_CREAT, 0640);
-	assert_int_equal(write(fd, &f->data, sizeof(f->data)), sizeof(f->data));
+	assert_int_equal(write(fd, &data, sizeof(data)), sizeof(data));
 	close(fd);
 	f->capture = pd_open(f->path, NULL, &f->job);
 	assert_non_null(f->capture);
