@@ -3,7 +3,7 @@
 unit_sources = run_command('sh', '-c', 'cd "$0" && ls unit/*.c', meson.current_source_dir(), check: true)
 
 # These are linked against the shared library instead, so they see only what its users see.
-public_tests = ['api']
+public_tests = ['api', 'edit']
 
 cmocka_dep = dependency('cmocka')
 foreach source : unit_sources.stdout().split()
