@@ -48,15 +48,19 @@ PY
 	}
 	before=$(descriptors)
 	save 200
-	memory=$(daemon_field RssAnon)
-	save 1000
-	assert_line "$MNT/buildids" '000001f3 /app/server'
+	sizes=("$(daemon_field RssAnon)")
+	for _ in 1 2 3 4 5; do
+		save 200
+		sizes+=("$(daemon_field RssAnon)")
+	done
+	assert_line "$MNT/buildids" '00000063 /app/server'
 	wait_until has_descriptors "$before"
 	# A sanitizer holds freed memory back, and reports leaks itself.
-	if ! grep -qE 'lib[at]san' "/proc/$DAEMON/maps"; then
-		echo "from $memory kB to $(daemon_field RssAnon) kB"
-		(($(daemon_field RssAnon) < memory + 1024))
-	fi
+	! grep -qE 'lib[at]san' "/proc/$DAEMON/maps" || return 0
+	# The heap steps up when two buffers first happen to be in use at once. A leak grows in every round.
+	echo "kB: ${sizes[*]}"
+	[[ -n $(printf '%s\n' "${sizes[@]}" | uniq -d) ]]
+	((sizes[5] < sizes[0] + 4096))
 }
 
 @test "an idle mount never wakes" {
