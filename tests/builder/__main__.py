@@ -4,9 +4,20 @@ Runs SCRIPT with the builder's names, an empty Capture `c`, OUT and ARGS, then w
 A script may replace `c`, or call c.write(OUT) itself in order to use the records' offsets.
 """
 
+import hashlib
+import os
 import sys
+from pathlib import Path
 
 import builder
+
+
+def keep_as_seed(path):
+    """Small captures are where scripts/fuzz starts."""
+    folder = os.environ.get("PERFFS_SEEDS")
+    if folder and path.is_file() and path.stat().st_size <= 32768:
+        data = path.read_bytes()
+        Path(folder, hashlib.sha1(data).hexdigest()).write_bytes(data)
 
 
 def main():
@@ -16,6 +27,7 @@ def main():
     exec(compile(sys.stdin.read(), "<capture script>", "exec"), names)
     if not names["c"].written:
         names["c"].write(out)
+    keep_as_seed(Path(out))
 
 
 main()
