@@ -13,7 +13,7 @@ static inline struct pd_build_id pd_build_id_from(struct pd_bytes bytes)
 {
 	struct pd_build_id id = { 0 };
 	bytes.size = PD_MIN(bytes.size, sizeof(id.bytes));
-	if (!pd_all_zero(bytes)) {
+	if (bytes.data && !pd_all_zero(bytes)) {
 		id.size = (uint8_t)bytes.size;
 		memcpy(id.bytes, bytes.data, bytes.size);
 	}

@@ -1,0 +1,221 @@
+#!/usr/bin/env bats
+# Names for the kernel and its modules, and those that simpleperf stores in a capture.
+
+load helpers
+load symbols
+
+# make_vmlinux OUT [ID]: _text, then start_kernel at 0x100 and schedule at 0x200.
+make_vmlinux() {
+	as -o vmlinux.o <<-'END'
+		.global _text, _stext; _text: .zero 0x100
+		_stext: .type start_kernel, %function; .global start_kernel; start_kernel: .zero 0x100; .size start_kernel, 0x100
+		.type schedule, %function; schedule: .zero 0x100; .size schedule, 0x100
+	END
+	ld "--build-id=0x${2:-aabbccdd00112233}" -e 0 -Ttext 0xffffffff81000000 -o "$1" vmlinux.o
+}
+
+# make_module OUT [ID]: probe at 0x40 of .text, and at the same offset of another section, setup.
+make_module() {
+	as -o module.o <<-'END'
+		.section .init.text, "ax"; .zero 0x40; .global setup; .type setup, %function; setup: .zero 0x40; .size setup, 0x40
+		.text; .zero 0x40; .type probe, %function; probe: .zero 0x40; .size probe, 0x40
+	END
+	ld -r "--build-id=0x${2:-0011223344556677}" -o "$1" module.o
+}
+
+write_kallsyms() {
+	cat >"$1" <<-END
+		0000000000000000 A fixed_percpu_data
+		ffffffff81000000 T _text
+		ffffffff81000100 T _stext
+		ffffffff81000100 t listed_start
+		ffffffff81000200 T listed_schedule
+		ffffffff81000280 r constant
+		ffffffff81000300 T _etext
+		ffffffffc0000080 t listed_remove	[snd_pcm]
+		ffffffffc0000040 t listed_probe	[snd_pcm]
+	END
+}
+
+# kernel_capture OUT SHIFT [PYTHON]: two samples in the kernel, and two in a module.
+kernel_capture() {
+	symbols_capture "$@" <<-'PY'
+		start = KERNEL_BASE + int(ARGS[0], 0)
+		map_kernel(c, start, "aabbccdd00112233")
+		map_module(c, 0xFFFFFFFFC0000000, "/lib/modules/0/snd-pcm.ko", "0011223344556677")
+		exec("".join(ARGS[1:]))
+		hit(c, start + 0x104, start + 0x288, 0xFFFFFFFFC0000044, 0xFFFFFFFFC0000010, mode="kernel")
+	PY
+}
+
+@test "vmlinux names a kernel that was moved at boot, and a module's file names its .text" {
+	make_vmlinux image
+	make_module snd-pcm.ko
+	kernel_capture kernel.data 0x1e00000
+	mount_perffs kernel.data vmlinux=image symfs=.
+	assert_frames <<-'END'
+		start_kernel+0x4 ([kernel.kallsyms])
+		schedule+0x88 ([kernel.kallsyms])
+		probe+0x4 (/lib/modules/0/snd-pcm.ko)
+		[unknown] (/lib/modules/0/snd-pcm.ko)
+	END
+	assert_binary '[kernel.kallsyms]' ok image
+	assert_binary /lib/modules/0/snd-pcm.ko ok snd-pcm.ko
+}
+
+@test "a vmlinux or a module of another build lends no names" {
+	make_vmlinux vmlinux 0123456789abcdef
+	make_module snd-pcm.ko 0123456789abcdef
+	kernel_capture kernel.data 0
+	mount_perffs kernel.data vmlinux=vmlinux symfs=.
+	assert_names '[unknown]' '[unknown]' '[unknown]' '[unknown]'
+	assert_binary '[kernel.kallsyms]' mismatch vmlinux
+	assert_binary /lib/modules/0/snd-pcm.ko mismatch snd-pcm.ko
+}
+
+@test "the kernel's entry may be a path, and simpleperf places the kernel by _stext" {
+	make_vmlinux image
+	symbols_capture kernel.data "$PWD/image" <<-'PY'
+		c.build_id("0011223344556677", "/lib/modules/0/first.ko", mode="kernel")
+		map_kernel(c, 0xFFFFFF9A5DC9D000, "aabbccdd00112233", name="[kernel.kallsyms]_stext", pgoff=0, listed_as=ARGS[0])
+		hit(c, 0xFFFFFF9A5DC9D104, mode="kernel")
+	PY
+	mount_perffs kernel.data
+	assert_frames <<<'schedule+0x4 (image)'
+}
+
+@test "compressed modules are expanded" {
+	make_module plain.ko
+	xz <plain.ko >one.ko.xz
+	zstd -q plain.ko -o two.ko.zst
+	symbols_capture modules.data <<-'PY'
+		for start, name in (0xFFFFFFFFC0000000, "one.ko.xz"), (0xFFFFFFFFC0010000, "two.ko.zst"):
+		    map_module(c, start, f"{Path.cwd()}/{name}", "0011223344556677")
+		    hit(c, start + 0x40, mode="kernel")
+	PY
+	mount_perffs modules.data
+	assert_names probe probe
+}
+
+@test "kallsyms names the kernel and its modules as it does for perf" {
+	write_kallsyms kallsyms
+	kernel_capture kernel.data 0
+	mount_perffs kernel.data kallsyms=kallsyms
+	assert_names listed_start listed_schedule listed_probe '[unknown]'
+	assert_binary '[kernel.kallsyms]' unverified kallsyms
+	assert_binary /lib/modules/0/snd-pcm.ko unverified kallsyms
+	assert_agrees_with_perf kernel.data --kallsyms kallsyms
+}
+
+@test "a cached kallsyms from another boot names the kernel, but no module" {
+	mkdir -p 'home/.debug/[kernel.kallsyms]/aabbccdd00112233'
+	write_kallsyms 'home/.debug/[kernel.kallsyms]/aabbccdd00112233/kallsyms'
+	kernel_capture kernel.data 0x1e00000
+	mount_perffs kernel.data
+	assert_names listed_start listed_schedule '[unknown]' '[unknown]'
+	assert_binary '[kernel.kallsyms]' ok 'home/.debug/[kernel.kallsyms]/aabbccdd00112233/kallsyms'
+	assert_binary /lib/modules/0/snd-pcm.ko missing
+}
+
+@test "a kallsyms that hides its addresses is no-symbols" {
+	write_kallsyms kallsyms
+	sed -i 's/^[0-9a-f]*/0000000000000000/' kallsyms
+	kernel_capture kernel.data 0
+	mount_perffs kernel.data kallsyms=kallsyms
+	assert_names '[unknown]' '[unknown]' '[unknown]' '[unknown]'
+	assert_binary '[kernel.kallsyms]' no-symbols kallsyms
+}
+
+@test "a capture's own kallsyms is used: simpleperf's record, or kcore_dir" {
+	write_kallsyms kallsyms
+	kernel_capture record.data 0 'c.kernel_symbol(open("kallsyms").read())'
+	mount_perffs record.data
+	assert_names listed_start listed_schedule listed_probe '[unknown]'
+	assert_binary '[kernel.kallsyms]' ok '[capture]'
+	mkdir -p folder/kcore_dir
+	mv kallsyms folder/kcore_dir
+	kernel_capture folder/data 0
+	mount_perffs folder
+	assert_names listed_start listed_schedule listed_probe '[unknown]'
+	assert_binary /lib/modules/0/snd-pcm.ko ok folder/kcore_dir/kallsyms
+}
+
+@test "the running kernel lends its names only to a capture with its build ID" {
+	need_perf_record
+	local id start address
+	id=$(perf buildid-list -k) || skip "the kernel's build ID cannot be read"
+	start=$(awk '$3 == "_text" || $3 == "_stext" { print $1, $3; exit }' /proc/kallsyms)
+	address=$(awk '$3 == "schedule" { print $1; exit }' /proc/kallsyms)
+	[[ $address == *[1-9a-f]* ]] || skip "/proc/kallsyms hides its addresses"
+	local case
+	for case in "$id schedule" "0123456789abcdef [unknown]" " [unknown]"; do
+		symbols_capture kernel.data "${case% *}" "$start" "$address" <<-'PY'
+			start, landmark = ARGS[1].split()
+			c.mmap(-1, 0, int(start, 16), 1 << 28, int(start, 16), "[kernel.kallsyms]" + landmark, mode="kernel")
+			if ARGS[0]:
+			    c.build_id(ARGS[0], "[kernel.kallsyms]", mode="kernel")
+			hit(c, int(ARGS[2], 16), mode="kernel")
+		PY
+		mount_perffs kernel.data
+		assert_names "${case#* }"
+	done
+}
+
+@test "a KSYMBOL record names its function" {
+	symbols_capture bpf.data <<-'PY'
+		c.ksymbol(0xFFFFFFFFC0100000, 0x80, "bpf_prog_1234_filter", mode="kernel")
+		hit(c, 0xFFFFFFFFC0100012, mode="kernel")
+	PY
+	mount_perffs bpf.data
+	assert_frames <<<'bpf_prog_1234_filter+0x12 (bpf_prog_1234_filter)'
+}
+
+check_simpleperf_tables() {
+	symbols_capture tables.data "$1" <<-'PY'
+		from builder import features
+		entry = features.file_entry if ARGS[0] == "128" else features.file2_entry
+		apk = "/data/app/base.apk!/lib/arm64-v8a/libgame.so"
+		c.feature(int(ARGS[0]), b"".join([
+		    entry(c, apk, 2, 0x5000, [(0x6100, 0x10, "_ZN4game4drawEi"), (0x5000, 0x10, "first")], offset=0x4000),
+		    entry(c, "/data/app/base.vdex", 3, 0, [(0x2040, 0x10, "app.Main.run")], dex=[0x28]),
+		    entry(c, "jit_app_cache:0-784", 2, 0, [(0x30000, 0x10, "app.Main.hot")], offset=0),
+		    entry(c, "[kernel.kallsyms]", 0, 0, [(KERNEL_BASE, 0x10, "schedule"), (0xFFFFFFFFC0000800, 0x10, "by_address")]),
+		    entry(c, "/vendor/wlan.ko", 1, 0x20, [(0x40, 0x10, "wlan_poll")], offset=0x120),
+		]))
+		c.mmap2(PID, PID, 0x10000, 0x1000, 0x5000, apk)
+		c.mmap2(PID, PID, 0x20000, 0x1000, 0x2000, "/data/app/base.vdex")
+		c.mmap2(PID, PID, 0x30000, 0x10, 0x310, "jit_app_cache:0-784", prot=0x4000)
+		map_kernel(c, name="[kernel.kallsyms]", pgoff=0)
+		map_module(c, 0xFFFFFFFFC0000000, "/vendor/wlan.ko")
+		hit(c, 0x10104, 0x10110, 0x20044, 0x30004)
+		hit(c, KERNEL_BASE + 4, 0xFFFFFFFFC0000144, 0xFFFFFFFFC0000804, mode="kernel")
+	PY
+	mount_perffs tables.data
+	assert_frames <<-'END'
+		game::draw(int)+0x4 (/data/app/base.apk!/lib/arm64-v8a/libgame.so)
+		[unknown] (/data/app/base.apk!/lib/arm64-v8a/libgame.so)
+		app.Main.run+0x4 (/data/app/base.vdex)
+		app.Main.hot+0x4 (jit_app_cache:0-784)
+		schedule+0x4 ([kernel.kallsyms])
+		wlan_poll+0x4 ([wlan])
+		by_address+0x4 ([wlan])
+	END
+	assert_binary /data/app/base.vdex ok '[capture]'
+}
+
+@test "simpleperf's FILE and FILE2 name libraries in APKs, dex, JIT code, the kernel and modules" {
+	in_both_orders check_simpleperf_tables 128
+	check_simpleperf_tables 132
+}
+
+@test "simpleperf's DSO and SYMBOL records name a library" {
+	symbols_capture records.data <<-'PY'
+		c.dso(2, 77, 0x400000, "/system/bin/old")
+		c.symbol(0x400100, 0x10, 77, "work")
+		c.symbol(0x400200, 0x10, 78, "of_no_dso")
+		c.mmap(PID, PID, 0x10000, 0x1000, 0, "/system/bin/old")
+		hit(c, 0x10104, 0x10204)
+	PY
+	mount_perffs records.data
+	assert_names work '[unknown]'
+}
