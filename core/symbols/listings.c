@@ -1,5 +1,8 @@
 #include "symbols/listings.h"
 
+#include "base/number.h"
+#include "symbols/paths.h"
+
 struct line {
 	char *next;
 	char *end; /* Where its line end was, and a NUL now is. */
@@ -22,27 +25,38 @@ static bool next_line(struct pd_table *table, size_t *offset, struct line *line)
 	return true;
 }
 
-/** Reads a hex number and the spaces after it. strtoull() would take most of the parsing time. */
+/** Reads a hex number and the spaces after it. */
 static bool read_hex(struct line *line, uint64_t *number)
 {
-	/* Each digit's value + 1. */
-	static const uint8_t digits[256] = {
-		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
-		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
-	};
-	char *at = line->next;
-	if (at[0] == '0' && at[1] == 'x')
-		at += 2;
-	const char *first = at;
-	uint64_t value = 0;
-	for (unsigned digit; (digit = digits[(uint8_t)*at]); at++)
-		value = value << 4 | (digit - 1);
-	if (at == first || at - first > 16 || *at != ' ')
+	char *end;
+	*number = strtoull(line->next, &end, 16);
+	if (end == line->next || *end != ' ')
 		return false;
-	while (*at == ' ')
-		at++;
-	line->next = at;
-	*number = value;
+	line->next = end + strspn(end, " ");
+	return true;
+}
+
+/** Eight lower-case hex digits at once. */
+static bool read_eight_digits(const char *at, uint32_t *value)
+{
+	uint64_t digits = pd_load((const uint8_t *)at, 8, true);
+	uint64_t x = (digits & 0x0f0f0f0f0f0f0f0f) + (digits >> 6 & 0x0101010101010101) * 9;
+	x = (x | x >> 4) & 0x00ff00ff00ff00ff;
+	x = (x | x >> 8) & 0x0000ffff0000ffff;
+	*value = (uint32_t)(x | x >> 16);
+	return pd_spread_hex(*value) == digits;
+}
+
+/** read_hex(), quick for what a 64-bit kernel prints on each of its 100,000 lines. */
+static bool read_address(struct line *line, uint64_t *address)
+{
+	uint32_t high;
+	uint32_t low;
+	if (line->end - line->next <= 16 || line->next[16] != ' ' ||
+	    !read_eight_digits(line->next, &high) || !read_eight_digits(line->next + 8, &low))
+		return read_hex(line, address);
+	*address = (uint64_t)high << 32 | low;
+	line->next += 17;
 	return true;
 }
 
@@ -54,29 +68,24 @@ static uint32_t place_of(const struct pd_table *table, const char *name)
 /** Keeps code, weak symbols and writable data, as perf does. */
 static bool read_binding(char type, struct pd_table_entry *entry)
 {
-	switch (type) {
-	case 'T':
-	case 'D':
-	case 'B':
-		entry->binding = PD_BINDING_GLOBAL;
-		return true;
-	case 't':
-	case 'd':
-	case 'b':
-	case 'w':
-		entry->binding = PD_BINDING_LOCAL;
-		return true;
-	default:
-		entry->binding = PD_BINDING_WEAK;
-		return type == 'W';
-	}
+	static const struct {
+		bool kept;
+		uint8_t binding;
+	} types[256] = {
+		['T'] = { true, PD_BINDING_GLOBAL }, ['t'] = { true, PD_BINDING_LOCAL },
+		['D'] = { true, PD_BINDING_GLOBAL }, ['d'] = { true, PD_BINDING_LOCAL },
+		['B'] = { true, PD_BINDING_GLOBAL }, ['b'] = { true, PD_BINDING_LOCAL },
+		['W'] = { true, PD_BINDING_WEAK },   ['w'] = { true, PD_BINDING_LOCAL },
+	};
+	entry->binding = types[(uint8_t)type].binding;
+	return types[(uint8_t)type].kept;
 }
 
 static bool read_kallsyms_line(struct pd_table *table, struct line line,
 			       struct pd_table_entry *entry)
 {
 	/* A reader without permission gets 0 for every address. */
-	if (!read_hex(&line, &entry->start) || !entry->start || line.end - line.next < 3 ||
+	if (!read_address(&line, &entry->start) || !entry->start || line.end - line.next < 3 ||
 	    line.next[1] != ' ')
 		return false;
 	char *name = line.next + 2;
@@ -97,6 +106,8 @@ bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct 
 	};
 	if (!pd_reserve(&table->entries, table->strings.count / USUAL_LINE_SIZE, err))
 		return false;
+	pd_expect_filling(table->entries.items,
+			  table->entries.capacity * sizeof(*table->entries.items));
 	struct line line;
 	for (size_t offset = 0; next_line(table, &offset, &line);) {
 		struct pd_table_entry entry = { 0 };

@@ -6,11 +6,13 @@
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
 	MAX_LINKS = 40,
+	HUGE_PAGE_SIZE = 2 << 20,
 	READ_SIZE = 64 << 10,
 	OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
 };
@@ -114,6 +116,12 @@ static bool walk_path(const struct pd_opener *opener, struct walk *walk, const c
 	return true;
 }
 
+bool pd_path_exists(const struct pd_opener *opener, const char *path)
+{
+	struct walk walk;
+	return walk_path(opener, &walk, path);
+}
+
 /** Files that the kernel makes up look regular, but reading one can block or consume something. */
 static bool is_stored_file(const char *path, struct stat *status)
 {
@@ -148,6 +156,14 @@ int pd_open_kernel_file(const char *path, struct pd_error *err)
 	return fd;
 }
 
+void pd_expect_filling(void *memory, size_t size)
+{
+	size_t head = -(uintptr_t)memory % HUGE_PAGE_SIZE;
+	if (size >= head + HUGE_PAGE_SIZE)
+		madvise((char *)memory + head, (size - head) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
+			MADV_HUGEPAGE);
+}
+
 static bool read_to_end(int fd, size_t limit, pd_buffer *buffer, struct pd_job *job)
 {
 	struct stat status;
@@ -155,6 +171,7 @@ static bool read_to_end(int fd, size_t limit, pd_buffer *buffer, struct pd_job *
 		return false;
 	if (!pd_reserve(buffer, (size_t)status.st_size + READ_SIZE + 1, &job->error))
 		return false;
+	pd_expect_filling(buffer->items, buffer->capacity);
 	while (buffer->count <= limit && pd_keep_going(job) &&
 	       pd_reserve(buffer, buffer->count + READ_SIZE + 1, &job->error)) {
 		ssize_t size = read(fd, buffer->items + buffer->count,

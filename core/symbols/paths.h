@@ -22,7 +22,10 @@ void pd_opener_deinit(struct pd_opener *opener);
 int pd_open_regular(const struct pd_opener *opener, const char *path, struct stat *status,
 		    struct pd_error *err);
 
-/** The same for a path of our own in /proc or /sys. */
+/** Whether there is anything at a path, outside those mounts. */
+bool pd_path_exists(const struct pd_opener *opener, const char *path);
+
+/** As pd_open_regular(), for a path of our own in /proc or /sys. */
 int pd_open_kernel_file(const char *path, struct pd_error *err);
 
 /**
@@ -30,3 +33,7 @@ int pd_open_kernel_file(const char *path, struct pd_error *err);
  * that is unreadable or longer than the limit, the buffer stays empty.
  */
 bool pd_read_and_close(int fd, size_t limit, pd_buffer *buffer, struct pd_job *job);
+
+/** Says that fresh memory is about to be filled: page faults cost more than reading kallsyms does.
+ */
+void pd_expect_filling(void *memory, size_t size);

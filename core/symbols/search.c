@@ -81,10 +81,17 @@ void pd_search_symfs(struct pd_search *search, const char *name)
 static void search_id_folder(struct pd_search *search, const char *root, const char *below,
 			     const char *id)
 {
-	static const char *const endings[] = { "/elf", "/vdso", "", "/debug", ".debug" };
-	for (size_t i = 0; i < PD_COUNT(endings); i++)
-		pd_search_path(search, "%s%s/.build-id/%.2s/%s%s", root, below, id, id + 2,
-			       endings[i]);
+	static const char *const endings[] = { "/elf", "/vdso", "", "/debug" };
+	char entry[PATH_MAX];
+	int size =
+		snprintf(entry, sizeof(entry), "%s%s/.build-id/%.2s/%s", root, below, id, id + 2);
+	if (search->done || (size_t)size >= sizeof(entry))
+		return;
+	if (pd_path_exists(&search->places->opener, entry)) {
+		for (size_t i = 0; i < PD_COUNT(endings); i++)
+			pd_search_path(search, "%s%s", entry, endings[i]);
+	}
+	pd_search_path(search, "%s.debug", entry);
 }
 
 static void search_by_id_text(struct pd_search *search, const char *id)
