@@ -148,7 +148,7 @@ assert_folded() {
 	mv "$map" /tmp
 	assert_agrees_with_perf jit.data || status=$?
 	rm "/tmp/$map"
-	return "$status"
+	assert_equal "$status" 0
 }
 
 @test "in a JIT map a later line wins, and lines that make no sense are skipped" {

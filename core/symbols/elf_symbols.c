@@ -75,7 +75,9 @@ static enum section_use use_of_section(const struct pd_elf *file, size_t index)
 	/* Each section of a module starts at 0, and a capture only tells where .text went. */
 	if (file->header.e_type == ET_REL)
 		return strcmp(name, ".text") == 0 ? ALL_SYMBOLS : NO_SYMBOLS;
-	return strstr(name, "text") || strstr(name, "data") ? ALL_SYMBOLS : TYPED_SYMBOLS;
+	size_t size = strnlen(name, NAME_MAX);
+	return memmem(name, size, "text", 4) || memmem(name, size, "data", 4) ? ALL_SYMBOLS
+									      : TYPED_SYMBOLS;
 }
 
 static bool is_wanted(const GElf_Sym *symbol, enum section_use use)

@@ -73,6 +73,12 @@ static size_t name_rank(const char *mangled)
 	return (PD_MAX_SYMBOL_NAME - underscores) * (PD_MAX_SYMBOL_NAME + 1) + name.size;
 }
 
+/** Old kernels have SyS_read beside sys_read. */
+static bool is_syscall_alias(const char *name)
+{
+	return strncmp(name, "SyS", 3) == 0 || strncmp(name, "compat_SyS", 10) == 0;
+}
+
 /** Whether perf would print the later of two names for one address. */
 static bool is_better_alias(const struct pd_table *table, const struct pd_table_entry *later,
 			    const struct pd_table_entry *earlier)
@@ -86,8 +92,7 @@ static bool is_better_alias(const struct pd_table *table, const struct pd_table_
 	if (strncmp(later_name, earlier_name, PD_MAX_SYMBOL_NAME) == 0)
 		return false;
 	int order = PD_ORDER(name_rank(later_name), name_rank(earlier_name));
-	/* Old kernels have SyS_read beside sys_read. */
-	return order ? order > 0 : strstr(earlier_name, "SyS") != NULL;
+	return order ? order > 0 : is_syscall_alias(earlier_name);
 }
 
 bool pd_table_settle(struct pd_table *table, struct pd_error *err)
