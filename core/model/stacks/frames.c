@@ -2,15 +2,40 @@
 
 enum {
 	FIRST_SLOTS = 1 << 10,
-	ALL_SLOTS = 1 << 19, /* Shared out among the cores. */
-	LINE_BYTES_PER_SLOT = 32,
-	UNMAPPED_SPACE = 1,
+	ALL_SLOTS = 1 << 20, /* Shared out among two to eight cores. */
+	SLOTS_PER_FRAME = 4,
+	LINE_BYTES_PER_SLOT = 16,
 };
+
+/**
+ * Whether an offset means the same wherever the file is mapped. simpleperf makes up mappings for
+ * JIT code and bytecode for which it does not, and gives none of them the right to execute.
+ */
+static bool goes_by_offset(const struct pd_frame_cache *cache, const struct pd_region *region)
+{
+	return cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE &&
+	       region->prot & PD_PROT_EXEC;
+}
+
+/**
+ * Each file or region gets a random start among the 2^64 keys, where no two will meet. The cache's
+ * address seeds that, so that a capture cannot make them. `region` may be NULL.
+ */
+static uint64_t bias_of(const struct pd_frame_cache *cache, const struct pd_region *region)
+{
+	uint64_t seed = pd_mix((uintptr_t)cache);
+	if (!region || !goes_by_offset(cache, region))
+		return pd_mix(pd_mix(seed ^ (uintptr_t)region));
+	/* A 32-bit process has another vdso by the same name; a debug file is placed by pgoff. */
+	uint64_t file = (uint64_t)region->file << 2 | (region->last <= UINT32_MAX ? 3 : 1);
+	return pd_mix(pd_mix(pd_mix(seed ^ file) ^ region->pgoff)) - region->start;
+}
 
 bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *capture,
 			 struct pd_job *job)
 {
-	cache->most_slots = ALL_SLOTS / PD_MAX(capture->pool.width, 2);
+	cache->most_slots = ALL_SLOTS / PD_MIN(PD_MAX(capture->pool.width, 2), 8);
+	cache->nowhere = (struct pd_span){ 0, UINT64_MAX, bias_of(cache, NULL) };
 	cache->tasks = pd_tasks_of(capture, job);
 	cache->binaries = cache->tasks ? pd_binaries_of(capture, job) : NULL;
 	cache->labels = cache->binaries ? pd_label_table_of(capture, job) : NULL;
@@ -23,24 +48,19 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 {
 	free(cache->slots);
+	free(cache->frames.items);
 	pd_arena_deinit(&cache->lines);
 	pd_map_deinit(&cache->label_by_symbol);
 }
 
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
-	struct pd_frame *slots = aligned_alloc(64, count * sizeof(*slots));
+	struct pd_frame_slot *slots = pd_allocate(count, sizeof(*slots), err);
 	if (!slots)
-		return pd_fail_memory(err);
-	memset(slots, 0, count * sizeof(*slots));
-	for (size_t i = 0; cache->used && i <= cache->mask; i++) {
-		const struct pd_frame *frame = &cache->slots[i];
-		if (!frame->space)
-			continue;
-		size_t at = pd_frame_hash(frame->space, frame->key);
-		while (slots[at & (count - 1)].space)
-			at++;
-		slots[at & (count - 1)] = *frame;
+		return false;
+	for (size_t i = 0; cache->slots && i <= cache->mask; i++) {
+		if (cache->slots[i].frame)
+			*pd_frame_slot_for(slots, count - 1, cache->slots[i].key) = cache->slots[i];
 	}
 	free(cache->slots);
 	cache->slots = slots;
@@ -51,7 +71,7 @@ static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *
 static void forget_frames(struct pd_frame_cache *cache)
 {
 	memset(cache->slots, 0, (cache->mask + 1) * sizeof(*cache->slots));
-	cache->used = 0;
+	cache->frames.count = 0;
 	pd_arena_deinit(&cache->lines);
 	cache->line_bytes = 0;
 	if (cache->label_by_symbol.entries.count > cache->most_slots)
@@ -60,51 +80,24 @@ static void forget_frames(struct pd_frame_cache *cache)
 
 bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
-	/* A sparse table is faster, as long as there is room for one. */
-	size_t spread = cache->mask < cache->most_slots / 2 ? 4 : 2;
-	bool fits = spread * (cache->used + count) <= cache->mask;
-	if (fits && cache->line_bytes <= LINE_BYTES_PER_SLOT * cache->most_slots)
-		return true;
-	if (fits || spread == 2)
+	size_t wanted = cache->frames.count + count;
+	if (cache->frames.count && (SLOTS_PER_FRAME * wanted > cache->most_slots ||
+				    cache->line_bytes > LINE_BYTES_PER_SLOT * cache->most_slots)) {
 		forget_frames(cache);
+		wanted = count;
+	}
 	size_t size = PD_MAX(cache->mask + 1, FIRST_SLOTS);
-	while (size <= spread * (cache->used + count))
+	while (size < SLOTS_PER_FRAME * wanted)
 		size *= 2;
-	return size == cache->mask + 1 || resize(cache, size, err);
-}
-
-/**
- * Whether an offset means the same wherever the file is mapped. simpleperf makes up mappings for
- * JIT code and bytecode for which it does not, and gives none of them the right to execute.
- */
-static bool goes_by_offset(const struct pd_frame_cache *cache, const struct pd_region *region)
-{
-	return cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE &&
-	       region->prot & PD_PROT_EXEC;
-}
-
-/** What takes an address to its key: an offset, or else the address itself. */
-static uint64_t bias_of(const struct pd_frame_cache *cache, const struct pd_region *region)
-{
-	return goes_by_offset(cache, region) ? region->pgoff - region->start : 0;
-}
-
-static uint64_t space_of(const struct pd_frame_cache *cache, const struct pd_region *region)
-{
-	if (!goes_by_offset(cache, region))
-		return pd_mix((uintptr_t)region);
-	/* A 32-bit process has another vdso by the same name, and a debug file is placed by pgoff.
-	 */
-	uint64_t file = (uint64_t)region->file << 2 | (region->last <= UINT32_MAX ? 3 : 1);
-	return pd_mix(pd_mix(pd_mix(file)) + region->pgoff);
+	return pd_reserve(&cache->frames, wanted, err) &&
+	       (size == cache->mask + 1 || resize(cache, size, err));
 }
 
 const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_process *process,
 				 uint64_t address, pd_epoch epoch)
 {
-	static const struct pd_span nowhere = { 0, UINT64_MAX, UNMAPPED_SPACE };
 	if (!process)
-		return &nowhere;
+		return &cache->nowhere;
 	struct pd_span *set = cache->spans[pd_mix((uintptr_t)process) % PD_SPAN_SETS];
 	for (const struct pd_span *span = set; span < set + PD_SPAN_WAYS; span++) {
 		if (address - span->first <= span->size_less_one && span->process == process &&
@@ -116,8 +109,7 @@ const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_p
 	*span = (struct pd_span){
 		.first = found.first_address,
 		.size_less_one = found.last_address - found.first_address,
-		.space = found.region ? space_of(cache, found.region) : UNMAPPED_SPACE,
-		.bias = found.region ? bias_of(cache, found.region) : 0,
+		.bias = bias_of(cache, found.region),
 		.region = found.region,
 		.process = process,
 		.first_epoch = found.first_epoch,
@@ -179,33 +171,33 @@ static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *plac
 	return true;
 }
 
-struct pd_frame *pd_add_frame(struct pd_frame_cache *cache, struct pd_frame *slot,
-			      const struct pd_span *span, uint64_t address, struct pd_job *job)
+bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
+		  const struct pd_span *span, uint64_t address, struct pd_job *job)
 {
-	struct pd_frame frame = { span->space, address + span->bias, cache->unknown };
+	struct pd_frame frame = { .label = cache->unknown, .address = address };
 	if (span->region) {
 		struct pd_place place;
 		if (!pd_resolve(cache->binaries, span->region, address, &place, job) ||
 		    !name_frame(cache, &place, &frame, &job->error))
-			return NULL;
+			return false;
 		frame.binary = place.binary;
 		frame.symbol = place.symbol;
 		frame.region = span->region;
 		frame.in_kernel = span->process == &cache->tasks->kernel ||
 				  span->process == &cache->tasks->guest_kernel;
 	}
-	frame.label_number = frame.label->number;
-	cache->used++;
-	*slot = frame;
-	return slot;
+	cache->frames.items[cache->frames.count++] = frame;
+	*slot = (struct pd_frame_slot){ address + span->bias, frame.label->number,
+					(uint32_t)cache->frames.count };
+	return true;
 }
 
 bool pd_place_of(struct pd_frame_cache *cache, const struct pd_frame *frame, struct pd_place *place,
 		 struct pd_job *job)
 {
-	*place = (struct pd_place){ .script_address = frame->key };
-	return !frame->region || pd_resolve(cache->binaries, frame->region,
-					    frame->key - bias_of(cache, frame->region), place, job);
+	*place = (struct pd_place){ .script_address = frame->address };
+	return !frame->region ||
+	       pd_resolve(cache->binaries, frame->region, frame->address, place, job);
 }
 
 bool pd_keep_line(struct pd_frame_cache *cache, struct pd_frame *frame, const struct pd_out *text,

@@ -18,19 +18,24 @@ enum pd_role {
 	PD_ROLE_TRAMPOLINE, /* From Java to a native method. */
 };
 
-/** Fills one cache line. */
 struct pd_frame {
-	uint64_t space; /* With `key`, what it is kept by; 0 in a free slot. */
-	uint64_t key;
+	const char *line; /* For a view to keep its text in; see pd_keep_line(). */
+	uint32_t line_size;
+	uint8_t role;
+	bool in_kernel;
 	const struct pd_label *label;	/* Of the symbol, or PD_UNKNOWN_NAME. */
 	const struct pd_binary *binary; /* NULL if nothing was mapped there. */
 	const struct pd_symbol *symbol; /* NULL if unknown. */
-	const struct pd_region *region; /* The first that it was met in. */
-	const char *line;		/* For a view to keep its text in; see pd_keep_line(). */
-	uint32_t line_size : 28;
-	uint32_t role : 3;
-	uint32_t in_kernel : 1;
-	uint32_t label_number;
+	/* Where it was first met: */
+	const struct pd_region *region;
+	uint64_t address;
+};
+
+/** Small, and enough to count a stack by. */
+struct pd_frame_slot {
+	uint64_t key;
+	uint32_t label; /* The number of the frame's. */
+	uint32_t frame; /* In the cache's frames, + 1; 0 in a free slot. */
 };
 
 /** Tells functions apart. Either may be NULL, and two names of one file share their symbols. */
@@ -43,8 +48,7 @@ PD_INLINE uint64_t pd_function_key(const struct pd_symbol *symbol, const struct 
 struct pd_span {
 	uint64_t first;
 	uint64_t size_less_one;
-	uint64_t space;
-	uint64_t bias; /* An address plus this is a frame's key. */
+	uint64_t bias; /* An address plus this is its frame's key. */
 	const struct pd_region *region;
 	const struct pd_process *process;
 	pd_epoch first_epoch;
@@ -61,9 +65,10 @@ struct pd_frame_cache {
 	struct pd_binaries *binaries;
 	struct pd_label_table *labels;
 	const struct pd_label *unknown;
-	struct pd_frame *slots;
+	struct pd_frame_slot *slots;
 	size_t mask;
-	size_t used;
+	PD_VECTOR(struct pd_frame) frames;
+	struct pd_span nowhere;
 	size_t most_slots;
 	struct pd_arena lines;
 	size_t line_bytes;
@@ -85,27 +90,23 @@ bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_err
 const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_process *process,
 				 uint64_t address, pd_epoch epoch);
 
-/** Fills a free slot. NULL on failure. */
-struct pd_frame *pd_add_frame(struct pd_frame_cache *cache, struct pd_frame *slot,
-			      const struct pd_span *span, uint64_t address, struct pd_job *job);
+/** Fills a free slot. */
+bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
+		  const struct pd_span *span, uint64_t address, struct pd_job *job);
 
-PD_INLINE size_t pd_frame_hash(uint64_t space, uint64_t key)
+PD_INLINE size_t pd_frame_hash(uint64_t key)
 {
-	return (size_t)((key + space) * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+	return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
 }
 
-/** The frame at an address of a span. NULL on failure. */
-PD_INLINE struct pd_frame *pd_frame_at(struct pd_frame_cache *cache, const struct pd_span *span,
-				       uint64_t address, struct pd_job *job)
+/** The slot that has a key, or else the free one that would. */
+PD_INLINE struct pd_frame_slot *pd_frame_slot_for(struct pd_frame_slot *slots, size_t mask,
+						  uint64_t key)
 {
-	uint64_t key = address + span->bias;
-	for (size_t at = pd_frame_hash(span->space, key);; at++) {
-		struct pd_frame *slot = &cache->slots[at & cache->mask];
-		if (__builtin_expect(slot->key == key && slot->space == span->space, 1))
-			return slot;
-		if (!slot->space)
-			return pd_add_frame(cache, slot, span, address, job);
-	}
+	size_t at = pd_frame_hash(key);
+	while (__builtin_expect(slots[at & mask].key != key, 0) && slots[at & mask].frame)
+		at++;
+	return &slots[at & mask];
 }
 
 /** All that is known of a frame. Without a mapping, that is only its script_address. */

@@ -23,6 +23,10 @@ static bool scan_block(struct pd_step *step)
 	struct pd_record record;
 	bool ok = pd_reader_load(&reader, scan->capture, step->index, PD_ALL_TYPES, job);
 	while (ok && pd_reader_next(&reader, &record, &job->error)) {
+		if (reader.next < reader.buffer.count)
+			pd_expect_sample(stack,
+					 (struct pd_bytes){ reader.buffer.items + reader.next,
+							    reader.buffer.count - reader.next });
 		if (record.type == PD_RECORD_SAMPLE && pd_read_stack(stack, &record, job))
 			ok = scan->visit(scan->context, step->lane, stack, job);
 	}

@@ -28,7 +28,8 @@ struct walker {
 	struct walker *next_idle;
 	const struct pd_process *process;
 	pd_epoch epoch;
-	bool has_room; /* The cache has room for this sample's frames. */
+	uint64_t innermost_bias; /* Of the last sample's innermost frame. */
+	bool has_room;		 /* The cache has room for this sample's frames. */
 	struct known_thread threads[THREAD_SLOTS];
 	struct pd_readings_page page;
 	pd_buffer joined;
@@ -48,6 +49,7 @@ static void destroy_walker(struct walker *walker)
 {
 	free(walker->stack.shares.items);
 	free(walker->stack.frames.items);
+	free(walker->stack.labels.items);
 	pd_frame_cache_deinit(&walker->stack.cache);
 	free(walker->page.bytes.items);
 	free(walker->joined.items);
@@ -273,6 +275,18 @@ PD_INLINE struct chain gather_chain(struct walker *walker, struct pd_error *err)
 	return chain;
 }
 
+/* The innermost frame is the one that is seldom in the CPU's cache. A wrong guess does no harm. */
+void pd_expect_sample(const struct pd_stack *stack, struct pd_bytes record)
+{
+	const struct walker *walker = (const struct walker *)stack;
+	const struct pd_frame_cache *cache = &stack->cache;
+	size_t ip_at = PD_RECORD_HEADER_SIZE + (stack->sample.has & PD_SAMPLE_IDENTIFIER ? 8 : 0);
+	if (!cache->slots || record.size < ip_at + 8)
+		return;
+	uint64_t ip = pd_load(record.data + ip_at, 8, walker->depot->capture->header.big_endian);
+	__builtin_prefetch(&cache->slots[pd_frame_hash(ip + walker->innermost_bias) & cache->mask]);
+}
+
 bool pd_check_chain(struct pd_stack *stack, struct pd_job *job)
 {
 	gather_chain((struct walker *)stack, &job->error);
@@ -309,37 +323,55 @@ static struct pd_frame *frame_for(struct walker *walker, enum pd_mode mode, uint
 	struct pd_frame_cache *cache = &walker->stack.cache;
 	const struct pd_span *span =
 		pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
-	return pd_frame_at(cache, span, address, job);
+	struct pd_frame_slot *slot =
+		pd_frame_slot_for(cache->slots, cache->mask, address + span->bias);
+	if (!slot->frame && !pd_add_frame(cache, slot, span, address, job))
+		return NULL;
+	return &cache->frames.items[slot->frame - 1];
 }
 
 /** The hottest loop of a profile. */
 PD_INLINE bool add_frames_in_order(struct walker *walker, struct pd_words chain, enum pd_mode mode,
 				   struct pd_job *job)
 {
-	/* A marker is in no span, so the usual address needs only one test. */
-	static const struct pd_span none = { .first = 0, .size_less_one = 0, .space = 0 };
 	struct pd_stack *stack = &walker->stack;
-	struct pd_frame **next = stack->frames.items + stack->frames.count;
-	struct pd_span span = none;
-	uint64_t size = 0;
-	for (size_t i = 0; i < chain.count; i++) {
-		uint64_t address = pd_word(chain, i);
-		if (__builtin_expect(address - span.first >= size, 0)) {
-			size = 0;
-			if (address >= PD_CONTEXT_FIRST) {
-				mode = mode_after(address);
-				i += address == PD_CONTEXT_USER_DEFERRED;
-				continue;
-			}
-			span = *pd_span_at(&stack->cache, process_for(walker, mode), address,
-					   walker->epoch);
-			size = PD_MIN(span.size_less_one, PD_CONTEXT_FIRST - 1 - span.first) + 1;
+	struct pd_frame_cache *cache = &stack->cache;
+	/* Copies, since the compiler must assume that each store below changes the originals. */
+	struct pd_frame_slot *slots = cache->slots;
+	size_t mask = cache->mask;
+	struct pd_frame *known = cache->frames.items;
+	struct pd_frame **frames = stack->frames.items;
+	uint32_t *labels = stack->labels.items;
+	size_t count = stack->frames.count;
+	for (size_t i = 0; i < chain.count;) {
+		uint64_t address = pd_word(chain, i++);
+		if (address >= PD_CONTEXT_FIRST) {
+			mode = mode_after(address);
+			i += address == PD_CONTEXT_USER_DEFERRED;
+			continue;
 		}
-		*next = pd_frame_at(&stack->cache, &span, address, job);
-		if (!*next++)
-			return false;
+		const struct pd_span *span =
+			pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
+		uint64_t first = span->first;
+		uint64_t bias = span->bias;
+		if (count == 0)
+			walker->innermost_bias = bias;
+		/* With the markers outside it, the usual address needs only one test. */
+		uint64_t reach = PD_MIN(span->size_less_one, PD_CONTEXT_FIRST - 1 - first);
+		for (;; i++) {
+			struct pd_frame_slot *slot = pd_frame_slot_for(slots, mask, address + bias);
+			if (!slot->frame && !pd_add_frame(cache, slot, span, address, job))
+				return false;
+			frames[count] = &known[slot->frame - 1];
+			labels[count++] = slot->label;
+			if (i == chain.count)
+				break;
+			address = pd_word(chain, i);
+			if (address - first > reach)
+				break;
+		}
 	}
-	stack->frames.count = (size_t)(next - stack->frames.items);
+	stack->frames.count = count;
 	return true;
 }
 
@@ -356,8 +388,12 @@ static bool add_frames(struct walker *walker, struct pd_words chain, enum pd_mod
 
 static bool add_frame(struct walker *walker, struct pd_frame *frame)
 {
-	walker->stack.frames.items[walker->stack.frames.count++] = frame;
-	return frame;
+	struct pd_stack *stack = &walker->stack;
+	if (!frame)
+		return false;
+	stack->labels.items[stack->frames.count] = frame->label->number;
+	stack->frames.items[stack->frames.count++] = frame;
+	return true;
 }
 
 /** The newest call's target is the function that runs; each call's source is a caller. */
@@ -392,6 +428,7 @@ bool pd_find_frames(struct pd_stack *stack, struct pd_job *job)
 	size_t most = chain.own.count + chain.user.count + chain.branches + 2;
 	stack->frames.count = 0;
 	if (pd_failed(&job->error) || !pd_reserve(&stack->frames, most, &job->error) ||
+	    !pd_reserve(&stack->labels, most, &job->error) ||
 	    !pd_reserve_frames(&stack->cache, most, &job->error))
 		return false;
 	walker->has_room = true;

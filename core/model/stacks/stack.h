@@ -22,8 +22,9 @@ struct pd_stack {
 
 	/* Set by pd_find_frames(): */
 	PD_VECTOR(struct pd_frame *) frames; /* Innermost first. */
-	bool unfinished;		     /* Its deferred user part never came. */
-	bool not_unwound;		     /* It has a stack dump in place of its user part. */
+	PD_VECTOR(uint32_t) labels; /* The numbers of the frames' labels; its count is unused. */
+	bool unfinished;	    /* Its deferred user part never came. */
+	bool not_unwound;	    /* It has a stack dump in place of its user part. */
 
 	struct pd_frame_cache cache;
 };
@@ -36,6 +37,9 @@ void pd_return_stack(struct pd_stack *stack);
 
 /** Reads a sample, as far as it is whole. False if it counts for nothing, and on failure. */
 bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struct pd_job *job);
+
+/** A hint that the sample which starts with these bytes is read after this one. */
+void pd_expect_sample(const struct pd_stack *stack, struct pd_bytes record);
 
 /** Names the sample's call chain, with the parts that other records hold; failing that, its ip. */
 bool pd_find_frames(struct pd_stack *stack, struct pd_job *job);

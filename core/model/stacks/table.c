@@ -34,14 +34,15 @@ static bool grow_slots(struct pd_stack_table *table, struct pd_error *err)
 
 struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, struct pd_error *err)
 {
-	size_t end = table->stacks.count + pd_folded_size(count);
-	if (!pd_reserve(&table->stacks, end, err) ||
-	    (2 * table->count >= table->mask && !grow_slots(table, err)))
+	pd_buffer *room = &table->drafts[table->turn % PD_DRAFTS].stack;
+	size_t size = pd_folded_size(count);
+	if (!pd_reserve(room, size, err))
 		return NULL;
-	memset(table->stacks.items + end - 4, 0, 4);
-	struct pd_folded *draft = stack_at(table, table->stacks.count);
-	draft->count = (uint32_t)count;
-	return draft;
+	room->count = size;
+	memset(room->items + size - 4, 0, 4);
+	struct pd_folded *stack = (struct pd_folded *)room->items;
+	stack->count = (uint32_t)count;
+	return stack;
 }
 
 /** Words are mixed apart from each other, so that their multiplications overlap. */
@@ -55,25 +56,55 @@ static uint64_t hash_words(const uint8_t *words, size_t size, uint64_t salt)
 	return pd_mix(sum);
 }
 
-void pd_count_draft(struct pd_stack_table *table)
+static bool settle(struct pd_stack_table *table, struct pd_draft *draft, struct pd_error *err)
 {
-	const struct pd_folded *draft = stack_at(table, table->stacks.count);
-	const uint8_t *key = (const uint8_t *)draft + KEY_AT;
-	size_t size = pd_folded_size(draft->count);
-	uint64_t hash = hash_words(key, size - KEY_AT, (uintptr_t)table) >> 32;
-	size_t at = hash;
+	const struct pd_folded *stack = (const struct pd_folded *)draft->stack.items;
+	size_t size = draft->stack.count;
+	draft->stack.count = 0;
+	if (size == 0)
+		return true;
+	size_t at = draft->hash;
 	for (; table->slots[at & table->mask]; at++) {
 		uint64_t slot = table->slots[at & table->mask];
 		struct pd_folded *known = stack_at(table, (uint32_t)slot - 1);
-		if (slot >> 32 == hash && known->count == draft->count &&
-		    memcmp((uint8_t *)known + KEY_AT, key, size - KEY_AT) == 0) {
-			pd_add_weight(&known->weight, draft->weight);
-			return;
+		if (slot >> 32 == draft->hash && known->count == stack->count &&
+		    memcmp((uint8_t *)known + KEY_AT, (const uint8_t *)stack + KEY_AT,
+			   size - KEY_AT) == 0) {
+			pd_add_weight(&known->weight, stack->weight);
+			return true;
 		}
 	}
-	table->slots[at & table->mask] = hash << 32 | (table->stacks.count + 1);
-	table->stacks.count += size;
-	table->count++;
+	size_t offset = table->stacks.count;
+	if (!pd_append(&table->stacks, stack, size, err))
+		return false;
+	table->slots[at & table->mask] = (uint64_t)draft->hash << 32 | (offset + 1);
+	return 2 * ++table->count < table->mask || grow_slots(table, err);
+}
+
+static void fetch_likely_match(const struct pd_stack_table *table, const struct pd_draft *draft)
+{
+	uint64_t slot = table->slots[draft->hash & table->mask];
+	if (!slot)
+		return;
+	const uint8_t *known = table->stacks.items + (uint32_t)slot - 1;
+	size_t last = PD_MIN(draft->stack.count, table->stacks.count - ((uint32_t)slot - 1));
+	__builtin_prefetch(known);
+	__builtin_prefetch(known + last / 2);
+	__builtin_prefetch(known + last);
+}
+
+bool pd_count_draft(struct pd_stack_table *table, struct pd_error *err)
+{
+	if (!table->slots && !grow_slots(table, err))
+		return false;
+	size_t turn = table->turn++;
+	struct pd_draft *draft = &table->drafts[turn % PD_DRAFTS];
+	draft->hash = (uint32_t)(hash_words(draft->stack.items + KEY_AT,
+					    draft->stack.count - KEY_AT, (uintptr_t)table) >>
+				 32);
+	__builtin_prefetch(&table->slots[draft->hash & table->mask]);
+	fetch_likely_match(table, &table->drafts[(turn - 1) % PD_DRAFTS]);
+	return settle(table, &table->drafts[table->turn % PD_DRAFTS], err);
 }
 
 /*
@@ -94,11 +125,21 @@ struct sorting {
 	ties;
 };
 
+/** Fetches some bytes of a stack that a loop will soon come to. */
+PD_INLINE void fetch_ahead(const struct sorting *sorting, size_t at, size_t end, size_t offset)
+{
+	const pd_buffer *stacks = &sorting->table->stacks;
+	if (at + 8 < end)
+		__builtin_prefetch(stacks->items +
+				   PD_MIN(sorting->pairs[at + 8].value + offset, stacks->count));
+}
+
 static void load_keys(const struct sorting *sorting, struct tie tie)
 {
 	size_t end = tie.depth + 64 / sorting->rank_bits;
 	for (size_t i = tie.first; i < tie.first + tie.count; i++) {
 		const struct pd_folded *stack = stack_at(sorting->table, sorting->pairs[i].value);
+		fetch_ahead(sorting, i, tie.first + tie.count, pd_folded_size(tie.depth));
 		uint64_t key = 0;
 		for (size_t depth = tie.depth; depth < end; depth++) {
 			key <<= sorting->rank_bits;
@@ -145,6 +186,10 @@ static bool sort_stacks(struct sorting *sorting, struct pd_error *err)
 bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *ranking,
 		     struct pd_shelf *shelf, struct pd_error *err)
 {
+	for (size_t i = 0; i < PD_DRAFTS; i++) {
+		if (!settle(table, &table->drafts[i], err))
+			return false;
+	}
 	struct sorting sorting = {
 		.table = table,
 		.ranks = ranking->ranks,
@@ -154,6 +199,8 @@ bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *rank
 	bool ok = sorting.pairs && sort_stacks(&sorting, err);
 	for (size_t i = 0; ok && i < table->count; i++) {
 		const struct pd_folded *stack = stack_at(table, sorting.pairs[i].value);
+		fetch_ahead(&sorting, i, table->count, 0);
+		fetch_ahead(&sorting, i, table->count, 64);
 		ok = pd_shelf_add(shelf, stack, pd_folded_size(stack->count), err);
 	}
 	free(sorting.pairs);
@@ -166,6 +213,8 @@ bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *rank
 
 void pd_stack_table_deinit(struct pd_stack_table *table)
 {
+	for (size_t i = 0; i < PD_DRAFTS; i++)
+		free(table->drafts[i].stack.items);
 	free(table->stacks.items);
 	free(table->slots);
 	*table = (struct pd_stack_table){ 0 };

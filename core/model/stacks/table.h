@@ -41,8 +41,19 @@ PD_INLINE int pd_compare_folded(const struct pd_folded *a, const struct pd_folde
 	return PD_ORDER(ranks[a->labels[depth]], ranks[b->labels[depth]]);
 }
 
-/** Starts zeroed. */
+enum {
+	PD_DRAFTS = 4
+};
+
+struct pd_draft {
+	pd_buffer stack; /* Its count is 0 unless the stack waits to be counted. */
+	uint32_t hash;
+};
+
+/** Starts zeroed. A stack waits its turn in `drafts` while the memory that it needs is fetched. */
 struct pd_stack_table {
+	struct pd_draft drafts[PD_DRAFTS];
+	size_t turn;
 	pd_buffer stacks;
 	size_t count;
 	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
@@ -52,7 +63,7 @@ struct pd_stack_table {
 /** Room for a stack with so many labels, to fill in and then pd_count_draft(). NULL on failure. */
 struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, struct pd_error *err);
 
-void pd_count_draft(struct pd_stack_table *table);
+bool pd_count_draft(struct pd_stack_table *table, struct pd_error *err);
 
 /** The memory that the table needs, by the time it is being sorted. */
 static inline size_t pd_table_footprint(const struct pd_stack_table *table)
@@ -60,7 +71,7 @@ static inline size_t pd_table_footprint(const struct pd_stack_table *table)
 	return table->stacks.count + 8 * table->mask + 16 * table->count;
 }
 
-/** Adds the stacks to a shelf in order, and empties the table. */
+/** Adds the stacks, drafts too, to a shelf in order, and empties the table. */
 bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *ranking,
 		     struct pd_shelf *shelf, struct pd_error *err);
 

@@ -28,10 +28,12 @@ struct gathering {
 
 static bool shelve_run(struct gathering *gathering, struct lane *lane, struct pd_error *err)
 {
-	struct pd_extent run = { pd_shelf_size(&lane->runs), lane->table.stacks.count };
-	return run.size == 0 || (pd_rank_labels(gathering->labels, &lane->ranking, err) &&
-				 pd_shelve_table(&lane->table, &lane->ranking, &lane->runs, err) &&
-				 pd_push(&lane->extents, run, err));
+	uint64_t start = pd_shelf_size(&lane->runs);
+	if (!pd_rank_labels(gathering->labels, &lane->ranking, err) ||
+	    !pd_shelve_table(&lane->table, &lane->ranking, &lane->runs, err))
+		return false;
+	struct pd_extent run = { start, pd_shelf_size(&lane->runs) - start };
+	return run.size == 0 || pd_push(&lane->extents, run, err);
 }
 
 static bool count_stack(void *context, size_t lane_number, struct pd_stack *stack,
@@ -42,7 +44,7 @@ static bool count_stack(void *context, size_t lane_number, struct pd_stack *stac
 	if (!pd_find_frames(stack, job))
 		return false;
 	pd_drop_runtime_frames(stack);
-	struct pd_frame *const *frames = stack->frames.items;
+	const uint32_t *labels = stack->labels.items;
 	size_t depth = stack->frames.count;
 	pd_each(share, &stack->shares) {
 		struct pd_folded *draft = pd_draft_stack(&lane->table, depth + 1, &job->error);
@@ -53,8 +55,9 @@ static bool count_stack(void *context, size_t lane_number, struct pd_stack *stac
 			gathering->grouping == PD_BY_PROCESS ? stack->pid : 0, share->event->index);
 		draft->labels[0] = stack->comm->number;
 		for (size_t i = 0; i < depth; i++)
-			draft->labels[depth - i] = frames[i]->label_number;
-		pd_count_draft(&lane->table);
+			draft->labels[depth - i] = labels[i];
+		if (!pd_count_draft(&lane->table, &job->error))
+			return false;
 		if (pd_table_footprint(&lane->table) > gathering->table_limit &&
 		    !shelve_run(gathering, lane, &job->error))
 			return false;
@@ -66,7 +69,7 @@ static bool finish_lane(struct pd_step *step)
 {
 	struct gathering *gathering = step->context;
 	struct lane *lane = &gathering->lanes[step->index];
-	bool ok = shelve_run(gathering, lane, &step->job->error);
+	bool ok = lane->table.turn == 0 || shelve_run(gathering, lane, &step->job->error);
 	pd_stack_table_deinit(&lane->table);
 	return ok;
 }
