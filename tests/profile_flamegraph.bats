@@ -14,7 +14,7 @@ in_browser() {
 	PYTHONPATH=$TESTS PYTHONDONTWRITEBYTECODE=1 timeout 120 /usr/bin/python3 -S -c '
 import sys, browser
 def box(name):
-    return f"[...document.querySelectorAll(`#boxes text`)].find(text => text.textContent == {name!r}).previousSibling"
+    return f"[...document.querySelectorAll(\"#boxes text\")].find(text => text.textContent == {name!r}).previousSibling"
 def shown(selector="#boxes g:not(.hidden)"):
     return page.value(f"[...document.querySelectorAll({selector!r})].map(element => element.textContent)")
 with browser.Page(sys.argv[1]) as page:

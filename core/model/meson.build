@@ -7,4 +7,3 @@ core_sources += files(
   'task_changes.c',
   'tasks.c',
 )
-subdir('stacks')

@@ -2,8 +2,8 @@
 #include "base/escape.h"
 #include "base/number.h"
 #include "format/analysis.h"
-#include "model/stacks/functions.h"
-#include "model/stacks/stack.h"
+#include "stacks/functions.h"
+#include "stacks/stack.h"
 #include "view/profile/views.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "view/profile/flame.h"
 
-#include "model/stacks/stack.h"
+#include "stacks/stack.h"
 
 /* Sorted stacks are the graph from left to right: a box is open while they start with its path. */
 struct layout {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/stacks/tally.h"
+#include "stacks/tally.h"
 
 enum {
 	PD_MAX_BOXES = 10000,

@@ -4,7 +4,7 @@
  */
 #include "base/escape.h"
 #include "format/analysis.h"
-#include "model/stacks/functions.h"
+#include "stacks/functions.h"
 #include "view/profile/columns.h"
 #include "view/profile/flame.h"
 #include "view/profile/flamegraph_assets.h"

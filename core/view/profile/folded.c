@@ -1,6 +1,6 @@
 /* `comm;outer;inner WEIGHT`. A chunk is a page of the tally. */
 #include "base/number.h"
-#include "model/stacks/tally.h"
+#include "stacks/tally.h"
 #include "view/profile/profile.h"
 #include "view/profile/views.h"
 

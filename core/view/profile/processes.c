@@ -1,10 +1,10 @@
 /* processes/PID/. If a pid was used again, its name and maps are those of its last life. */
 #include "base/escape.h"
 #include "base/sink.h"
-#include "model/stacks/census.h"
-#include "model/stacks/pairs.h"
-#include "model/stacks/tally.h"
 #include "model/tasks.h"
+#include "stacks/census.h"
+#include "stacks/pairs.h"
+#include "stacks/tally.h"
 #include "view/event_names.h"
 #include "view/profile/profile.h"
 #include "view/profile/views.h"

@@ -1,9 +1,9 @@
 #include "view/profile/profile.h"
 
 #include "format/mapping.h"
-#include "model/stacks/census.h"
-#include "model/stacks/pairs.h"
-#include "model/stacks/readings.h"
+#include "stacks/census.h"
+#include "stacks/pairs.h"
+#include "stacks/readings.h"
 #include "view/problems.h"
 #include "view/profile/views.h"
 

@@ -1,6 +1,6 @@
 /* `samples.tsv`: a row for each sample, with the same columns in every capture. */
 #include "base/number.h"
-#include "model/stacks/functions.h"
+#include "stacks/functions.h"
 #include "view/profile/timed.h"
 #include "view/profile/views.h"
 

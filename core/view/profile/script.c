@@ -1,5 +1,5 @@
 /* `script.txt`: the default output of `perf script`, column for column. */
-#include "model/stacks/functions.h"
+#include "stacks/functions.h"
 #include "trace/payload.h"
 #include "view/profile/columns.h"
 #include "view/profile/timed.h"

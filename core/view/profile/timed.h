@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/escape.h"
-#include "model/stacks/stack.h"
+#include "stacks/stack.h"
 #include "view/view.h"
 
 /** Calls `put` for each sample of the chunk, with its frames found, until that fails. */

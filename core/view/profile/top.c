@@ -1,6 +1,6 @@
 /* `top`: a row for each function, the one with the most weight of its own first. */
 #include "base/escape.h"
-#include "model/stacks/functions.h"
+#include "stacks/functions.h"
 #include "view/profile/columns.h"
 #include "view/profile/profile.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/stacks/table.h"
+#include "stacks/table.h"
 
 enum pd_grouping {
 	PD_BY_EVENT,   /* A group is an attr number. */

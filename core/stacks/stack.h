@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/sample.h"
-#include "model/stacks/frames.h"
+#include "stacks/frames.h"
 
 /** What a sample counts for. See readings.h for why there can be several, or none. */
 struct pd_share {
@@ -37,9 +37,6 @@ void pd_return_stack(struct pd_stack *stack);
 
 /** Reads a sample, as far as it is whole. False if it counts for nothing, and on failure. */
 bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struct pd_job *job);
-
-/** A hint that the sample which starts with these bytes is read after this one. */
-void pd_expect_sample(const struct pd_stack *stack, struct pd_bytes record);
 
 /** Names the sample's call chain, with the parts that other records hold; failing that, its ip. */
 bool pd_find_frames(struct pd_stack *stack, struct pd_job *job);

@@ -1,4 +1,4 @@
-#include "model/stacks/shelf.h"
+#include "stacks/shelf.h"
 
 /* Once there is a file, the tail only gathers writes. */
 enum {

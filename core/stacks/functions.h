@@ -1,7 +1,7 @@
 /* The weight that an event has in each function. */
 #pragma once
 
-#include "model/stacks/frames.h"
+#include "stacks/frames.h"
 
 /** A symbol, or all that has no name in one binary, or all that is in no mapping. */
 struct pd_function {

@@ -1,9 +1,9 @@
-#include "model/stacks/readings.h"
+#include "stacks/readings.h"
 
 #include "format/analysis.h"
 #include "format/reader.h"
-#include "model/stacks/pairs.h"
-#include "model/stacks/shelf.h"
+#include "stacks/pairs.h"
+#include "stacks/shelf.h"
 
 enum {
 	MEMORY_LIMIT = 8 << 20,

@@ -1,7 +1,7 @@
-#include "model/stacks/table.h"
+#include "stacks/table.h"
 
-#include "model/stacks/pairs.h"
-#include "model/stacks/stack.h"
+#include "stacks/pairs.h"
+#include "stacks/stack.h"
 
 enum {
 	FIRST_SLOTS = 1 << 12,

@@ -1,4 +1,4 @@
-#include "model/stacks/frames.h"
+#include "stacks/frames.h"
 
 enum {
 	FIRST_SLOTS = 1 << 10,

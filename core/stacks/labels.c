@@ -1,4 +1,4 @@
-#include "model/stacks/labels.h"
+#include "stacks/labels.h"
 
 #include "base/escape.h"
 #include "format/analysis.h"

@@ -1,7 +1,7 @@
-#include "model/stacks/functions.h"
+#include "stacks/functions.h"
 
 #include "format/analysis.h"
-#include "model/stacks/stack.h"
+#include "stacks/stack.h"
 
 struct lane {
 	_Alignas(64) struct pd_functions functions;

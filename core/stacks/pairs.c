@@ -1,4 +1,4 @@
-#include "model/stacks/pairs.h"
+#include "stacks/pairs.h"
 
 enum {
 	FEW = 32,

@@ -1,8 +1,8 @@
-#include "model/stacks/tally.h"
+#include "stacks/tally.h"
 
 #include "format/analysis.h"
-#include "model/stacks/pairs.h"
-#include "model/stacks/stack.h"
+#include "stacks/pairs.h"
+#include "stacks/stack.h"
 
 enum {
 	TABLE_BYTES = 48 << 20, /* These two are shared out among the cores. */

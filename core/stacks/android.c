@@ -1,5 +1,5 @@
 /* Android's runtime puts frames of its own between any two Java methods. */
-#include "model/stacks/stack.h"
+#include "stacks/stack.h"
 
 static bool is_runtime(const struct pd_frame *frame)
 {

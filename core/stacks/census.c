@@ -1,8 +1,8 @@
-#include "model/stacks/census.h"
+#include "stacks/census.h"
 
 #include "format/analysis.h"
-#include "model/stacks/pairs.h"
-#include "model/stacks/stack.h"
+#include "stacks/pairs.h"
+#include "stacks/stack.h"
 
 struct lane {
 	_Alignas(64) struct pd_map tables[PD_CENSUS_TABLES];

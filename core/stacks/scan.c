@@ -1,6 +1,6 @@
 #include "format/reader.h"
-#include "model/stacks/readings.h"
-#include "model/stacks/stack.h"
+#include "stacks/readings.h"
+#include "stacks/stack.h"
 
 struct scan {
 	struct pd_capture *capture;
@@ -20,13 +20,9 @@ static bool scan_block(struct pd_step *step)
 		return true;
 	struct pd_stack *stack = scan->stacks[step->lane];
 	struct pd_reader reader = { .buffer = scan->buffers[step->lane] };
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	bool ok = pd_reader_load(&reader, scan->capture, step->index, PD_ALL_TYPES, job);
 	while (ok && pd_reader_next(&reader, &record, &job->error)) {
-		if (reader.next < reader.buffer.count)
-			pd_expect_sample(stack,
-					 (struct pd_bytes){ reader.buffer.items + reader.next,
-							    reader.buffer.count - reader.next });
 		if (record.type == PD_RECORD_SAMPLE && pd_read_stack(stack, &record, job))
 			ok = scan->visit(scan->context, step->lane, stack, job);
 	}

@@ -1,8 +1,8 @@
 /* Distinct stacks with their weights: gathered in a hash table, then shelved as a sorted run. */
 #pragma once
 
-#include "model/stacks/labels.h"
-#include "model/stacks/shelf.h"
+#include "stacks/labels.h"
+#include "stacks/shelf.h"
 
 /** A line of a folded file. The next one follows it in memory. */
 struct pd_folded {

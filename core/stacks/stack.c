@@ -1,11 +1,11 @@
-#include "model/stacks/stack.h"
+#include "stacks/stack.h"
 
 #include <stdio.h>
 
 #include "format/analysis.h"
 #include "format/reader.h"
-#include "model/stacks/chains.h"
-#include "model/stacks/readings.h"
+#include "stacks/chains.h"
+#include "stacks/readings.h"
 
 enum {
 	THREAD_SLOTS = 256
@@ -28,8 +28,7 @@ struct walker {
 	struct walker *next_idle;
 	const struct pd_process *process;
 	pd_epoch epoch;
-	uint64_t innermost_bias; /* Of the last sample's innermost frame. */
-	bool has_room;		 /* The cache has room for this sample's frames. */
+	bool has_room; /* The cache has room for this sample's frames. */
 	struct known_thread threads[THREAD_SLOTS];
 	struct pd_readings_page page;
 	pd_buffer joined;
@@ -275,18 +274,6 @@ PD_INLINE struct chain gather_chain(struct walker *walker, struct pd_error *err)
 	return chain;
 }
 
-/* The innermost frame is the one that is seldom in the CPU's cache. A wrong guess does no harm. */
-void pd_expect_sample(const struct pd_stack *stack, struct pd_bytes record)
-{
-	const struct walker *walker = (const struct walker *)stack;
-	const struct pd_frame_cache *cache = &stack->cache;
-	size_t ip_at = PD_RECORD_HEADER_SIZE + (stack->sample.has & PD_SAMPLE_IDENTIFIER ? 8 : 0);
-	if (!cache->slots || record.size < ip_at + 8)
-		return;
-	uint64_t ip = pd_load(record.data + ip_at, 8, walker->depot->capture->header.big_endian);
-	__builtin_prefetch(&cache->slots[pd_frame_hash(ip + walker->innermost_bias) & cache->mask]);
-}
-
 bool pd_check_chain(struct pd_stack *stack, struct pd_job *job)
 {
 	gather_chain((struct walker *)stack, &job->error);
@@ -354,8 +341,6 @@ PD_INLINE bool add_frames_in_order(struct walker *walker, struct pd_words chain,
 			pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
 		uint64_t first = span->first;
 		uint64_t bias = span->bias;
-		if (count == 0)
-			walker->innermost_bias = bias;
 		/* With the markers outside it, the usual address needs only one test. */
 		uint64_t reach = PD_MIN(span->size_less_one, PD_CONTEXT_FIRST - 1 - first);
 		for (;; i++) {

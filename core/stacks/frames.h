@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/stacks/labels.h"
+#include "stacks/labels.h"
 #include "symbols/binaries.h"
 
 #define PD_UNKNOWN_NAME "[unknown]"
@@ -94,16 +94,11 @@ const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_p
 bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
 		  const struct pd_span *span, uint64_t address, struct pd_job *job);
 
-PD_INLINE size_t pd_frame_hash(uint64_t key)
-{
-	return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
-}
-
 /** The slot that has a key, or else the free one that would. */
 PD_INLINE struct pd_frame_slot *pd_frame_slot_for(struct pd_frame_slot *slots, size_t mask,
 						  uint64_t key)
 {
-	size_t at = pd_frame_hash(key);
+	size_t at = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
 	while (__builtin_expect(slots[at & mask].key != key, 0) && slots[at & mask].frame)
 		at++;
 	return &slots[at & mask];
