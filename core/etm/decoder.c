@@ -27,14 +27,15 @@ bool pd_etm_decoder_open(struct pd_etm_decoder *decoder, struct pd_capture *capt
 			 const struct pd_etm_run *run, const struct pd_etm_mark *mark,
 			 uint64_t stop, struct pd_job *job)
 {
-	pd_opencsd_destroy(decoder->opencsd);
-	decoder->opencsd = NULL;
+	pd_etm_elements_destroy(decoder->elements);
+	decoder->elements = NULL;
 	if (!pd_etm_code_open(&decoder->code, capture, run, job))
 		return false;
 	pd_etm_input_open(&decoder->input, run, mark ? &mark->position : NULL, stop);
 	bool replaying = is_replaying(decoder);
 	decoder->muted = false;
 	decoder->atoms = 0;
+	decoder->landmarks = 0;
 	decoder->parser = mark ? mark->parser : (struct pd_etm_parser){ 0 };
 	decoder->list = mark && !replaying ? mark->list : (struct pd_etm_list){ 0 };
 	struct pd_etm_flow *flow = &decoder->flow;
@@ -46,8 +47,8 @@ bool pd_etm_decoder_open(struct pd_etm_decoder *decoder, struct pd_capture *capt
 	if (replaying || decoder->visitor.depth == PD_ETM_PACKETS)
 		return true;
 	flow->state.owner = pd_etm_owner_of(&decoder->code, &(struct pd_etm_context){ 0 });
-	decoder->opencsd = pd_opencsd_create(&decoder->code, take_element, decoder);
-	return decoder->opencsd;
+	decoder->elements = pd_etm_elements_create(&decoder->code, take_element, decoder);
+	return decoder->elements;
 }
 
 bool pd_etm_ends_list(const struct pd_etm_packet *packet)
@@ -87,14 +88,22 @@ struct pd_etm_list pd_etm_next_list(const struct pd_etm_list *before,
 	return list;
 }
 
+/** Return stacks and speculation leave state that only a synchronisation point clears up. */
+static bool is_landmark(const struct pd_etm_unit *unit, const struct pd_etm_packet *packet)
+{
+	bool needs_sync = unit->return_stack || unit->max_speculation;
+	return packet->type == (needs_sync ? PD_PACKET_TRACE_INFO : PD_PACKET_ADDRESS);
+}
+
 static void take_packet(struct pd_etm_decoder *decoder, const struct pd_etm_packet *packet)
 {
 	const struct pd_etm_visitor *visitor = &decoder->visitor;
-	if (decoder->opencsd)
-		pd_opencsd_feed(decoder->opencsd, packet);
+	if (decoder->elements)
+		pd_etm_elements_feed(decoder->elements, packet, &decoder->parser);
 	else if (visitor->packet)
 		visitor->packet(visitor->context, packet);
 	decoder->atoms += packet->atoms.count;
+	decoder->landmarks += is_landmark(decoder->input.run->unit, packet);
 	decoder->list = pd_etm_next_list(&decoder->list, packet, &decoder->parser);
 }
 
@@ -116,7 +125,7 @@ bool pd_etm_decoder_advance(struct pd_etm_decoder *decoder)
 {
 	struct pd_job *job = decoder->code.job;
 	struct pd_etm_input *input = &decoder->input;
-	bool time_to_ask = decoder->opencsd || input->taken % PD_ETM_SLICE == 0;
+	bool time_to_ask = decoder->elements || input->taken % PD_ETM_SLICE == 0;
 	if ((time_to_ask && !pd_keep_going(job)) || !pd_etm_input_fill(input, &job->error))
 		return false;
 	decoder->flow.visit = decoder->muted ? NULL : decoder->visitor.steps;
@@ -131,7 +140,8 @@ bool pd_etm_decoder_advance(struct pd_etm_decoder *decoder)
 
 struct pd_etm_mark pd_etm_decoder_mark(const struct pd_etm_decoder *decoder)
 {
-	struct pd_etm_mark mark = { pd_etm_input_position(&decoder->input), decoder->parser };
+	struct pd_etm_mark mark = { pd_etm_input_position(&decoder->input), decoder->parser,
+				    decoder->landmarks };
 	if (is_replaying(decoder))
 		mark.flow = decoder->flow.state;
 	else
@@ -151,7 +161,7 @@ void pd_etm_decoder_destroy(struct pd_etm_decoder *decoder)
 {
 	if (!decoder)
 		return;
-	pd_opencsd_destroy(decoder->opencsd);
+	pd_etm_elements_destroy(decoder->elements);
 	pd_etm_code_forget(&decoder->code);
 	free(decoder);
 }

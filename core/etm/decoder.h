@@ -1,8 +1,8 @@
 /* Decodes a run to packets, to OpenCSD's elements or to steps. For one thread at a time. */
 #pragma once
 
+#include "etm/element.h"
 #include "etm/flow.h"
-#include "etm/opencsd.h"
 
 /** A branch list: an address, and the atoms that follow it until the next. */
 struct pd_etm_list {
@@ -20,6 +20,7 @@ struct pd_etm_list {
 struct pd_etm_mark {
 	struct pd_etm_position position;
 	struct pd_etm_parser parser;
+	uint32_t landmarks; /* Counts the packets that elements can be decoded from. */
 	union {
 		struct pd_etm_flow_state flow; /* For the replay. */
 		struct pd_etm_list list;       /* For the rest. */
@@ -47,9 +48,10 @@ struct pd_etm_decoder {
 	struct pd_etm_visitor visitor;
 	bool muted;
 	uint64_t atoms;
+	uint32_t landmarks;
 	struct pd_etm_parser parser;
 	struct pd_etm_list list;
-	struct pd_opencsd *opencsd;
+	struct pd_etm_elements *elements;
 	struct pd_etm_code code;
 	struct pd_etm_flow flow;
 	struct pd_etm_input input;

@@ -1,17 +1,15 @@
 #include "etm/fallback.h"
 
-/* Elements tell of no branch's target: that of an indirect one is wherever the next thing happens.
- */
-
-static struct pd_etm_block *arrive(struct pd_etm_flow *flow, uint64_t pc)
+/** Something happens at an address, and so whatever still waits for its own gets none. */
+static struct pd_etm_block *go_on(struct pd_etm_flow *flow, uint64_t pc)
 {
-	pd_etm_flow_arrive(flow, pc);
+	pd_etm_flow_arrive(flow, 0);
 	return pd_etm_block_at(flow->code, flow->state.owner, pc);
 }
 
 static void follow_range(struct pd_etm_flow *flow, const struct pd_etm_element *element)
 {
-	struct pd_etm_block *block = arrive(flow, element->pc);
+	struct pd_etm_block *block = go_on(flow, element->pc);
 	if (block && element->size)
 		block = pd_etm_span_of(flow->code, block, element->size);
 	if (!block)
@@ -27,14 +25,14 @@ static void follow_range(struct pd_etm_flow *flow, const struct pd_etm_element *
 
 static void follow_exception(struct pd_etm_flow *flow, const struct pd_etm_element *element)
 {
-	struct pd_etm_block *block = arrive(flow, element->pc);
+	struct pd_etm_block *block = go_on(flow, element->pc);
 	if (block)
 		pd_etm_flow_hold(flow, PD_STEP_EXCEPTION, block, (uint16_t)element->value);
 }
 
 static void follow_missing_code(struct pd_etm_flow *flow, const struct pd_etm_element *element)
 {
-	struct pd_etm_block *block = arrive(flow, element->pc);
+	struct pd_etm_block *block = go_on(flow, element->pc);
 	if (block)
 		pd_etm_flow_lose_at(flow, block->gap ?: PD_GAP_NO_CODE, block);
 }
@@ -44,6 +42,9 @@ void pd_etm_follow_element(struct pd_etm_flow *flow, const struct pd_etm_element
 	switch (element->type) {
 	case PD_ELEMENT_CONTEXT:
 		flow->state.owner = pd_etm_owner_of(flow->code, element->context);
+		break;
+	case PD_ELEMENT_ADDRESS:
+		pd_etm_flow_arrive(flow, element->pc);
 		break;
 	case PD_ELEMENT_RANGE:
 		follow_range(flow, element);
@@ -55,7 +56,6 @@ void pd_etm_follow_element(struct pd_etm_flow *flow, const struct pd_etm_element
 		follow_missing_code(flow, element);
 		break;
 	case PD_ELEMENT_RANGE_WITHOUT_PATH:
-		pd_etm_flow_arrive(flow, element->pc);
 		pd_etm_flow_lose(flow, PD_GAP_NO_PATH, element->offset);
 		break;
 	case PD_ELEMENT_GAP:

@@ -57,7 +57,7 @@ void pd_etm_flow_break(struct pd_etm_flow *flow)
 {
 	pd_etm_flow_arrive(flow, 0);
 	flow->state.has_pc = false;
-	flow->state.return_count = 0;
+	flow->state.returns.count = 0;
 }
 
 void pd_etm_flow_lose(struct pd_etm_flow *flow, enum pd_etm_gap gap, uint64_t offset)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etm/code.h"
+#include "etm/returns.h"
 
 enum pd_etm_step_type {
 	PD_STEP_NONE,
@@ -21,8 +22,7 @@ struct pd_etm_step {
 };
 
 enum {
-	PD_ETM_RETURN_STACK = 16,
-	PD_ETM_STEP_BATCH = 512,
+	PD_ETM_STEP_BATCH = 512
 };
 
 /** All that following needs to resume. It starts zeroed, and points to no block. */
@@ -38,10 +38,9 @@ struct pd_etm_flow_state {
 	struct pd_etm_owner pending_owner;
 	/* The last step if that was a gap, so as not to repeat it. */
 	uint8_t gap;
-	uint8_t return_count;
 	uint32_t gap_file;
 	int32_t gap_tid;
-	uint64_t returns[PD_ETM_RETURN_STACK];
+	struct pd_etm_returns returns;
 };
 
 struct pd_etm_flow {

@@ -1,49 +1,26 @@
 /* OpenCSD's full decoder. No other file knows of its types, its global state or its quirks. */
 #pragma once
 
-#include "etm/code.h"
-
-enum pd_etm_element_type {
-	PD_ELEMENT_GAP,
-	PD_ELEMENT_TRACE_ON,
-	PD_ELEMENT_CONTEXT,
-	PD_ELEMENT_RANGE,
-	PD_ELEMENT_RANGE_WITHOUT_PATH,
-	PD_ELEMENT_NO_CODE,
-	PD_ELEMENT_EXCEPTION,
-	PD_ELEMENT_EXCEPTION_RETURN,
-	PD_ELEMENT_TIMESTAMP,
-	PD_ELEMENT_TIMESTAMP_MARKER,
-	PD_ELEMENT_CYCLE_COUNT,
-	PD_ELEMENT_EVENT,
-	PD_ELEMENT_TRANSACTION,
-	PD_ELEMENT_END,
-};
-
-struct pd_etm_element {
-	enum pd_etm_element_type type;
-	uint64_t offset; /* Of its packet, among the CPU's bytes. */
-	const struct pd_etm_context *context;
-	uint64_t pc; /* A range's start, an exception's return address, or where code is missing. */
-	/* The gap's reason, the range's instructions, a time, cycles, or some other number. */
-	uint64_t value;
-	uint32_t size; /* Of a range, and of its last instruction. */
-	uint8_t last_size;
-	enum pd_instruction_kind last_kind;
-	bool indirect;
-	bool taken;
-	bool at_target; /* As pd_etm_parser.exception_at_target. */
-};
-
-typedef void pd_etm_element_visitor(void *context, const struct pd_etm_element *element);
+#include "etm/element.h"
 
 struct pd_opencsd;
 
-/** For the run that `code` was opened with, from its next synchronisation point. NULL on failure.
- */
+/** For the run that `code` was opened with. It gives ranges and missing code. NULL on failure. */
 struct pd_opencsd *pd_opencsd_create(struct pd_etm_code *code, pd_etm_element_visitor *visit,
 				     void *context);
 void pd_opencsd_destroy(struct pd_opencsd *opencsd);
 
-/** Takes every packet in turn. OpenCSD itself is given only those that are well formed. */
-void pd_opencsd_feed(struct pd_opencsd *opencsd, const struct pd_etm_packet *packet);
+/* All but the first of these need an address and its owner to have been set. */
+
+void pd_opencsd_set_owner(struct pd_opencsd *opencsd, struct pd_etm_owner owner);
+void pd_opencsd_go_to(struct pd_opencsd *opencsd, uint64_t pc);
+void pd_opencsd_atom(struct pd_opencsd *opencsd, bool taken);
+void pd_opencsd_source(struct pd_opencsd *opencsd, uint64_t pc);
+void pd_opencsd_exception(struct pd_opencsd *opencsd, uint64_t pc);
+
+/** So many instructions ran, and the next is at `pc`. */
+void pd_opencsd_q(struct pd_opencsd *opencsd, uint32_t count, uint64_t pc);
+
+/** Whether it has rejected something since the last call. If so, it needs an owner and an address.
+ */
+bool pd_opencsd_recover(struct pd_opencsd *opencsd);

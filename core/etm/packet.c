@@ -213,7 +213,7 @@ static enum pd_etm_packet_type read_trace_info(struct reading *r)
 	parser->timestamp = 0;
 	parser->cycle_threshold = fields[3];
 	parser->informed = true;
-	parser->syncs++;
+	r->packet->count = fields[2];
 	return PD_PACKET_TRACE_INFO;
 }
 
@@ -256,15 +256,19 @@ static enum pd_etm_packet_type read_cycle_count(struct reading *r, uint8_t heade
 	packet->has_count = header != 0x0f;
 	if (header >= 0x10) {
 		packet->count = header & 3;
+		packet->commits = (header >> 2 & 3) + 1;
 	} else if (header < 0x0e) {
-		packet->count = *r->at++ & 0xf;
+		uint8_t byte = *r->at++;
+		packet->count = byte & 0xf;
+		packet->commits = (byte >> 4) + (header & 1 ? r->unit->max_speculation - 15 : 1);
 	} else {
 		if (r->unit->counts_commit)
-			read_number(r, 5);
+			packet->commits = read_number(r, 5);
 		if (packet->has_count)
 			read_count(r, 3);
 	}
 	packet->count += r->parser->cycle_threshold;
+	packet->commits *= r->unit->counts_commit;
 	return PD_PACKET_CYCLE_COUNT;
 }
 
@@ -281,8 +285,11 @@ static enum pd_etm_packet_type read_resolution(struct reading *r, uint8_t header
 	}
 	if (!r->unit->max_speculation || packet->count > r->unit->max_speculation + PD_MAX_ATOMS)
 		return PD_PACKET_BAD;
-	if (header == 0x2d)
+	packet->mispredicts = header > 0x2e;
+	if (header == 0x2d) {
+		packet->commits = packet->count;
 		return PD_PACKET_COMMIT;
+	}
 	return packet->has_count ? PD_PACKET_CANCEL : PD_PACKET_MISPREDICT;
 }
 

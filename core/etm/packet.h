@@ -58,7 +58,7 @@ struct pd_etm_parser {
 	uint64_t timestamp;
 	struct pd_etm_context context;
 	uint32_t cycle_threshold;
-	uint32_t syncs;
+
 	uint16_t exception;
 	bool exception_at_target; /* Its address is also where the last branch went. */
 	bool informed;		  /* A TRACE_INFO has come since the last loss. */
@@ -77,7 +77,9 @@ struct pd_etm_packet {
 	uint64_t offset;
 	struct pd_bytes bytes;
 	struct pd_etm_atoms atoms;
-	uint32_t count; /* Of cycles, instructions, or elements to resolve; or event bits. */
+	uint32_t count; /* Of cycles, instructions, or speculative elements; or event bits. */
+	uint32_t commits;
+	bool mispredicts;
 	bool has_count;
 	bool has_address;
 	bool has_context;

@@ -172,15 +172,15 @@ static const struct pd_etm_mark *start_of(const struct run_plan *run, size_t pie
 }
 
 /**
- * OpenCSD's state cannot be saved, so it starts early enough to have found it again. That takes two
- * synchronisation points, as the address that belongs to the latest may be still to come.
+ * OpenCSD's state cannot be saved, so it starts early enough to have found it again. That takes
+ * two landmarks, as the address that belongs to the latest may be still to come.
  */
 static size_t warm_up_piece(const struct run_plan *run, size_t piece)
 {
 	size_t best = piece;
 	for (size_t early = piece; early-- && piece - early <= MAX_WARM_UP_PIECES;) {
-		uint32_t before = early ? start_of(run, early)->parser.syncs : 0;
-		uint32_t passed = start_of(run, piece)->parser.syncs - before;
+		uint32_t before = early ? start_of(run, early)->landmarks : 0;
+		uint32_t passed = start_of(run, piece)->landmarks - before;
 		if (passed >= 2)
 			return early;
 		if (passed == 1 && best == piece)

@@ -26,19 +26,12 @@ static void settle(struct replay *r)
 		set_pc(r, r->block->pc);
 }
 
-static void push_return(struct pd_etm_flow_state *state, uint64_t pc)
-{
-	if (state->return_count == PD_ETM_RETURN_STACK)
-		memmove(state->returns, state->returns + 1, --state->return_count * sizeof(pc));
-	state->returns[state->return_count++] = pc;
-}
-
 /** More has happened, and no address came first: then a branch went where the return stack says. */
 static void go_on(struct replay *r)
 {
 	struct pd_etm_flow_state *state = r->state;
-	if (state->pending_type == PD_STEP_INDIRECT && state->return_count) {
-		set_pc(r, state->returns[--state->return_count]);
+	if (state->pending_type == PD_STEP_INDIRECT && state->returns.count) {
+		set_pc(r, pd_etm_pop_return(&state->returns));
 		pd_etm_flow_arrive(r->flow, state->pc);
 	} else if (state->pending_type) {
 		pd_etm_flow_arrive(r->flow, 0);
@@ -75,7 +68,7 @@ static struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *block, 
 	bool pushes =
 		branched && block->kind == PD_INSTRUCTION_CALL && r->input->run->unit->return_stack;
 	if (pushes)
-		push_return(r->state, block->pc + block->size);
+		pd_etm_push_return(&r->state->returns, block->pc + block->size);
 	if (branched && block->indirect) {
 		pd_etm_flow_hold(r->flow, PD_STEP_INDIRECT, block, 0);
 		r->state->has_pc = false;
@@ -184,7 +177,7 @@ static void follow_packet(struct replay *r, const struct pd_etm_packet *packet)
 		follow_exception(r, pc);
 		break;
 	case PD_PACKET_TRACE_INFO:
-		r->state->return_count = 0;
+		r->state->returns.count = 0;
 		break;
 	case PD_PACKET_TRANSACTION_FAILURE:
 		pd_etm_flow_lose(r->flow, PD_GAP_NO_PATH, packet->offset);

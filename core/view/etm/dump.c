@@ -93,16 +93,17 @@ static const char *const element_names[] = {
 	[PD_ELEMENT_GAP] = "gap",
 	[PD_ELEMENT_TRACE_ON] = "trace-on",
 	[PD_ELEMENT_CONTEXT] = "context",
+	[PD_ELEMENT_ADDRESS] = "address",
 	[PD_ELEMENT_RANGE] = "range",
 	[PD_ELEMENT_RANGE_WITHOUT_PATH] = "range-without-path",
 	[PD_ELEMENT_NO_CODE] = "no-code",
 	[PD_ELEMENT_EXCEPTION] = "exception",
 	[PD_ELEMENT_EXCEPTION_RETURN] = "exception-return",
 	[PD_ELEMENT_TIMESTAMP] = "timestamp",
-	[PD_ELEMENT_TIMESTAMP_MARKER] = "timestamp-marker",
+
 	[PD_ELEMENT_CYCLE_COUNT] = "cycle-count",
 	[PD_ELEMENT_EVENT] = "event",
-	[PD_ELEMENT_TRANSACTION] = "transaction",
+
 	[PD_ELEMENT_END] = "end",
 };
 
@@ -124,7 +125,7 @@ static void put_range(struct pd_sink *sink, const struct pd_etm_element *element
 
 static void write_element(void *context, const struct pd_etm_element *element)
 {
-	static const char *const transactions[] = { "running", "start", "commit", "failure" };
+
 	struct pd_etm_writer *writer = context;
 	struct pd_sink *sink = &writer->sink;
 	pd_put_hex(sink, "offset", element->offset);
@@ -143,6 +144,7 @@ static void write_element(void *context, const struct pd_etm_element *element)
 		put_pc(sink, "start", element->pc);
 		pd_put_uint(sink, "instructions", element->value);
 		break;
+	case PD_ELEMENT_ADDRESS:
 	case PD_ELEMENT_NO_CODE:
 		put_pc(sink, "addr", element->pc);
 		break;
@@ -159,9 +161,7 @@ static void write_element(void *context, const struct pd_etm_element *element)
 	case PD_ELEMENT_EVENT:
 		pd_put_hex(sink, "events", element->value);
 		break;
-	case PD_ELEMENT_TRANSACTION:
-		pd_put_label(sink, "state", element->value, PD_LABELS(transactions));
-		break;
+
 	default:
 		break;
 	}
