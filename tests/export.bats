@@ -6,8 +6,8 @@ load rewrite
 
 export_capture() {
 	"$PERFFS" cat capture export/perf.data >exported
-	"$PERFFS" cat exported problems >problems
-	assert_equal "$(grep -v unknown_200 problems)" ""
+	"$PERFFS" cat exported problems >found
+	assert_equal "$(grep -v unknown_200 found)" ""
 }
 
 # The same records and features in any form; `expected` is always a plain file.

@@ -25,7 +25,7 @@ c.index_count = "uncounted" not in ARGS
 c.header_size = 72 if "early" in ARGS else 104
 c.auxtrace(b"first tr")
 c.mmap(7, 7, 0x1000, 0x1000, 0, name, time=1)
-c.auxtrace(bytes(300000))
+c.auxtrace(bytes(range(251)) * 8000)
 c.comm(7, 7, "/app/server", time=2)
 c.mmap2(7, 7, 0x2000, 0x1000, 0, "/app/server2", time=3)
 c.mmap2(7, 7, 0x3000, 0x1000, 0, name, ino=5, time=4)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The saved text of buildids and filenames: what it asks for, and what is refused.
+# shellcheck disable=SC2016 # The dollar signs are sed's.
 
 load helpers
 load rewrite

@@ -20,16 +20,20 @@ struct planner {
 	ZSTD_DStream *decoder;
 };
 
+static bool continues(const struct pd_piece *last, const struct pd_piece *next)
+{
+	return last->kind == next->kind && next->kind != PD_PIECE_SPILLED &&
+	       last->source == next->source &&
+	       last->extent.offset + last->extent.size == next->extent.offset;
+}
+
 static bool add_piece(struct pd_export *export, struct pd_piece piece, struct pd_error *err)
 {
-	struct pd_piece *last =
-		export->pieces.count ? &export->pieces.items[export->pieces.count - 1] : NULL;
 	piece.start = export->size;
 	export->size += piece.extent.size;
-	if (last && last->kind == piece.kind && piece.kind != PD_PIECE_SPILLED &&
-	    last->source == piece.source &&
-	    last->extent.offset + last->extent.size == piece.extent.offset) {
-		last->extent.size += piece.extent.size;
+	size_t count = export->pieces.count;
+	if (count && continues(&export->pieces.items[count - 1], &piece)) {
+		export->pieces.items[count - 1].extent.size += piece.extent.size;
 		return true;
 	}
 	return piece.extent.size == 0 || pd_push(&export->pieces, piece, err);

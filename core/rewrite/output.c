@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 enum {
+	DISK_BLOCK = 4096,
 	BUFFER_SIZE = 256 << 10,
+	PIPE_STEP = 512 << 10,
 	LEAST_KERNEL_COPY = 64 << 10,
 	STEP_SIZE = 4 << 20 /* Between write-backs, reports of progress and chances to cancel. */
 };
@@ -71,23 +73,61 @@ bool pd_output_flush(struct pd_output *output)
 
 bool pd_output_write(struct pd_output *output, struct pd_bytes bytes)
 {
+	if (output->fd >= 0 && bytes.size >= BUFFER_SIZE)
+		return pd_output_flush(output) && write_at(output, output->written, bytes) &&
+		       advance(output, bytes.size);
 	return pd_append(&output->pending, bytes.data, bytes.size, &output->job->error) &&
 	       (output->pending.count < BUFFER_SIZE || pd_output_flush(output));
 }
 
-/** Copies as much as the kernel will. Whatever stops it, copying by hand works or names the cause.
+/** Like copy_file_range(), through a pipe that holds the whole stretch. */
+static ssize_t copy_through_pipe(struct pd_output *output, int fd, off_t from, off_t to,
+				 size_t size)
+{
+	ssize_t taken = splice(fd, &from, output->pipe[1], NULL, size, 0);
+	for (ssize_t left = taken, put; left > 0; left -= put) {
+		put = splice(output->pipe[0], NULL, output->fd, &to, (size_t)left, 0);
+		if (put <= 0)
+			return -1;
+	}
+	return taken;
+}
+
+/**
+ * copy_file_range() can share blocks, but only those that stay aligned. Others it writes in small
+ * steps that straddle pages, which takes twice as long as large, aligned ones from a pipe.
  */
+static bool prefers_pipe(struct pd_output *output, struct pd_extent extent)
+{
+	uint64_t to = output->start + output->written;
+	if (extent.size < PIPE_STEP || (to - extent.offset) % DISK_BLOCK == 0)
+		return false;
+	if (!output->has_pipe && pipe2(output->pipe, O_CLOEXEC) == 0) {
+		output->has_pipe = true;
+		fcntl(output->pipe[0], F_SETPIPE_SZ, 2 * PIPE_STEP);
+	}
+	/* This only saves the file system work for each page: a full disk fails the write too. */
+	(void)fallocate(output->fd, FALLOC_FL_KEEP_SIZE, (off_t)to, (off_t)extent.size);
+	return output->has_pipe;
+}
+
+/** Copies what the kernel will. Whatever stops it, copying by hand works or names the cause. */
 static bool copy_in_kernel(struct pd_output *output, const struct pd_source *source,
 			   struct pd_extent *extent)
 {
+	if (output->copies_by_hand)
+		return true;
 	if (!pd_output_flush(output))
 		return false;
-	while (extent->size && !output->copies_by_hand) {
+	bool piped = prefers_pipe(output, *extent);
+	size_t step = piped ? PIPE_STEP : STEP_SIZE;
+	while (extent->size) {
 		off_t from = (off_t)extent->offset;
 		off_t to = (off_t)(output->start + output->written);
-		size_t wanted = PD_MIN(extent->size, STEP_SIZE - output->written % STEP_SIZE);
-		ssize_t copied = TEMP_FAILURE_RETRY(
-			copy_file_range(source->fd, &from, output->fd, &to, wanted, 0));
+		size_t size = PD_MIN(extent->size, step - output->written % step);
+		ssize_t copied =
+			piped ? copy_through_pipe(output, source->fd, from, to, size)
+			      : copy_file_range(source->fd, &from, output->fd, &to, size, 0);
 		output->copies_by_hand = copied <= 0;
 		if (copied <= 0)
 			break;
@@ -147,6 +187,10 @@ bool pd_output_patch(struct pd_output *output, uint64_t offset, struct pd_bytes 
 
 void pd_output_deinit(struct pd_output *output)
 {
+	if (output->has_pipe) {
+		close(output->pipe[0]);
+		close(output->pipe[1]);
+	}
 	free(output->pending.items);
 	free(output->window.items);
 }

@@ -23,6 +23,8 @@ struct pd_output {
 	uint64_t written; /* What the file has; `pending` follows it. */
 	uint64_t written_back;
 	bool copies_by_hand; /* The kernel cannot copy between these files. */
+	bool has_pipe;
+	int pipe[2];
 	/* Short stretches are read through this, so that many edits close together stay cheap. */
 	const struct pd_source *window_source;
 	uint64_t window_offset;

@@ -23,7 +23,6 @@ struct packer {
 
 	struct pd_inflater inflater;
 	ZSTD_CCtx *compressor;
-	int level;
 	size_t slice_size;
 	bool ends_frames;
 	pd_buffer slice; /* Inner records that wait to be compressed. */
@@ -84,14 +83,13 @@ static bool start_compressor(struct packer *packer)
 	/* simpleperf reads its INIT_MAP and its data with one decoder, so no frame may stay open.
 	 */
 	packer->ends_frames = pd_is_simpleperf(capture);
-	packer->level = (int)PD_MIN(level
-					    ?: packer->ends_frames ? SIMPLEPERF_LEVEL
-								   : 1,
-				    HIGHEST_LEVEL);
+	if (level == 0)
+		level = packer->ends_frames ? SIMPLEPERF_LEVEL : 1;
 	packer->compressor = ZSTD_createCCtx();
 	if (!packer->compressor)
 		return pd_fail_memory(splicer->err);
-	ZSTD_CCtx_setParameter(packer->compressor, ZSTD_c_compressionLevel, packer->level);
+	ZSTD_CCtx_setParameter(packer->compressor, ZSTD_c_compressionLevel,
+			       (int)PD_MIN(level, HIGHEST_LEVEL));
 	return pd_pass_on_failure(splicer->err, &local);
 }
 

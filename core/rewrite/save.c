@@ -26,6 +26,7 @@ struct saving {
 	bool is_folder;
 	char path[PATH_MAX]; /* Absolute, with links resolved. */
 	const char *name;    /* Its last part. */
+	char folder_path[PATH_MAX];
 	char new_name[NAME_MAX + 1];
 	char backup_name[NAME_MAX + 16]; /* Empty until the backup exists. */
 	int folder;
@@ -83,8 +84,8 @@ static bool find_target(struct saving *saving, const struct pd_save_options *opt
 		return false;
 	saving->name = basename(saving->path);
 	snprintf(saving->new_name, sizeof(saving->new_name), ".%.200s.perffs-new", saving->name);
-	char folder[PATH_MAX];
-	snprintf(folder, sizeof(folder), "%.*s", (int)(saving->name - saving->path), saving->path);
+	char *folder = saving->folder_path;
+	snprintf(folder, PATH_MAX, "%.*s", (int)(saving->name - saving->path), saving->path);
 	saving->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return saving->folder >= 0 ||
 	       pd_fail_errno(saving->err, "cannot open the folder %s", folder);
@@ -210,9 +211,8 @@ static bool install_folder(struct saving *saving)
 	       pd_fail_errno(saving->err, "cannot swap the new folder into place");
 }
 
-static bool install_file(struct saving *saving)
+static bool install_file(struct saving *saving, bool replaces)
 {
-	bool replaces = saving->lock >= 0;
 	if (!pd_staged_link(&saving->files.items[0], saving->folder,
 			    replaces ? saving->new_name : saving->name))
 		return pd_fail_errno(saving->err, "cannot name the new capture");
@@ -223,12 +223,15 @@ static bool install_file(struct saving *saving)
 
 static bool commit(struct saving *saving, bool backup)
 {
-	if (!pd_lock_path(saving->path, saving->folder, &saving->lock, saving->job) ||
+	/* A folder's new name is still in use after the exchange, so the lock must outlast that. */
+	if (!pd_lock_path(saving->is_folder ? saving->folder_path : saving->path, saving->folder,
+			  &saving->lock, saving->job) ||
 	    !check_target(saving) || !pd_check_intact(saving->edits->capture, saving->err))
 		return false;
+	bool replaces = saving->is_folder ? saving->in_place : saving->lock >= 0;
 	pd_remove_all(saving->folder, saving->new_name);
-	bool ok = (!backup || saving->lock < 0 || make_backup(saving)) &&
-		  (saving->is_folder ? install_folder(saving) : install_file(saving));
+	bool ok = (!backup || !replaces || make_backup(saving)) &&
+		  (saving->is_folder ? install_folder(saving) : install_file(saving, replaces));
 	if (!ok && *saving->backup_name)
 		pd_remove_all(saving->folder, saving->backup_name);
 	if (ok && fsync(saving->folder) != 0)
@@ -248,10 +251,7 @@ static void take_notes(struct saving *saving)
 	if (!*saving->backup_name)
 		return;
 	pd_out_string(notes, "note: the original is kept as ");
-	pd_out_escaped(notes,
-		       (struct pd_bytes){ (const uint8_t *)saving->path,
-					  (size_t)(saving->name - saving->path) },
-		       "");
+	pd_out_escaped(notes, pd_bytes_of(saving->folder_path), "");
 	pd_out_escaped(notes, pd_bytes_of(saving->backup_name), "");
 	pd_out_char(notes, '\n');
 }
