@@ -223,7 +223,7 @@ static bool add_block(struct planner *planner, size_t number, uint64_t special)
 		return add_piece(planner->export,
 				 (struct pd_piece){ PD_PIECE_SPILLED, NULL, extent }, planner->err);
 	}
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	if (!pd_reader_load(&planner->reader, capture, number, PD_ALL_TYPES, planner->job))
 		return false;
 	while (pd_reader_next(&planner->reader, &record, planner->err) &&
@@ -285,7 +285,7 @@ static bool read_spilled(struct pd_capture *capture, size_t block, struct pd_ext
 			 struct pd_out *out, struct pd_job *job)
 {
 	struct pd_reader reader = { 0 };
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	bool ok = pd_reader_load(&reader, capture, block, PD_ALL_TYPES, job);
 	while (ok && wanted.size && pd_reader_next(&reader, &record, &job->error)) {
 		size_t skipped = PD_MIN(wanted.offset, record.bytes.size);

@@ -235,7 +235,7 @@ static bool repack(struct packer *packer, struct pd_walker *walker)
 {
 	struct pd_error *err = packer->splicer->err;
 	struct pd_error damage = { 0 };
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	while (pd_walker_next(walker, &record, &damage) && take_stored(packer, &record))
 		continue;
 	bool ok = !pd_failed(err) && pd_pass_on_failure(err, &damage) &&
@@ -271,7 +271,7 @@ static bool load_next(struct pd_splicer *splicer, uint32_t part, bool spilled_on
 static bool packed_records_change(struct pd_splicer *splicer, uint32_t part)
 {
 	struct pd_reader reader = { 0 };
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	size_t number = 0;
 	bool changes = false;
 	while (!changes && load_next(splicer, part, true, &reader, &number)) {
@@ -287,7 +287,7 @@ static bool packed_records_change(struct pd_splicer *splicer, uint32_t part)
 static uint64_t end_of_prelude(struct pd_walker *walker, struct pd_error *err)
 {
 	struct pd_error damage = { 0 };
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	uint64_t end = walker->offset;
 	while (pd_walker_next(walker, &record, &damage) && !ends_prelude(&record))
 		end = walker->offset;
@@ -299,7 +299,7 @@ static bool edit_blocks(struct packer *packer, uint32_t part, uint64_t entries_a
 {
 	struct pd_splicer *splicer = packer->splicer;
 	struct pd_reader reader = { 0 };
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	size_t number = 0;
 	while (load_next(splicer, part, false, &reader, &number)) {
 		while (!pd_failed(splicer->err) && pd_reader_next(&reader, &record, splicer->err)) {
