@@ -5,11 +5,16 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "message.h"
+
+enum {
+	PATIENCE_MILLISECONDS = 500
+};
 
 /** Whether a resolved path is the directory, or lies in it. */
 static bool is_within(const char *path, const char *directory)
@@ -68,23 +73,48 @@ static bool check(struct pfs_mount_point *point, const struct pfs_arguments *arg
 	return !flaw;
 }
 
+/*
+ * An unmount returns before its daemon has removed the directory, which would then vanish under the
+ * next mount. So the creator holds a lock on it. After a lazy unmount that can last, hence the
+ * limit.
+ */
+static void wait_for_creator(const char *name)
+{
+	int fd = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	for (int i = 0; i < PATIENCE_MILLISECONDS; i++) {
+		if (flock(fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+			break;
+		usleep(1000);
+	}
+	close(fd);
+}
+
 bool pfs_mount_point_init(struct pfs_mount_point *point, const struct pfs_arguments *arguments)
 {
 	const char *name = arguments->operands[0];
+	wait_for_creator(name);
 	point->created = mkdir(name, 0777) == 0;
 	if (!point->created && errno != EEXIST) {
 		pfs_complain(name, "cannot create the mount point: %s", strerror(errno));
 		return false;
 	}
-	if (check(point, arguments))
-		return true;
-	if (point->created)
-		rmdir(name);
-	return false;
+	if (!check(point, arguments)) {
+		if (point->created)
+			rmdir(name);
+		return false;
+	}
+	point->lock = point->created ? open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (point->lock >= 0)
+		flock(point->lock, LOCK_EX | LOCK_NB);
+	return true;
 }
 
 void pfs_mount_point_deinit(struct pfs_mount_point *point)
 {
 	if (point->created)
 		rmdir(point->path);
+	if (point->lock >= 0)
+		close(point->lock);
 }

@@ -8,6 +8,7 @@
 struct pfs_mount_point {
 	char path[PATH_MAX]; /* Resolved. */
 	bool created;
+	int lock; /* The directory, if it was created, or -1. */
 };
 
 /** Creates it if it is missing. Complains if it is unfit, and then leaves nothing behind. */

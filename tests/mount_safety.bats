@@ -18,6 +18,10 @@ go_public() {
 	umask 022
 }
 
+unmount_later() {
+	mapfile -t -O "${#MOUNTS[@]}" MOUNTS < <(realpath -m "$@")
+}
+
 as_nobody() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
 }
@@ -48,9 +52,21 @@ as_nobody() {
 	assert_line "$MNT/header" 'form: file'
 }
 
+@test "a binary that is truncated, replaced or deleted does not bring the mount down" {
+	record_program perf.data spin -g
+	cp spin whole
+	for change in 'truncate -s 100 spin' 'cp perf.data other && mv other spin' 'rm spin'; do
+		cp whole spin
+		mount_perffs perf.data ro
+		assert_match "$MNT/profile/binaries" '^ok.*/spin'
+		bash -c "$change"
+		grep -rc . "$MNT" >/dev/null || true
+		assert_line "$MNT/header" 'form: file'
+	done
+}
+
 @test "a binary that the capture names inside the mount is missing, and nothing hangs" {
 	mount_new_capture
-	[[ -e $MNT/profile/binaries ]] || skip "this build has no profiles"
 	for name in profile/binaries profile/script.txt events/cycles/folded; do
 		sed -i "1s,.*,$MNT/$name," "$MNT/filenames"
 		timeout 20 cat "$MNT/$name" >/dev/null
@@ -62,7 +78,7 @@ as_nobody() {
 	need_fuse
 	make_capture directory
 	mkdir empty
-	MOUNTS+=("$PWD/disk" "$PWD/disk/perf.data" "$PWD/disk/perf.data/m" "$PWD/empty")
+	unmount_later disk disk/perf.data disk/perf.data/m empty
 	assert_refusal 1 'disk: .*hide the capture' "$PERFFS" disk/perf.data disk
 	assert_refusal 1 'the capture itself' "$PERFFS" disk/perf.data disk/perf.data/
 	assert_refusal 1 'inside the capture' "$PERFFS" disk/perf.data disk/perf.data/m
@@ -84,6 +100,7 @@ as_nobody() {
 		assert_line "$MNT/header" 'form: file'
 		fusermount3 -u "$MNT"
 	done
+	wait_until test ! -e "$MNT"
 }
 
 @test "the daemon keeps none of its caller's descriptors, and needs no standard ones" {
@@ -124,7 +141,7 @@ as_nobody() {
 # mount_for_all: with allow_other, at ./mnt.
 mount_for_all() {
 	MNT=$(realpath mnt)
-	MOUNTS+=("$MNT")
+	unmount_later mnt
 	"$PERFFS" -o allow_other disk/perf.data "$MNT" 3>&-
 }
 

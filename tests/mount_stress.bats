@@ -48,19 +48,20 @@ PY
 	}
 	before=$(descriptors)
 	save 200
-	sizes=("$(daemon_field RssAnon)")
-	for _ in 1 2 3 4 5; do
-		save 200
-		sizes+=("$(daemon_field RssAnon)")
-	done
-	assert_line "$MNT/buildids" '00000063 /app/server'
+	early=$(daemon_field RssAnon)
+	save 800
+	assert_line "$MNT/buildids" '0000018f /app/server'
 	wait_until has_descriptors "$before"
 	# A sanitizer holds freed memory back, and reports leaks itself.
 	! grep -qE 'lib[at]san' "/proc/$DAEMON/maps" || return 0
 	# The heap steps up when two buffers first happen to be in use at once. A leak grows in every round.
-	echo "kB: ${sizes[*]}"
-	[[ -n $(printf '%s\n' "${sizes[@]}" | uniq -d) ]]
-	((sizes[5] < sizes[0] + 4096))
+	for _ in {1..10}; do
+		last=$(daemon_field RssAnon)
+		save 200
+		echo "kB: $early, later $last, then $(daemon_field RssAnon)"
+		(($(daemon_field RssAnon) > last)) || break
+	done
+	(($(daemon_field RssAnon) <= last && last < early + 4096))
 }
 
 @test "an idle mount never wakes" {

@@ -27,7 +27,7 @@ PY
 
 # mount_new_capture [OPTION...]
 mount_new_capture() {
-	make_capture
+	make_capture file
 	mount_perffs disk/perf.data "$@"
 }
 

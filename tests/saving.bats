@@ -103,6 +103,13 @@ PY
 	assert_match "$MNT/last-save" '^read-only: .*output='
 }
 
+@test "with sizes=lazy, appending and sed -i work all the same" {
+	mount_new_capture sizes=lazy
+	echo '/lib/libc.so -> /lib/libd.so' >>"$MNT/filenames"
+	rename_server one
+	assert_names /one/server /lib/libd.so /app/plugin.so
+}
+
 @test "saving nothing, or the same text, rewrites nothing" {
 	mount_new_capture
 	for command in ': >$F' 'grep -v / $F >$F' 'cat $F >same; cat same >$F' 'sed -i s/absent// $F' 'rm $F' \

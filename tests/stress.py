@@ -66,8 +66,9 @@ def append(name):
 
 def interrupt():
     pick = random.Random(0)
+    save = ["sh", "-c", 'echo "aa /cut" >>"$0"', mount / "buildids"]
     for _ in rounds():
-        command = pick.choice([["cat", pick.choice(files)], ["ls", "-lR", mount], ["sh", "-c", 'echo "aa /cut" >>"$0"', mount / "buildids"]])
+        command = pick.choice([["cat", pick.choice(files)], ["ls", "-lR", mount], save])
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
             time.sleep(pick.random() * 0.03)
             process.send_signal(pick.choice([signal.SIGTERM, signal.SIGKILL]))
