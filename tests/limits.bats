@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# Past a stated limit the answer is quick and clear, and a lack of memory or disk is an error.
+
+load helpers
+
+is_sanitized() {
+	readelf -d "$PERFFS" | grep -q 'lib[at]san'
+}
+
+# capped ARG...: perffs with 20 s of CPU time and, unless a sanitizer needs more, 400 MB of data.
+capped() {
+	local memory=--data=400000000
+	! is_sanitized || memory=--data=unlimited
+	prlimit --cpu=20 "$memory" taskset -c "$(first_cpu)" "$PERFFS" "$@"
+}
+
+first_cpu() {
+	awk -F'[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status
+}
+
+@test "zstd data that expands without measure is stopped" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip")
+c.sample(ip=1)
+with c.diverted():
+    filler = c.record(68, bytes(65000)).data
+with c.compressed(every=1 << 30):
+    c.raw(filler * 2000)
+c.sample(ip=2)
+PY
+	capped cat perf.data problems summary >text
+	assert_match text 'kind=unsupported .*expands more than the limit of 1000 times'
+	assert_line text 'samples: 2'
+}
+
+@test "endless kinds of record end the file" {
+	build_capture perf.data <<'PY'
+c.event("cycles")
+for type in range(100, 5000):
+    c.record(type)
+PY
+	capped cat perf.data problems >text
+	assert_match text 'more record types than the limit of 1024'
+	assert_equal "$(capped ls perf.data records | wc -l)" 1024
+}
+
+@test "events past the limit are named in problems" {
+	build_capture perf.data <<'PY'
+c = Capture(form="pipe")
+record = c.header_attr(Attr(size=64))
+c.raw(record.data * 70000)
+PY
+	capped cat perf.data problems summary >text
+	assert_match text 'more events than the limit of 65536'
+	assert_match text 'and 3465 more problems like these'
+	assert_equal "$(capped ls perf.data events | wc -l)" 65536
+}
+
+@test "sizes and counts that no file could hold allocate nothing" {
+	for at in 16 32 48 64; do
+		build_capture perf.data "$at" <<'PY'
+c.event("cycles", sample_type="callchain")
+c.record(9, c.u64(1 << 60))
+c.record(32769, size=(1 << 32) - 8)
+c.write(OUT)
+with open(OUT, "r+b") as file:
+    file.seek(int(ARGS[0]))
+    file.write(c.u64((1 << 63) - 8))
+PY
+		capped cat perf.data header summary filenames >/dev/null
+		capped cat perf.data problems >text
+		assert_match text 'cannot have size 4294967288'
+	done
+}
+
+@test "a full temporary folder is an error, not a short view" {
+	unshare --mount true 2>/dev/null || skip "a small tmpfs needs the right to mount"
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip")
+with c.compressed():
+    for n in range(60000):
+        c.sample(ip=n)
+PY
+	mkdir small
+	for input in perf.data -; do
+		# shellcheck disable=SC2016 # The inner shell expands these.
+		run -1 --separate-stderr unshare --mount sh -c \
+			'mount -t tmpfs -o size=600k tmpfs small && cat perf.data | TMPDIR=small "$0" cat "$1" summary' "$PERFFS" "$input"
+		assert_equal "$output" ""
+		# shellcheck disable=SC2154 # run sets it.
+		[[ $stderr == *"cannot write a temporary file (see TMPDIR): No space left on device" ]]
+	done
+}
+
+# all_files CAPTURE [DIRECTORY]: every file's path.
+all_files() {
+	local name
+	for name in $("$PERFFS" ls "$1" "${2:-}"); do
+		if [[ $("$PERFFS" ls "$1" "${2:-}/$name") == "${2:-}/$name" ]]; then
+			echo "${2:-}/$name"
+		else
+			all_files "$1" "${2:-}/$name"
+		fi
+	done
+}
+
+# survives_scarcity CAPTURE: whichever allocation fails, the tree is whole, or the failure is reported.
+survives_scarcity() {
+	local files count number status
+	mapfile -t files < <(all_files "$1")
+	local read=(taskset -c "$(first_cpu)" env LD_PRELOAD="$PWD/scarce_memory" "$PERFFS" cat "$1" "${files[@]}")
+	count=$("${read[@]}" 2>&1 >whole)
+	((count > 50))
+	for ((number = 1; number <= count; number += 1 + count / ${ALLOCATION_TRIES:-150})); do
+		status=0
+		FAIL_ALLOCATION=$number "${read[@]}" >got 2>message || status=$?
+		if ((status == 0)); then
+			cmp whole got || fail "allocation $number: the text differs, and nothing was said"
+		else
+			assert_equal "$status at $number" "1 at $number"
+			grep -qi memory message || fail "allocation $number: $(cat message)"
+		fi
+	done
+}
+
+@test "a failed allocation is an error, not a crash or a short view" {
+	! is_sanitized || skip "a sanitizer has its own allocator"
+	compile_program scarce_memory -shared -fPIC
+	record_program recorded.data spin -g -z
+	survives_scarcity recorded.data
+	PYTHONPATH=$TESTS /usr/bin/python3 -B -m builder.tracepoints tracepoints.data 0
+	survives_scarcity tracepoints.data
+	PYTHONPATH=$TESTS /usr/bin/python3 -B -m builder.etm etm 0
+	survives_scarcity etm/perf.data
+}
