@@ -53,15 +53,20 @@ void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 	pd_map_deinit(&cache->label_by_symbol);
 }
 
+static struct pd_frame_slot slot_of(const struct pd_frame_cache *cache, size_t index)
+{
+	const struct pd_frame *frame = &cache->frames.items[index];
+	return (struct pd_frame_slot){ frame->key, frame->label->number, (uint32_t)index + 1 };
+}
+
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
 	struct pd_frame_slot *slots = pd_allocate(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
-	for (size_t i = 0; cache->slots && i <= cache->mask; i++) {
-		if (cache->slots[i].frame)
-			*pd_frame_slot_for(slots, count - 1, cache->slots[i].key) = cache->slots[i];
-	}
+	/* In order of arrival, so that the commonest frames keep the slots that are tried first. */
+	for (size_t i = 0; i < cache->frames.count; i++)
+		*pd_frame_slot_for(slots, count - 1, cache->frames.items[i].key) = slot_of(cache, i);
 	free(cache->slots);
 	cache->slots = slots;
 	cache->mask = count - 1;
@@ -174,7 +179,7 @@ static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *plac
 bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
 		  const struct pd_span *span, uint64_t address, struct pd_job *job)
 {
-	struct pd_frame frame = { .label = cache->unknown, .address = address };
+	struct pd_frame frame = { .label = cache->unknown, .address = address, .key = address + span->bias };
 	if (span->region) {
 		struct pd_place place;
 		if (!pd_resolve(cache->binaries, span->region, address, &place, job) ||
@@ -186,9 +191,8 @@ bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
 		frame.in_kernel = span->process == &cache->tasks->kernel ||
 				  span->process == &cache->tasks->guest_kernel;
 	}
-	cache->frames.items[cache->frames.count++] = frame;
-	*slot = (struct pd_frame_slot){ address + span->bias, frame.label->number,
-					(uint32_t)cache->frames.count };
+	cache->frames.items[cache->frames.count] = frame;
+	*slot = slot_of(cache, cache->frames.count++);
 	return true;
 }
 

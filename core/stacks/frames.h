@@ -29,6 +29,7 @@ struct pd_frame {
 	/* Where it was first met: */
 	const struct pd_region *region;
 	uint64_t address;
+	uint64_t key;
 };
 
 /** Small, and enough to count a stack by. */
@@ -98,10 +99,11 @@ bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
 PD_INLINE struct pd_frame_slot *pd_frame_slot_for(struct pd_frame_slot *slots, size_t mask,
 						  uint64_t key)
 {
-	size_t at = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
-	while (__builtin_expect(slots[at & mask].key != key, 0) && slots[at & mask].frame)
-		at++;
-	return &slots[at & mask];
+	/* The top bits of this product spread neighbouring addresses most evenly. */
+	size_t at = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> __builtin_clzll(mask));
+	while (__builtin_expect(slots[at].key != key, 0) && slots[at].frame)
+		at = (at + 1) & mask;
+	return &slots[at];
 }
 
 /** All that is known of a frame. Without a mapping, that is only its script_address. */
