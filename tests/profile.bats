@@ -159,6 +159,26 @@ END
 END
 }
 
+@test "one call chain, sampled again and again, follows its process, thread, event and mappings" {
+	build_capture perf.data <<'PY'
+from builder import profile
+events = [c.event(name, sample_type=profile.WITH_CHAINS) for name in ("cycles", "misses")]
+one, two, three = (profile.Program(c, "/" + name, [name]) for name in ("one", "two", "three"))
+one.map(7, 0x1000)
+two.map(9, 0x1000)
+three.map(7, 0x1000, time=1000)
+for tid, name in (7, "app"), (8, "worker"), (9, "app"):
+    c.comm(9 if tid == 9 else 7, tid, name, time=1)
+for time in range(5, 2000, 10):
+    for pid, tid in (7, 7), (7, 8), (9, 9):
+        for weight, event in enumerate(events, 1):
+            profile.sample(c, pid, time, [0x1010], tid=tid, event=event, period=weight)
+PY
+	mount_perffs perf.data
+	assert_equal "$(xargs <"$MNT/events/cycles/folded")" "app;one 100 app;three 100 app;two 200 worker;one 100 worker;three 100"
+	assert_equal "$(xargs <"$MNT/processes/7/misses.folded")" "app;one 200 app;three 200 worker;one 200 worker;three 200"
+}
+
 @test "maps leaves out what an exec unmapped, and a pid that is used again keeps both lives' stacks" {
 	build_capture perf.data <<'PY'
 from builder import profile

@@ -66,7 +66,8 @@ static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *
 		return false;
 	/* In order of arrival, so that the commonest frames keep the slots that are tried first. */
 	for (size_t i = 0; i < cache->frames.count; i++)
-		*pd_frame_slot_for(slots, count - 1, cache->frames.items[i].key) = slot_of(cache, i);
+		*pd_frame_slot_for(slots, count - 1, cache->frames.items[i].key) =
+			slot_of(cache, i);
 	free(cache->slots);
 	cache->slots = slots;
 	cache->mask = count - 1;
@@ -179,7 +180,9 @@ static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *plac
 bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
 		  const struct pd_span *span, uint64_t address, struct pd_job *job)
 {
-	struct pd_frame frame = { .label = cache->unknown, .address = address, .key = address + span->bias };
+	struct pd_frame frame = { .label = cache->unknown,
+				  .address = address,
+				  .key = address + span->bias };
 	if (span->region) {
 		struct pd_place place;
 		if (!pd_resolve(cache->binaries, span->region, address, &place, job) ||

@@ -5,6 +5,7 @@
 #include "format/analysis.h"
 #include "format/reader.h"
 #include "stacks/chains.h"
+#include "stacks/hash.h"
 #include "stacks/readings.h"
 
 enum {
@@ -39,6 +40,7 @@ struct depot {
 	struct pd_capture *capture;
 	const struct pd_chains *chains;
 	const struct pd_readings *readings;
+	bool has_simpleperf_chains;
 	pthread_mutex_t mutex;
 	struct walker *idle;
 	size_t idle_count;
@@ -72,7 +74,9 @@ static void *build_depot(struct pd_capture *capture, uint64_t argument, struct p
 	const struct pd_chains *chains = readings ? pd_chains_of(capture, job) : NULL;
 	struct depot *depot = chains ? pd_allocate(1, sizeof(*depot), &job->error) : NULL;
 	if (depot)
-		*depot = (struct depot){ capture, chains, readings, PTHREAD_MUTEX_INITIALIZER };
+		*depot =
+			(struct depot){ capture, chains, readings, pd_has_simpleperf_chains(chains),
+					PTHREAD_MUTEX_INITIALIZER };
 	return depot;
 }
 
@@ -251,27 +255,58 @@ static void join_user_part(struct walker *walker, struct chain *chain, struct pd
 	}
 }
 
+PD_INLINE struct pd_words own_chain(const struct pd_sample *sample)
+{
+	return sample->has & PD_SAMPLE_CALLCHAIN ? sample->callchain : (struct pd_words){ 0 };
+}
+
+PD_INLINE bool is_deferred(struct pd_words chain)
+{
+	return chain.count >= 2 && pd_word(chain, chain.count - 2) == PD_CONTEXT_USER_DEFERRED;
+}
+
+PD_INLINE bool may_have_user_part_elsewhere(const struct walker *walker)
+{
+	return walker->stack.sample.has & PD_SAMPLE_BRANCH_STACK ||
+	       walker->depot->has_simpleperf_chains;
+}
+
 PD_INLINE struct chain gather_chain(struct walker *walker, struct pd_error *err)
 {
 	struct pd_stack *stack = &walker->stack;
 	const struct pd_sample *sample = &stack->sample;
-	const struct pd_chains *chains = walker->depot->chains;
-	struct chain chain = { 0 };
-	if (sample->has & PD_SAMPLE_CALLCHAIN)
-		chain.own = sample->callchain;
+	struct chain chain = { own_chain(sample) };
 	stack->unfinished = false;
 	stack->not_unwound = false;
-	size_t count = chain.own.count;
-	if (count >= 2 && pd_word(chain.own, count - 2) == PD_CONTEXT_USER_DEFERRED) {
-		chain.user = pd_deferred_chain(chains, &sample->who, pd_word(chain.own, count - 1),
+	if (is_deferred(chain.own)) {
+		uint64_t cookie = pd_word(chain.own, chain.own.count - 1);
+		chain.user = pd_deferred_chain(walker->depot->chains, &sample->who, cookie,
 					       &walker->joined, err);
 		chain.own.count -= 2;
 		stack->unfinished = !chain.user.data;
-	} else if (sample->has & (PD_SAMPLE_BRANCH_STACK | PD_SAMPLE_STACK_USER) ||
-		   pd_has_simpleperf_chains(chains)) {
+	} else if (sample->has & PD_SAMPLE_STACK_USER || may_have_user_part_elsewhere(walker)) {
 		join_user_part(walker, &chain, err);
 	}
 	return chain;
+}
+
+uint64_t pd_fingerprint(const struct pd_stack *stack)
+{
+	const struct walker *walker = (const struct walker *)stack;
+	const struct pd_sample *sample = &stack->sample;
+	struct pd_words chain = own_chain(sample);
+	if (is_deferred(chain) || may_have_user_part_elsewhere(walker))
+		return 0;
+	bool has_ip = sample->has & PD_SAMPLE_IP;
+	uint64_t context[] = {
+		has_ip ? sample->ip : 0,
+		(uintptr_t)walker->process,
+		(uint64_t)walker->epoch << 32 | stack->comm->number,
+		(uint64_t)chain.count << 8 | stack->mode << 1 | has_ip,
+	};
+	uint64_t salt =
+		pd_hash_words((const uint8_t *)context, PD_COUNT(context), (uintptr_t)stack);
+	return pd_hash_words(chain.data, chain.count, salt);
 }
 
 bool pd_check_chain(struct pd_stack *stack, struct pd_job *job)

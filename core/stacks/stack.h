@@ -41,6 +41,13 @@ bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struc
 /** Names the sample's call chain, with the parts that other records hold; failing that, its ip. */
 bool pd_find_frames(struct pd_stack *stack, struct pd_job *job);
 
+/**
+ * A number that two samples share only if their thread names and frames would be the same, which is
+ * much cheaper than the frames. 0 if the sample alone does not tell. It holds for this `stack`
+ * only.
+ */
+uint64_t pd_fingerprint(const struct pd_stack *stack);
+
 /** Sets only `unfinished` and `not_unwound`, and so looks for no binary. */
 bool pd_check_chain(struct pd_stack *stack, struct pd_job *job);
 
@@ -62,6 +69,14 @@ void pd_drop_runtime_frames(struct pd_stack *stack);
 bool pd_scan_stacks(struct pd_capture *capture, size_t event,
 		    bool (*visit)(void *context, size_t lane, struct pd_stack *stack,
 				  struct pd_job *job),
+		    void *context, struct pd_job *job);
+
+struct pd_reader;
+
+/** The same, for a visitor that takes the records out of each block itself. */
+bool pd_scan_blocks(struct pd_capture *capture, size_t event,
+		    bool (*visit)(void *context, size_t lane, struct pd_stack *stack,
+				  struct pd_reader *reader, struct pd_job *job),
 		    void *context, struct pd_job *job);
 
 /** Weights stop at the largest number rather than wrap. */

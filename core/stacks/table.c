@@ -1,5 +1,6 @@
 #include "stacks/table.h"
 
+#include "stacks/hash.h"
 #include "stacks/pairs.h"
 #include "stacks/stack.h"
 
@@ -45,15 +46,9 @@ struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, str
 	return stack;
 }
 
-/** Words are mixed apart from each other, so that their multiplications overlap. */
-static uint64_t hash_words(const uint8_t *words, size_t size, uint64_t salt)
+static void note_alias(struct pd_stack_table *table, uint64_t alias, size_t offset)
 {
-	uint64_t sum = 0;
-	for (size_t at = 0; at < size; at += 8) {
-		salt += UINT64_C(0xd1342543de82ef95);
-		sum += pd_mix(pd_load(words + at, 8, false) ^ salt);
-	}
-	return pd_mix(sum);
+	table->aliases[alias % PD_ALIASES] = (struct pd_alias){ alias, offset };
 }
 
 static bool settle(struct pd_stack_table *table, struct pd_draft *draft, struct pd_error *err)
@@ -71,6 +66,7 @@ static bool settle(struct pd_stack_table *table, struct pd_draft *draft, struct 
 		    memcmp((uint8_t *)known + KEY_AT, (const uint8_t *)stack + KEY_AT,
 			   size - KEY_AT) == 0) {
 			pd_add_weight(&known->weight, stack->weight);
+			note_alias(table, draft->alias, (uint32_t)slot - 1);
 			return true;
 		}
 	}
@@ -78,6 +74,7 @@ static bool settle(struct pd_stack_table *table, struct pd_draft *draft, struct 
 	if (!pd_append(&table->stacks, stack, size, err))
 		return false;
 	table->slots[at & table->mask] = (uint64_t)draft->hash << 32 | (offset + 1);
+	note_alias(table, draft->alias, offset);
 	return 2 * ++table->count < table->mask || grow_slots(table, err);
 }
 
@@ -93,15 +90,17 @@ static void fetch_likely_match(const struct pd_stack_table *table, const struct 
 	__builtin_prefetch(known + last);
 }
 
-bool pd_count_draft(struct pd_stack_table *table, struct pd_error *err)
+bool pd_count_draft(struct pd_stack_table *table, uint64_t alias, struct pd_error *err)
 {
-	if (!table->slots && !grow_slots(table, err))
+	if (!table->aliases)
+		table->aliases = pd_allocate(PD_ALIASES, sizeof(*table->aliases), err);
+	if (!table->aliases || (!table->slots && !grow_slots(table, err)))
 		return false;
 	size_t turn = table->turn++;
 	struct pd_draft *draft = &table->drafts[turn % PD_DRAFTS];
-	draft->hash = (uint32_t)(hash_words(draft->stack.items + KEY_AT,
-					    draft->stack.count - KEY_AT, (uintptr_t)table) >>
-				 32);
+	size_t words = (draft->stack.count - KEY_AT) / 8;
+	draft->hash = (uint32_t)pd_hash_words(draft->stack.items + KEY_AT, words, (uintptr_t)table);
+	draft->alias = alias;
 	__builtin_prefetch(&table->slots[draft->hash & table->mask]);
 	fetch_likely_match(table, &table->drafts[(turn - 1) % PD_DRAFTS]);
 	return settle(table, &table->drafts[table->turn % PD_DRAFTS], err);
@@ -206,6 +205,8 @@ bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *rank
 	free(sorting.pairs);
 	if (table->slots)
 		memset(table->slots, 0, (table->mask + 1) * sizeof(*table->slots));
+	free(table->aliases);
+	table->aliases = NULL;
 	table->stacks.count = 0;
 	table->count = 0;
 	return ok;
@@ -217,5 +218,6 @@ void pd_stack_table_deinit(struct pd_stack_table *table)
 		free(table->drafts[i].stack.items);
 	free(table->stacks.items);
 	free(table->slots);
+	free(table->aliases);
 	*table = (struct pd_stack_table){ 0 };
 }

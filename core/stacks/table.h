@@ -42,12 +42,20 @@ PD_INLINE int pd_compare_folded(const struct pd_folded *a, const struct pd_folde
 }
 
 enum {
-	PD_DRAFTS = 4
+	PD_DRAFTS = 4,
+	PD_ALIASES = 1 << 16
 };
 
 struct pd_draft {
 	pd_buffer stack; /* Its count is 0 unless the stack waits to be counted. */
 	uint32_t hash;
+	uint64_t alias;
+};
+
+/** A second way to a stack, by a number of the caller's that is cheaper to get than its labels. */
+struct pd_alias {
+	uint64_t alias;
+	size_t offset;
 };
 
 /** Starts zeroed. A stack waits its turn in `drafts` while the memory that it needs is fetched. */
@@ -58,12 +66,29 @@ struct pd_stack_table {
 	size_t count;
 	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
 	size_t mask;
+	struct pd_alias *aliases; /* PD_ALIASES, of which each newcomer replaces one. */
 };
 
 /** Room for a stack with so many labels, to fill in and then pd_count_draft(). NULL on failure. */
 struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, struct pd_error *err);
 
-bool pd_count_draft(struct pd_stack_table *table, struct pd_error *err);
+/** The alias is a well-mixed number that no other stack has, or 0. */
+bool pd_count_draft(struct pd_stack_table *table, uint64_t alias, struct pd_error *err);
+
+PD_INLINE void pd_expect_alias(const struct pd_stack_table *table, uint64_t alias)
+{
+	if (table->aliases)
+		__builtin_prefetch(&table->aliases[alias % PD_ALIASES]);
+}
+
+/** The stack that was counted with an alias, if the table remembers; otherwise NULL. */
+PD_INLINE struct pd_folded *pd_stack_by_alias(const struct pd_stack_table *table, uint64_t alias)
+{
+	if (!alias || !table->aliases || table->aliases[alias % PD_ALIASES].alias != alias)
+		return NULL;
+	return (struct pd_folded *)(table->stacks.items +
+				    table->aliases[alias % PD_ALIASES].offset);
+}
 
 /** The memory that the table needs, by the time it is being sorted. */
 static inline size_t pd_table_footprint(const struct pd_stack_table *table)

@@ -1,6 +1,7 @@
 #include "stacks/tally.h"
 
 #include "format/analysis.h"
+#include "format/reader.h"
 #include "stacks/pairs.h"
 #include "stacks/stack.h"
 
@@ -10,6 +11,7 @@ enum {
 	RESULT_BYTES = 16 << 20,
 	READ_SIZE = 32 << 10,
 	PAGE_TEXT_SIZE = 256 << 10,
+	BUNCH_SIZE = 32,
 };
 
 struct lane {
@@ -36,33 +38,101 @@ static bool shelve_run(struct gathering *gathering, struct lane *lane, struct pd
 	return run.size == 0 || pd_push(&lane->extents, run, err);
 }
 
-static bool count_stack(void *context, size_t lane_number, struct pd_stack *stack,
-			struct pd_job *job)
+static bool draft_stack(struct pd_stack_table *table, const struct pd_stack *stack, uint64_t group,
+			uint64_t weight, struct pd_error *err)
 {
-	struct gathering *gathering = context;
-	struct lane *lane = &gathering->lanes[lane_number];
+	const uint32_t *labels = stack->labels.items;
+	size_t depth = stack->frames.count;
+	struct pd_folded *draft = pd_draft_stack(table, depth + 1, err);
+	if (!draft)
+		return false;
+	draft->weight = weight;
+	draft->group = group;
+	draft->labels[0] = stack->comm->number;
+	for (size_t i = 0; i < depth; i++)
+		draft->labels[depth - i] = labels[i];
+	return true;
+}
+
+static uint64_t group_of(const struct gathering *gathering, const struct pd_stack *stack,
+			 const struct pd_share *share)
+{
+	return pd_process_group(gathering->grouping == PD_BY_PROCESS ? stack->pid : 0,
+				share->event->index);
+}
+
+static bool count_stack(struct gathering *gathering, struct lane *lane, struct pd_stack *stack,
+			uint64_t alias, struct pd_job *job)
+{
 	if (!pd_find_frames(stack, job))
 		return false;
 	pd_drop_runtime_frames(stack);
-	const uint32_t *labels = stack->labels.items;
-	size_t depth = stack->frames.count;
 	pd_each(share, &stack->shares) {
-		struct pd_folded *draft = pd_draft_stack(&lane->table, depth + 1, &job->error);
-		if (!draft)
-			return false;
-		draft->weight = share->weight;
-		draft->group = pd_process_group(
-			gathering->grouping == PD_BY_PROCESS ? stack->pid : 0, share->event->index);
-		draft->labels[0] = stack->comm->number;
-		for (size_t i = 0; i < depth; i++)
-			draft->labels[depth - i] = labels[i];
-		if (!pd_count_draft(&lane->table, &job->error))
+		if (!draft_stack(&lane->table, stack, group_of(gathering, stack, share),
+				 share->weight, &job->error) ||
+		    !pd_count_draft(&lane->table, alias, &job->error))
 			return false;
 		if (pd_table_footprint(&lane->table) > gathering->table_limit &&
 		    !shelve_run(gathering, lane, &job->error))
 			return false;
 	}
 	return true;
+}
+
+/*
+ * A call chain that has come before is counted by its fingerprint, with no look at its frames. That
+ * is two reads far apart in memory, so samples go in bunches, whose reads can overlap.
+ */
+
+struct waiting {
+	struct pd_record record;
+	uint64_t alias;
+	uint64_t weight;
+};
+
+static bool count_bunch(struct gathering *gathering, struct lane *lane, struct pd_stack *stack,
+			const struct waiting *bunch, size_t count, struct pd_job *job)
+{
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(pd_stack_by_alias(&lane->table, bunch[i].alias));
+	for (const struct waiting *sample = bunch; sample < bunch + count; sample++) {
+		struct pd_folded *known = pd_stack_by_alias(&lane->table, sample->alias);
+		if (known)
+			pd_add_weight(&known->weight, sample->weight);
+		else if (!pd_read_stack(stack, &sample->record, job) ||
+			 !count_stack(gathering, lane, stack, sample->alias, job))
+			return false;
+	}
+	return true;
+}
+
+static bool count_block(void *context, size_t lane_number, struct pd_stack *stack,
+			struct pd_reader *reader, struct pd_job *job)
+{
+	struct gathering *gathering = context;
+	struct lane *lane = &gathering->lanes[lane_number];
+	struct waiting bunch[BUNCH_SIZE] = { 0 };
+	size_t count = 0;
+	while (!pd_failed(&job->error) &&
+	       pd_reader_next(reader, &bunch[count].record, &job->error)) {
+		struct waiting *sample = &bunch[count];
+		if (sample->record.type != PD_RECORD_SAMPLE ||
+		    !pd_read_stack(stack, &sample->record, job))
+			continue;
+		uint64_t fingerprint = stack->shares.count == 1 ? pd_fingerprint(stack) : 0;
+		if (!fingerprint) {
+			count_stack(gathering, lane, stack, 0, job);
+			continue;
+		}
+		sample->alias =
+			fingerprint + pd_mix(group_of(gathering, stack, stack->shares.items));
+		sample->weight = stack->shares.items[0].weight;
+		pd_expect_alias(&lane->table, sample->alias);
+		count = (count + 1) % BUNCH_SIZE;
+		if (count == 0)
+			count_bunch(gathering, lane, stack, bunch, BUNCH_SIZE, job);
+	}
+	return !pd_failed(&job->error) && count_bunch(gathering, lane, stack, bunch, count, job);
 }
 
 static bool finish_lane(struct pd_step *step)
@@ -241,7 +311,7 @@ static void *build(struct pd_capture *capture, uint64_t grouping, struct pd_job 
 	for (size_t i = 0; i < width; i++)
 		gathering.lanes[i].runs.limit = RUN_BYTES / width;
 	bool ok = gathering.labels &&
-		  pd_scan_stacks(capture, PD_ALL_EVENTS, count_stack, &gathering, job) &&
+		  pd_scan_blocks(capture, PD_ALL_EVENTS, count_block, &gathering, job) &&
 		  pd_parallel(&capture->pool, width, finish_lane, &gathering, job) &&
 		  merge(tally, &gathering, job);
 	for (struct lane *lane = gathering.lanes; lane < gathering.lanes + width; lane++) {
