@@ -6,7 +6,7 @@
 enum {
 	MAX_BLOCKS = 80 << 10,
 	MAX_WINDOWS = 8 << 10,
-	MAX_LABEL_BYTES = 4 << 20,
+	MAX_LINE_BYTES = 16 << 20,
 };
 
 bool pd_etm_code_open(struct pd_etm_code *code, struct pd_capture *capture,
@@ -172,6 +172,8 @@ static void measure(struct pd_etm_code *code, struct pd_etm_block *block, uint32
 		block->instructions++;
 		if (size ? block->size >= size : has_atom(code, instruction.kind)) {
 			block->kind = instruction.kind;
+			block->direct =
+				instruction.kind >= PD_INSTRUCTION_JUMP && !instruction.indirect;
 			block->indirect = instruction.indirect;
 			block->target = instruction.target;
 			block->gap = size && block->size > size ? PD_GAP_INCONSISTENT : PD_GAP_NONE;
@@ -227,7 +229,7 @@ struct pd_etm_block *pd_etm_span_of(struct pd_etm_code *code, struct pd_etm_bloc
 bool pd_etm_code_is_full(const struct pd_etm_code *code)
 {
 	return code->blocks.count > MAX_BLOCKS || code->windows.count > MAX_WINDOWS ||
-	       code->label_bytes > MAX_LABEL_BYTES;
+	       code->line_bytes > MAX_LINE_BYTES;
 }
 
 void pd_etm_code_forget(struct pd_etm_code *code)
@@ -238,7 +240,7 @@ void pd_etm_code_forget(struct pd_etm_code *code)
 	free(code->windows.items);
 	free(code->blocks.items);
 	pd_map_deinit(&code->spans);
-	pd_names_deinit(&code->labels);
+
 	pd_arena_deinit(&code->arena);
 	*code = (struct pd_etm_code){ code->tasks, code->binaries, code->run, code->job,
 				      code->epoch };

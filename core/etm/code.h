@@ -38,14 +38,16 @@ struct pd_etm_block {
 	uint32_t instructions;
 	uint32_t number;
 	uint8_t kind; /* The last instruction's. */
+	bool direct;
 	bool indirect;
 	uint8_t gap; /* Why it has no such last instruction. */
 	struct pd_etm_window *window;
-	struct pd_bytes labels[2]; /* For the views to keep text in, from pd_etm_code.labels. */
+	struct pd_etm_line *lines[2]; /* For the views to keep text in, from the arena. */
 };
 
 enum {
 	PD_ETM_RECENT_WINDOWS = 8,
+	PD_ETM_TARGETS = 4096,
 	PD_ETM_MAX_BLOCK_SIZE = 256 << 10,
 };
 
@@ -70,8 +72,8 @@ struct pd_etm_code {
 	PD_VECTOR(struct pd_etm_window *) windows; /* By key. */
 	PD_VECTOR(struct pd_etm_block *) blocks;   /* By number. */
 	struct pd_map spans;			   /* By the first block's number, and the size. */
-	struct pd_names labels;
-	size_t label_bytes;
+	struct pd_etm_block *targets[PD_ETM_TARGETS]; /* Of indirect branches, by their low bits. */
+	size_t line_bytes;
 	struct pd_arena arena;
 };
 
@@ -108,5 +110,5 @@ struct pd_bytes pd_etm_code_at(struct pd_etm_code *code, const struct pd_etm_win
 
 bool pd_etm_code_is_full(const struct pd_etm_code *code);
 
-/** Frees all windows, blocks and labels. */
+/** Frees all windows, blocks and lines. */
 void pd_etm_code_forget(struct pd_etm_code *code);

@@ -42,6 +42,7 @@ bool pd_etm_decoder_open(struct pd_etm_decoder *decoder, struct pd_capture *capt
 	flow->state = mark && replaying ? mark->flow : (struct pd_etm_flow_state){ 0 };
 	flow->code = &decoder->code;
 	flow->pending = NULL;
+	flow->tallies = decoder->visitor.tallies;
 	flow->total = 0;
 	flow->count = 0;
 	if (replaying || decoder->visitor.depth == PD_ETM_PACKETS)

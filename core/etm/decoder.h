@@ -37,7 +37,8 @@ enum pd_etm_depth {
 struct pd_etm_visitor {
 	enum pd_etm_depth depth;
 	void *context;
-	/* The decoder's parser has seen the packet, and its list has not. */
+	bool tallies; /* As pd_etm_flow.tallies. */
+		      /* The decoder's parser has seen the packet, and its list has not. */
 	void (*packet)(void *context, const struct pd_etm_packet *packet);
 	pd_etm_element_visitor *element;
 	void (*steps)(void *context, const struct pd_etm_step *steps, size_t count);

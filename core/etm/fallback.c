@@ -27,7 +27,7 @@ static void follow_exception(struct pd_etm_flow *flow, const struct pd_etm_eleme
 {
 	struct pd_etm_block *block = go_on(flow, element->pc);
 	if (block)
-		pd_etm_flow_hold(flow, PD_STEP_EXCEPTION, block, (uint16_t)element->value);
+		pd_etm_flow_hold(flow, PD_STEP_EXCEPTION, block, (uint8_t)element->value);
 }
 
 static void follow_missing_code(struct pd_etm_flow *flow, const struct pd_etm_element *element)

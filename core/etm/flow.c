@@ -11,12 +11,13 @@ void pd_etm_flow_flush(struct pd_etm_flow *flow)
 void pd_etm_flow_range(struct pd_etm_flow *flow, struct pd_etm_block *block, bool taken)
 {
 	flow->state.gap = PD_GAP_NONE;
-	pd_etm_flow_add(flow, (struct pd_etm_step){ block, 0, flow->state.owner.tid, PD_STEP_RANGE,
-						    taken });
+	struct pd_etm_step step = { 0 };
+	pd_etm_set_range(&step, block, flow->state.owner.tid, taken);
+	pd_etm_flow_add(flow, step);
 }
 
 void pd_etm_flow_hold(struct pd_etm_flow *flow, enum pd_etm_step_type type,
-		      struct pd_etm_block *block, uint16_t detail)
+		      struct pd_etm_block *block, uint8_t detail)
 {
 	struct pd_etm_flow_state *state = &flow->state;
 	state->pending_type = type;

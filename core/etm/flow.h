@@ -17,12 +17,14 @@ struct pd_etm_step {
 	uint64_t address;
 	int32_t tid;
 	uint8_t type;
-	bool taken;
-	uint16_t detail; /* The exception's number, or the gap's reason. */
+	bool taken;	/* A range's atom. */
+	bool jumped;	/* And with it, the block took a direct branch. */
+	uint8_t detail; /* The exception's number, or the gap's reason. */
 };
 
 enum {
-	PD_ETM_STEP_BATCH = 512
+	PD_ETM_STEP_BATCH = 512,
+	PD_ETM_STEP_ROOM = 64, /* The atoms that are followed in one go. */
 };
 
 /** All that following needs to resume. It starts zeroed, and points to no block. */
@@ -32,7 +34,7 @@ struct pd_etm_flow_state {
 	bool has_pc;
 	/* A step that waits for its address. */
 	uint8_t pending_type;
-	uint16_t pending_detail;
+	uint8_t pending_detail;
 	uint32_t pending_size;
 	uint64_t pending_pc;
 	struct pd_etm_owner pending_owner;
@@ -50,14 +52,27 @@ struct pd_etm_flow {
 	/* Gets each batch of steps. Without it they are only counted. */
 	void (*visit)(void *context, const struct pd_etm_step *steps, size_t count);
 	void *context;
+	bool tallies; /* A range may be counted in its block, in place of being a step. */
 	uint64_t total;
 	size_t count;
-	struct pd_etm_step steps[PD_ETM_STEP_BATCH + PD_MAX_ATOMS];
+	struct pd_etm_step steps[PD_ETM_STEP_BATCH + PD_ETM_STEP_ROOM];
 };
+
+/** Member by member: GCC would build a compound literal on the stack, and stall on copying it. */
+PD_INLINE void pd_etm_set_range(struct pd_etm_step *step, struct pd_etm_block *block, int32_t tid,
+				bool taken)
+{
+	step->block = block;
+	step->address = 0;
+	step->tid = tid;
+	step->type = PD_STEP_RANGE;
+	step->taken = taken;
+	step->jumped = taken & block->direct;
+}
 
 void pd_etm_flow_flush(struct pd_etm_flow *flow);
 
-/** There is room for PD_MAX_ATOMS steps after this, and after each of the calls below. */
+/** There is room for PD_ETM_STEP_ROOM steps after this, and after each of the calls below. */
 static inline void pd_etm_flow_add(struct pd_etm_flow *flow, struct pd_etm_step step)
 {
 	flow->steps[flow->count++] = step;
@@ -69,7 +84,7 @@ void pd_etm_flow_range(struct pd_etm_flow *flow, struct pd_etm_block *block, boo
 
 /** Holds back an indirect branch or an exception until its address is known. */
 void pd_etm_flow_hold(struct pd_etm_flow *flow, enum pd_etm_step_type type,
-		      struct pd_etm_block *block, uint16_t detail);
+		      struct pd_etm_block *block, uint8_t detail);
 
 /** Completes the step that was held back, if there is one. */
 void pd_etm_flow_arrive(struct pd_etm_flow *flow, uint64_t pc);

@@ -245,8 +245,8 @@ static enum pd_etm_packet_type read_exception(struct reading *r)
 		r->at++;
 		return parser->exception ? PD_PACKET_TRANSACTION_FAILURE : PD_PACKET_RESET;
 	}
-	if (info & 0x80)
-		parser->exception |= (*r->at++ & 0x1f) << 5;
+	/* The high bits of the number are only for the M profile, which Linux does not trace. */
+	r->at += info >> 7;
 	return PD_PACKET_EXCEPTION;
 }
 
@@ -438,6 +438,17 @@ void pd_etm_parse(struct pd_etm_parser *parser, struct pd_etm_input *input,
 	packet->offset = pd_etm_input_offset(input);
 	packet->bytes = (struct pd_bytes){ start, (size_t)(r.at - start) };
 	input->next = r.at;
+}
+
+bool pd_etm_parse_address(struct pd_etm_parser *parser, struct pd_etm_input *input)
+{
+	struct pd_etm_packet packet;
+	struct reading r = { input->next + 1, parser, .packet = &packet };
+	if (input->end - input->next < PD_ETM_MAX_PACKET || *input->next >> 4 != 0x9 ||
+	    !read_address(&r, *input->next & 0xf))
+		return false;
+	input->next = r.at;
+	return true;
 }
 
 struct pd_etm_packet pd_etm_end_packet(const struct pd_etm_input *input)

@@ -59,7 +59,7 @@ struct pd_etm_parser {
 	struct pd_etm_context context;
 	uint32_t cycle_threshold;
 
-	uint16_t exception;
+	uint8_t exception;
 	bool exception_at_target; /* Its address is also where the last branch went. */
 	bool informed;		  /* A TRACE_INFO has come since the last loss. */
 	enum __attribute__((packed)) {
@@ -95,6 +95,9 @@ extern const struct pd_etm_atoms pd_etm_atom_headers[0x100 - PD_FIRST_ATOM_HEADE
 /** Reads the packet at input->next, which is before input->limit. */
 void pd_etm_parse(struct pd_etm_parser *parser, struct pd_etm_input *input,
 		  struct pd_etm_packet *packet);
+
+/** A short cut for a synchronised parser: reads the next packet only if it is a plain address. */
+bool pd_etm_parse_address(struct pd_etm_parser *parser, struct pd_etm_input *input);
 
 /** The END packet, for an input that has had its last fill. */
 struct pd_etm_packet pd_etm_end_packet(const struct pd_etm_input *input);

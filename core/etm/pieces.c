@@ -117,7 +117,8 @@ static bool plan_run(struct pd_step *step)
 	if (!decoder)
 		return false;
 	pd_etm_decoder_make_room(decoder);
-	decoder->visitor = (struct pd_etm_visitor){ plan->depth, run, .packet = count_damage };
+	decoder->visitor = (struct pd_etm_visitor){ plan->depth, run, .tallies = true,
+						    .packet = count_damage };
 	bool ok = pd_etm_decoder_open(decoder, plan->capture, &plan->cpu->runs.items[step->index],
 				      NULL, UINT64_MAX, step->job) &&
 		  mark_run(decoder, run, &step->job->error);

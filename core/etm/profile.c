@@ -102,7 +102,7 @@ static bool add_block(struct lane *lane, struct pd_etm_block *block, struct pd_j
 	if (runs &&
 	    !add_pair(lane, block, false, pd_etm_address(block->pc), block->last, runs, job))
 		return false;
-	if (!taken || block->kind < PD_INSTRUCTION_JUMP || block->indirect)
+	if (!taken || !block->direct)
 		return true;
 	return add_pair(lane, block, true, block->last, pd_etm_address(block->target), taken, job);
 }
@@ -143,7 +143,8 @@ static bool count_run(struct pd_step *step)
 	struct pd_etm_decoder *decoder = lane->decoder;
 	if (!decoder)
 		return false;
-	decoder->visitor = (struct pd_etm_visitor){ PD_ETM_STEPS, lane, .steps = count_steps };
+	decoder->visitor = (struct pd_etm_visitor){ PD_ETM_STEPS, lane, .tallies = true,
+						    .steps = count_steps };
 	if (!pd_etm_decoder_open(decoder, builder->capture, run, NULL, UINT64_MAX, step->job))
 		return false;
 	while (pd_etm_decoder_advance(decoder)) {

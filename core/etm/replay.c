@@ -10,6 +10,7 @@ struct replay {
 	struct pd_etm_flow_state *state;
 	const struct pd_etm_parser *parser;
 	const struct pd_etm_input *input;
+	const uint8_t *start;	    /* Of the packets at hand. */
 	struct pd_etm_block *block; /* If set, it is next and stands in for state->pc. */
 };
 
@@ -44,7 +45,8 @@ static struct pd_etm_block *look_up(struct replay *r)
 	go_on(r);
 	if (r->state->has_pc && r->parser->context.known)
 		return pd_etm_block_at(r->flow->code, r->state->owner, r->state->pc);
-	pd_etm_flow_lose(r->flow, PD_GAP_NO_ADDRESS, pd_etm_input_offset(r->input) - 1);
+	pd_etm_flow_lose(r->flow, PD_GAP_NO_ADDRESS,
+			 pd_etm_input_offset(r->input) - (uint64_t)(r->input->next - r->start));
 	return NULL;
 }
 
@@ -62,7 +64,7 @@ static struct pd_etm_block *enter(struct replay *r)
 }
 
 /** Leaves a block that has no successor for the atom yet, and gives it one if it can have one. */
-static struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *block, bool taken)
+PD_INLINE struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *block, bool taken)
 {
 	bool branched = taken && block->kind >= PD_INSTRUCTION_JUMP;
 	bool pushes =
@@ -85,23 +87,57 @@ static struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *block, 
 	return next;
 }
 
-/** Nearly all the time goes here. */
-PD_INLINE void follow_atoms(struct replay *r, struct pd_etm_atoms atoms)
+/** Nearly all the time goes here. `tally` is a constant: see pd_etm_flow.tallies. */
+PD_INLINE void follow_atoms(struct replay *r, uint64_t atoms, size_t count, bool tally)
 {
 	struct pd_etm_flow *flow = r->flow;
 	struct pd_etm_block *block = r->block;
 	int32_t tid = r->state->owner.tid;
-	for (; atoms.count; atoms.count--, atoms.taken >>= 1) {
-		if (!block && !(block = enter(r)))
-			break;
-		bool taken = atoms.taken & 1;
-		flow->steps[flow->count++] =
-			(struct pd_etm_step){ block, 0, tid, PD_STEP_RANGE, taken };
-		block = block->next[taken] ?: leave(r, block, taken);
+	while (count && (block || (block = enter(r)))) {
+		struct pd_etm_step *step = flow->steps + flow->count;
+		struct pd_etm_block *left;
+		size_t before = count;
+		size_t taken;
+		do {
+			taken = atoms & 1;
+			if (tally)
+				block->counts[taken]++;
+			else
+				pd_etm_set_range(step++, block, tid, taken);
+			left = block;
+			block = block->next[taken];
+			atoms >>= 1;
+		} while (--count && block);
+		flow->count = (size_t)(step - flow->steps);
+		flow->total += tally ? before - count : 0;
+		if (flow->count >= PD_ETM_STEP_BATCH)
+			pd_etm_flow_flush(flow);
+		block = block ?: leave(r, left, taken);
 	}
 	r->block = block;
-	if (flow->count >= PD_ETM_STEP_BATCH)
-		pd_etm_flow_flush(flow);
+}
+
+/** Takes as many atom packets as a word holds, since the end of each loop is mispredicted. */
+PD_INLINE void follow_atom_packets(struct replay *r, struct pd_etm_input *input, bool tally)
+{
+	const uint8_t *next = input->next;
+	const uint8_t *limit = input->limit;
+	uint64_t atoms = 0;
+	size_t count = 0;
+	do {
+		struct pd_etm_atoms more = pd_etm_atom_headers[*next++ - PD_FIRST_ATOM_HEADER];
+		atoms |= (uint64_t)more.taken << count;
+		count += more.count;
+	} while ((*next >= PD_FIRST_ATOM_HEADER) & (next < limit) &
+		 (count <= PD_ETM_STEP_ROOM - PD_MAX_ATOMS));
+	r->start = input->next;
+	input->next = next;
+	follow_atoms(r, atoms, count, tally);
+}
+
+static void follow_atom(struct replay *r, bool taken)
+{
+	follow_atoms(r, taken, 1, false);
 }
 
 /** The branch at this address was taken, and none before it. */
@@ -113,14 +149,14 @@ static void follow_source(struct replay *r, uint64_t pc)
 		if (!r->block || r->block->last > source)
 			break;
 		bool arrived = r->block->last == source;
-		follow_atoms(r, (struct pd_etm_atoms){ arrived, 1 });
+		follow_atom(r, arrived);
 		if (arrived)
 			return;
 	}
 	if (r->block)
 		pd_etm_flow_lose_at(r->flow, PD_GAP_INCONSISTENT, r->block);
 	set_pc(r, pc);
-	follow_atoms(r, (struct pd_etm_atoms){ 1, 1 });
+	follow_atom(r, true);
 }
 
 /** Runs the start of the next block: an exception cannot lie past a branch that had no atom. */
@@ -191,24 +227,51 @@ static void follow_packet(struct replay *r, const struct pd_etm_packet *packet)
 	}
 }
 
+/** The usual way on from an indirect branch that has just been taken: a plain address. */
+PD_INLINE void follow_target(struct replay *r, uint64_t pc)
+{
+	struct pd_etm_block *from = r->flow->pending;
+	struct pd_etm_block **known = &r->flow->code->targets[pc / 4 % PD_ETM_TARGETS];
+	r->state->pending_type = PD_STEP_NONE;
+	pd_etm_flow_add(r->flow, (struct pd_etm_step){ from, pd_etm_address(pc),
+						       r->state->owner.tid, PD_STEP_INDIRECT });
+	set_pc(r, pc);
+	if (!*known || (*known)->pc != pc || (*known)->window != from->window)
+		*known = pd_etm_block_at(r->flow->code, r->state->owner, pc);
+	if (*known && !(*known)->gap)
+		r->block = *known;
+}
+
+PD_INLINE void follow_packets(struct replay *r, struct pd_etm_parser *parser,
+			      struct pd_etm_input *input, bool tally)
+{
+	struct pd_etm_packet packet;
+	while (input->next < input->limit) {
+		if (*input->next >= PD_FIRST_ATOM_HEADER && parser->state == PD_PARSER_SYNCED) {
+			follow_atom_packets(r, input, tally);
+			if (r->state->pending_type == PD_STEP_INDIRECT &&
+			    pd_etm_parse_address(parser, input))
+				follow_target(r, parser->addresses[0]);
+
+		} else {
+			r->start = input->next;
+			pd_etm_parse(parser, input, &packet);
+			follow_packet(r, &packet);
+		}
+	}
+}
+
 void pd_etm_replay(struct pd_etm_flow *flow, struct pd_etm_parser *parser,
 		   struct pd_etm_input *input)
 {
 	struct replay r = { flow, &flow->state, parser, input };
-	struct pd_etm_packet packet;
-	while (input->next < input->limit) {
-		uint8_t header = *input->next;
-		if (header >= PD_FIRST_ATOM_HEADER && parser->state == PD_PARSER_SYNCED) {
-			input->next++;
-			follow_atoms(&r, pd_etm_atom_headers[header - PD_FIRST_ATOM_HEADER]);
-		} else {
-			pd_etm_parse(parser, input, &packet);
-			follow_packet(&r, &packet);
-		}
-	}
+	if (flow->tallies)
+		follow_packets(&r, parser, input, true);
+	else
+		follow_packets(&r, parser, input, false);
 	settle(&r);
 	if (input->last) {
-		packet = pd_etm_end_packet(input);
+		struct pd_etm_packet packet = pd_etm_end_packet(input);
 		follow_packet(&r, &packet);
 		pd_etm_flow_break(flow);
 	}

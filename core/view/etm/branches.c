@@ -1,11 +1,25 @@
 /* `branches` and `ranges`. A block's line hardly ever changes, so the block keeps its text. */
-#include <stdio.h>
-
 #include "view/etm/files.h"
 
 enum view {
 	BRANCHES,
 	RANGES
+};
+
+enum {
+	MAX_HEAD = 112, /* All that comes before the place. */
+	STRIDE = 128,	/* Most lines are copied as one piece of this size. */
+};
+
+struct pd_etm_line {
+	/* What the text was made for. */
+	uint64_t address;
+	int32_t tid;
+	uint32_t size;
+	char *text; /* It ends where the room for it does, so the place never moves. */
+	uint32_t place_size;
+	uint32_t taken_at; /* In a range's text: its digit is filled in for each line. */
+	char room[];
 };
 
 /** file=, and symbol= if there is one. */
@@ -22,9 +36,9 @@ static void put_place(struct pd_etm_writer *writer, struct pd_sink *sink,
 		pd_put_text(sink, "symbol", place.symbol->name);
 }
 
-/** Everything after the thread, with the newline. */
-static struct pd_bytes make_label(struct pd_etm_writer *writer, struct pd_etm_block *block,
-				  enum view view)
+/** A line that has only its place and its newline so far. */
+static struct pd_etm_line *add_line(struct pd_etm_writer *writer, const struct pd_etm_block *block,
+				    enum view view)
 {
 	struct pd_etm_code *code = &writer->decoder->code;
 	struct pd_out out = { 0 };
@@ -36,64 +50,81 @@ static struct pd_bytes make_label(struct pd_etm_writer *writer, struct pd_etm_bl
 	pd_end_line(&sink);
 	if (out.failed)
 		pd_fail_memory(&writer->job->error);
-	size_t known = code->labels.list.count;
-	struct pd_bytes text = { (const uint8_t *)out.data, out.size };
-	size_t number = pd_failed(&writer->job->error)
-				? PD_NO_NAME
-				: pd_names_add(&code->labels, text, &writer->job->error);
+	size_t size = sizeof(struct pd_etm_line) + MAX_HEAD + PD_MAX(out.size, STRIDE);
+	struct pd_etm_line *line = NULL;
+	if (!pd_failed(&writer->job->error))
+		line = pd_arena_allocate(&code->arena, size, &writer->job->error);
+	if (line) {
+		memcpy(line->room + MAX_HEAD, out.data, out.size);
+		line->place_size = (uint32_t)out.size;
+		code->line_bytes += size;
+	}
 	pd_out_deinit(&out);
-	if (number == PD_NO_NAME)
-		return pd_bytes_of("\n");
-	code->label_bytes += number == known ? text.size : 0;
-	block->labels[view] = code->labels.list.items[number];
-	return block->labels[view];
+	return line;
 }
 
-/** " tid=N", which rarely changes from one line to the next. */
-struct thread_text {
-	int32_t tid;
-	size_t size;
-	char text[24];
-};
-
-static void spell_thread(struct thread_text *thread, int32_t tid)
+PD_INLINE void put_address(struct pd_out *out, const char *key, uint64_t address)
 {
-	thread->tid = tid;
-	thread->size = (size_t)snprintf(thread->text, sizeof(thread->text), " tid=%" PRId32, tid);
+	pd_out_string(out, key);
+	pd_out_hex(out, address);
 }
 
-PD_INLINE void end_line(struct pd_etm_writer *writer, struct pd_out *out,
-			struct thread_text *thread, const struct pd_etm_step *step, enum view view)
+/** Makes the block's line fit the step. NULL on failure. */
+static struct pd_etm_line *update_line(struct pd_etm_writer *writer, const struct pd_etm_step *step,
+				       enum view view)
 {
+	static const char *const kinds[] = { " kind=jump", " kind=call", " kind=return" };
 	struct pd_etm_block *block = step->block;
-	if (thread->tid != step->tid)
-		spell_thread(thread, step->tid);
-	struct pd_bytes label = block->labels[view];
-	if (!label.size)
-		label = make_label(writer, block, view);
-	char *at = pd_out_room(out, thread->size + label.size);
-	if (at) {
-		memcpy(at, thread->text, sizeof(thread->text));
-		memcpy(at + thread->size, label.data, label.size);
+	struct pd_etm_line *line = block->lines[view] ?: add_line(writer, block, view);
+	block->lines[view] = line;
+	if (!line)
+		return NULL;
+	char room[MAX_HEAD + 2 * PD_OUT_SLACK];
+	struct pd_out head = { room, .capacity = sizeof(room) };
+	if (view == BRANCHES) {
+		put_address(&head, "from=0x", block->last);
+		put_address(&head, " to=0x",
+			    block->indirect ? step->address : pd_etm_address(block->target));
+		pd_out_string(&head, kinds[block->kind - PD_INSTRUCTION_JUMP]);
+	} else {
+		put_address(&head, "start=0x", pd_etm_address(block->pc));
+		put_address(&head, " end=0x", block->last);
+		pd_out_string(&head, " instructions=");
+		pd_out_uint(&head, block->instructions);
+		pd_out_string(&head, " taken=0");
+		line->taken_at = (uint32_t)head.size - 1;
 	}
-	out->size += thread->size + label.size;
+	pd_out_string(&head, " tid=");
+	pd_out_int(&head, step->tid);
+	line->address = step->address;
+	line->tid = step->tid;
+	line->size = (uint32_t)head.size + line->place_size;
+	line->text = memcpy(line->room + MAX_HEAD - head.size, room, head.size);
+	return line;
 }
 
-/** Two addresses; the keys come with their punctuation. */
-PD_INLINE void begin_line(struct pd_out *out, const char *first_key, uint64_t first,
-			  const char *second_key, uint64_t second)
+PD_INLINE bool is_taken(const struct pd_etm_step *step)
 {
-	size_t first_size = pd_hex_length(first);
-	size_t second_size = pd_hex_length(second);
-	size_t size = strlen(first_key) + first_size + strlen(second_key) + second_size;
-	char *at = pd_out_room(out, size);
-	if (at) {
-		at = mempcpy(at, first_key, strlen(first_key));
-		pd_format_hex(at, first, first_size);
-		at = mempcpy(at + first_size, second_key, strlen(second_key));
-		pd_format_hex(at, second, second_size);
-	}
+	return step->taken & (step->block->kind >= PD_INSTRUCTION_JUMP);
+}
+
+PD_INLINE void write_line(struct pd_etm_writer *writer, struct pd_out *out,
+			  const struct pd_etm_step *step, enum view view)
+{
+	const struct pd_etm_line *line = step->block->lines[view];
+	if (!line || line->address != step->address || line->tid != step->tid)
+		line = update_line(writer, step, view);
+	if (!line)
+		return;
+	size_t size = line->size;
+	char *at = pd_out_room(out, size + STRIDE);
 	out->size += size;
+	if (at && size <= STRIDE)
+		memcpy(at, line->text, STRIDE);
+	else if (at)
+		memcpy(at, line->text, size);
+	if (at && view == RANGES)
+		at[line->taken_at] = (char)('0' + is_taken(step));
 }
 
 static void write_gap(struct pd_etm_writer *writer, const struct pd_etm_step *step)
@@ -122,46 +153,26 @@ static void write_exception(struct pd_etm_writer *writer, const struct pd_etm_st
 	pd_end_line(sink);
 }
 
-static bool is_taken(const struct pd_etm_step *step)
-{
-	return step->taken & (step->block->kind >= PD_INSTRUCTION_JUMP);
-}
-
 static void write_branches(void *context, const struct pd_etm_step *steps, size_t count)
 {
-	static const char kinds[][16] = { " kind=jump", " kind=call", " kind=return" };
 	struct pd_etm_writer *writer = context;
 	struct pd_out *out = writer->sink.out;
-	struct thread_text thread;
-	spell_thread(&thread, steps->tid);
 	/* Whether a branch was taken is hard to predict, so the others are dropped without a jump.
 	 */
-	const struct pd_etm_step *kept[PD_ETM_STEP_BATCH + PD_MAX_ATOMS];
+	uint16_t kept[PD_ETM_STEP_BATCH + PD_ETM_STEP_ROOM];
 	size_t lines = 0;
-	for (const struct pd_etm_step *step = steps; step < steps + count; step++) {
-		kept[lines] = step;
-		lines += step->type != PD_STEP_RANGE || (is_taken(step) & !step->block->indirect);
+	for (size_t i = 0; i < count; i++) {
+		kept[lines] = (uint16_t)i;
+		lines += (steps[i].type != PD_STEP_RANGE) | steps[i].jumped;
 	}
 	for (size_t i = 0; i < lines; i++) {
-		const struct pd_etm_step *step = kept[i];
-		const struct pd_etm_block *block = step->block;
-		if (step->type == PD_STEP_GAP) {
-			write_gap(writer, step);
-		} else if (step->type == PD_STEP_EXCEPTION) {
+		const struct pd_etm_step *step = &steps[kept[i]];
+		if (step->type <= PD_STEP_INDIRECT)
+			write_line(writer, out, step, BRANCHES);
+		else if (step->type == PD_STEP_EXCEPTION)
 			write_exception(writer, step);
-		} else {
-			/* A direct branch's step has no address, and an indirect one's block no
-			 * target. */
-			uint64_t to = step->address | pd_etm_address(block->target);
-			begin_line(out, "from=0x", block->last, " to=0x", to);
-			char *at = pd_out_room(out, sizeof(kinds[0]));
-			if (at)
-				memcpy(at, kinds[block->kind - PD_INSTRUCTION_JUMP],
-				       sizeof(kinds[0]));
-			out->size +=
-				strlen(" kind=jump") + 2 * (block->kind == PD_INSTRUCTION_RETURN);
-			end_line(writer, out, &thread, step, BRANCHES);
-		}
+		else
+			write_gap(writer, step);
 	}
 }
 
@@ -169,20 +180,11 @@ static void write_ranges(void *context, const struct pd_etm_step *steps, size_t 
 {
 	struct pd_etm_writer *writer = context;
 	struct pd_out *out = writer->sink.out;
-	struct thread_text thread;
-	spell_thread(&thread, steps->tid);
 	for (const struct pd_etm_step *step = steps; step < steps + count; step++) {
-		const struct pd_etm_block *block = step->block;
-		if (step->type == PD_STEP_GAP)
+		if (step->type == PD_STEP_RANGE)
+			write_line(writer, out, step, RANGES);
+		else if (step->type == PD_STEP_GAP)
 			write_gap(writer, step);
-		if (step->type != PD_STEP_RANGE)
-			continue;
-		begin_line(out, "start=0x", pd_etm_address(block->pc), " end=0x", block->last);
-		pd_out_string(out, " instructions=");
-		pd_out_uint(out, block->instructions);
-		pd_out_string(out, " taken=");
-		pd_out_char(out, (char)('0' + is_taken(step)));
-		end_line(writer, out, &thread, step, RANGES);
 	}
 }
 
