@@ -88,6 +88,36 @@ PY
 	assert_equal "$(cut -d ' ' -f 1 "$MNT/etm/cpu0/ranges" | sed 's/start=.*/range/' | xargs)" 'range range gap=no-path range'
 }
 
+@test "on random code, the replay and OpenCSD agree, also once the cache of blocks overflows" {
+	local isa
+	for isa in a64 a32 t32; do
+		build_trace perf.data $isa <<'PY'
+pick = random.Random(ARGS[0])
+path, addresses = random_program("random", ARGS[0], pick, 150_000 if ARGS[0] == "a64" else 20_000)
+unit = Encoder()
+unit.context = bytes([0xa0 | (ARGS[0] == "a64") << 4, 7, 0, 0, 0])
+for address in addresses:
+    unit.put_address(address, ARGS[0] == "t32")
+    unit.atoms = "".join(pick.choices("EN", k=2))
+unit.put(b"")
+recorder = Recorder(c, [unit])
+offset, start, size = code_segment(path)
+recorder.map(7, Mapping(start, size, offset, path))
+recorder.stretch(unit.data, flags=UNFORMATTED)
+PY
+		mount_perffs perf.data
+		assert_opencsd_agrees cpu0
+		assert_equal "$(awk '/^F/ { sum += $4 } END { print sum }' "$MNT/etm/profile/bolt")" "$(grep -c ^start "$MNT/etm/cpu0/ranges")"
+	done
+}
+
+@test "the demo's trace decodes whole" {
+	mount_perffs "$TESTS/fixtures/demo-etm/perf.data" "symfs=$TESTS/fixtures/demo-etm"
+	assert_match "$MNT/etm/cpu0/branches" 'kind=call tid=7 file=/opt/demo/walk symbol=sort$'
+	assert_equal "$(gaps "$MNT/etm/cpu0/branches")" ''
+	assert_opencsd_agrees cpu0
+}
+
 @test "perf finds the same branches" {
 	local program
 	for program in walk arm linked; do
@@ -213,7 +243,7 @@ c.build_id(build_id(a64.path), "[kernel.kallsyms]", mode="kernel")
 recorder.process(7, walk)
 unit.run(a64.moved(kernel - text, "[kernel.kallsyms]"), 7, level=1)
 unit.run(walk.instructions, 7)
-unit.run(a64.moved(module - text, "[little]"), 7, level=1)
+unit.run(a64.moved(module - text, "[little]"), 7, level=1, as_handler=True)
 recorder.stretch(frames([(unit.trace_id, unit.data)]))
 expect(unit)
 PY
@@ -268,6 +298,19 @@ PY
 		cmp <(tail -c $((size / 3)) whole) <(tail -c $((size / 3)) "$MNT/etm/cpu0/$file")
 		assert_equal "$(stat -c %s "$MNT/etm/cpu0/$file")" "$size"
 	done
+}
+
+@test "a trace whose marks go to a temporary file reads the same" {
+	build_trace perf.data <<'PY'
+unit = Encoder(ete=True)
+recorder = Recorder(c, [unit])
+recorder.process(7, walk)
+for _ in range(2):
+    recorder.stretch(unit.run(walk.instructions, 7).restart() + b"\x70" * (9 << 20), flags=UNFORMATTED)
+expect(unit)
+PY
+	mount_perffs perf.data
+	assert_flow cpu0
 }
 
 @test "config, frames and packets spell out what is recorded" {

@@ -33,7 +33,7 @@ PY
 }
 
 @test "code for another machine is not used, even with no build ID to tell" {
-	build_trace perf.data "$PERFFS" <<'PY'
+	build_trace perf.data <<'PY'
 unit = Encoder().run(a64.instructions, 7, is_64_bit=False)
 recorder = Recorder(c, [unit])
 c.mmap2(7, 7, *a64.mappings[0])
@@ -78,6 +78,19 @@ PY
 	assert_ends_right "$(sed '1,/^gap=bad/d' "$MNT/etm/cpu0/ranges" | wc -l)"
 	(($(wc -l <expected.ranges) - $(wc -l <"$MNT/etm/cpu0/ranges") < 1500))
 	assert_match "$MNT/problems" 'kind=malformed area=etm subject=cpu0 cause="bad packets: 1, the first at 0x4d'
+}
+
+@test "zeros in place of trace are a gap, even right before a synchronisation point" {
+	build_trace perf.data <<'PY'
+unit = Encoder(ete=True)
+recorder = Recorder(c, [unit])
+recorder.process(7, a64)
+recorder.stretch(bytes(40).join(unit.run(a64.instructions, 7).restart() for _ in range(2)) + bytes(5), flags=UNFORMATTED)
+expect(unit)
+PY
+	mount_perffs perf.data
+	assert_equal "$(gaps "$MNT/etm/cpu0/ranges")" bad-packet
+	assert_same expected.ranges <(grep -v ^gap "$MNT/etm/cpu0/ranges" | without_symbols)
 }
 
 @test "lost, overwritten, truncated and overflowed trace each leave a gap" {

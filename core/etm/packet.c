@@ -378,17 +378,18 @@ static void lose_context(struct pd_etm_parser *parser)
 	parser->context = (struct pd_etm_context){ 0 };
 }
 
-static enum pd_etm_packet_type reject(struct reading *r, const uint8_t *start)
+static enum pd_etm_packet_type reject(struct reading *r, const struct pd_etm_input *input)
 {
 	struct pd_etm_parser *parser = r->parser;
+	const uint8_t *start = input->next;
 	size_t zeros = count_zeros(start);
 	*r->packet = (struct pd_etm_packet){ .gap = PD_GAP_BAD_PACKET };
 	lose_context(parser);
 	r->at = start + 1;
 	parser->state = PD_PARSER_LOST;
-	if (zeros > ASYNC_ZEROS) {
+	/* With no AUX record to give the size, the trace ends in its payload's padding. */
+	if (input->last && pd_all_zero((struct pd_bytes){ start, (size_t)(input->end - start) })) {
 		r->packet->gap = PD_GAP_NONE;
-		parser->state = PD_PARSER_FRESH;
 		return PD_PACKET_UNSYNCED;
 	}
 	/* Garbage that passed for a packet may have swallowed the start of an ASYNC. */
@@ -432,7 +433,7 @@ void pd_etm_parse(struct pd_etm_parser *parser, struct pd_etm_input *input,
 		type = PD_PACKET_INCOMPLETE;
 		r.at = input->end;
 	} else if (type == PD_PACKET_BAD) {
-		type = reject(&r, start);
+		type = reject(&r, input);
 	}
 	packet->type = type;
 	packet->offset = pd_etm_input_offset(input);

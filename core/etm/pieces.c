@@ -7,6 +7,7 @@ enum {
 	PIECE_LINES = 12 << 10,
 	PIECE_BYTES = 1 << 20, /* Of the stretch, most of which may belong to other CPUs. */
 	MAX_WARM_UP_PIECES = 32,
+	SPILL_ABOVE = 16 << 20, /* The marks of a larger trace go to a temporary file. */
 };
 
 /** The decoders that are not in use. */
@@ -65,7 +66,10 @@ static const enum pd_etm_gap counted_gaps[] = { PD_GAP_BAD_PACKET, PD_GAP_OVERFL
 
 struct run_plan {
 	uint64_t first_piece;
-	PD_VECTOR(struct pd_etm_mark) marks; /* Where its pieces start, apart from the first. */
+	/* Where its pieces start, apart from the first. Once they are spilled, only the count is
+	 * left. */
+	PD_VECTOR(struct pd_etm_mark) marks;
+	uint64_t spilled_at;
 	struct pd_etm_damage damage[PD_COUNT(counted_gaps)];
 };
 
@@ -75,6 +79,8 @@ struct plan {
 	enum pd_etm_depth depth;
 	PD_VECTOR(struct run_plan) runs;
 	uint64_t pieces;
+	struct pd_source spill; /* Its descriptor is -1 if it is not in use. */
+	pthread_mutex_t spilling;
 };
 
 static void count_damage(void *context, const struct pd_etm_packet *packet)
@@ -109,6 +115,20 @@ static bool mark_run(struct pd_etm_decoder *decoder, struct run_plan *run, struc
 	return !pd_failed(err);
 }
 
+static bool spill_marks(struct plan *plan, struct run_plan *run, struct pd_error *err)
+{
+	if (plan->spill.fd < 0 || run->marks.count == 0)
+		return true;
+	pthread_mutex_lock(&plan->spilling);
+	run->spilled_at = plan->spill.size;
+	bool ok = pd_source_append(&plan->spill, run->marks.items,
+				   run->marks.count * sizeof(*run->marks.items), err);
+	pthread_mutex_unlock(&plan->spilling);
+	free(run->marks.items);
+	run->marks.items = NULL;
+	return ok;
+}
+
 static bool plan_run(struct pd_step *step)
 {
 	struct plan *plan = step->context;
@@ -121,7 +141,8 @@ static bool plan_run(struct pd_step *step)
 						    .packet = count_damage };
 	bool ok = pd_etm_decoder_open(decoder, plan->capture, &plan->cpu->runs.items[step->index],
 				      NULL, UINT64_MAX, step->job) &&
-		  mark_run(decoder, run, &step->job->error);
+		  mark_run(decoder, run, &step->job->error) &&
+		  spill_marks(plan, run, &step->job->error);
 	pd_etm_return_decoder(plan->capture, decoder);
 	return ok;
 }
@@ -132,6 +153,7 @@ static void destroy_plan(void *result)
 	pd_each(run, &plan->runs)
 		free(run->marks.items);
 	free(plan->runs.items);
+	pd_source_deinit(&plan->spill);
 	free(plan);
 }
 
@@ -145,7 +167,10 @@ static void *build_plan(struct pd_capture *capture, uint64_t argument, struct pd
 	if (!plan)
 		return NULL;
 	*plan = (struct plan){ capture, &trace->cpus[argument / 2],
-			       argument % 2 ? PD_ETM_STEPS : PD_ETM_PACKETS };
+			       argument % 2 ? PD_ETM_STEPS : PD_ETM_PACKETS, .spill.fd = -1,
+			       .spilling = PTHREAD_MUTEX_INITIALIZER };
+	if (trace->size > SPILL_ABOVE)
+		pd_source_init_temporary(&plan->spill, &job->error);
 	plan->runs.items = pd_allocate(plan->cpu->runs.count, sizeof(struct run_plan), &job->error);
 	plan->runs.count = plan->runs.items ? plan->cpu->runs.count : 0;
 	if (pd_failed(&job->error) ||
@@ -167,21 +192,30 @@ static const struct plan *plan_of(struct pd_capture *capture, size_t cpu, bool r
 	return pd_analyse(capture, &analysis, 2 * cpu + replayed, job);
 }
 
-static const struct pd_etm_mark *start_of(const struct run_plan *run, size_t piece)
+/** Where a piece starts. For the first, that is a mark of zeros. */
+static struct pd_etm_mark start_of(const struct plan *plan, const struct run_plan *run,
+				   size_t piece, struct pd_error *err)
 {
-	return piece ? &run->marks.items[piece - 1] : NULL;
+	struct pd_etm_mark mark = { 0 };
+	if (piece && run->marks.items)
+		mark = run->marks.items[piece - 1];
+	else if (piece)
+		pd_source_read(&plan->spill, run->spilled_at + (piece - 1) * sizeof(mark), &mark,
+			       sizeof(mark), err);
+	return mark;
 }
 
 /**
  * OpenCSD's state cannot be saved, so it starts early enough to have found it again. That takes
  * two landmarks, as the address that belongs to the latest may be still to come.
  */
-static size_t warm_up_piece(const struct run_plan *run, size_t piece)
+static size_t warm_up_piece(const struct plan *plan, const struct run_plan *run, size_t piece,
+			    struct pd_error *err)
 {
+	uint32_t landmarks = start_of(plan, run, piece, err).landmarks;
 	size_t best = piece;
 	for (size_t early = piece; early-- && piece - early <= MAX_WARM_UP_PIECES;) {
-		uint32_t before = early ? start_of(run, early)->landmarks : 0;
-		uint32_t passed = start_of(run, piece)->landmarks - before;
+		uint32_t passed = landmarks - start_of(plan, run, early, err).landmarks;
 		if (passed >= 2)
 			return early;
 		if (passed == 1 && best == piece)
@@ -202,12 +236,17 @@ bool pd_etm_decode_piece(struct pd_etm_decoder *decoder, struct pd_capture *capt
 		return *past_end;
 	const struct run_plan *run = pd_last_at_most(&plan->runs, first_piece, piece);
 	piece -= run->first_piece;
-	size_t first = replayed || depth == PD_ETM_PACKETS ? piece : warm_up_piece(run, piece);
-	uint64_t begin = piece ? start_of(run, piece)->position.taken : 0;
-	uint64_t stop =
-		piece < run->marks.count ? run->marks.items[piece].position.taken : UINT64_MAX;
-	if (!pd_etm_decoder_open(decoder, capture, &plan->cpu->runs.items[run - plan->runs.items],
-				 start_of(run, first), stop, job))
+	struct pd_error *err = &job->error;
+	size_t first =
+		replayed || depth == PD_ETM_PACKETS ? piece : warm_up_piece(plan, run, piece, err);
+	struct pd_etm_mark mark = start_of(plan, run, first, err);
+	uint64_t begin = start_of(plan, run, piece, err).position.taken;
+	uint64_t stop = UINT64_MAX;
+	if (piece < run->marks.count)
+		stop = start_of(plan, run, piece + 1, err).position.taken;
+	if (pd_failed(err) ||
+	    !pd_etm_decoder_open(decoder, capture, &plan->cpu->runs.items[run - plan->runs.items],
+				 first ? &mark : NULL, stop, job))
 		return false;
 	do {
 		pd_etm_decoder_make_room(decoder);

@@ -97,6 +97,7 @@ static bool add_run(struct survey *survey, struct pd_etm_cpu *cpu,
 	if (size == 0)
 		run.stretch.span.size = 0;
 	cpu->size += size;
+	survey->trace->size += size;
 	cpu->slices += (run.stretch.span.size + PD_ETM_SLICE - 1) / PD_ETM_SLICE;
 	return pd_push(&cpu->runs, run, &survey->job->error);
 }

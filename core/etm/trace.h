@@ -29,6 +29,7 @@ struct pd_etm_cpu {
 struct pd_etm_trace {
 	struct pd_etm_header header;
 	struct pd_etm_cpu *cpus; /* One for each unit. */
+	uint64_t size;		 /* Of all their bytes. */
 	pd_buffer slice_ids;	 /* The formatter's current source where each slice starts. */
 	struct pd_problems problems;
 };

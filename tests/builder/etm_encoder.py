@@ -131,7 +131,7 @@ class Encoder:
         self.block = []
 
     def exception(self, name, address, instruction, at_target=False):
-        """The handler is not traced."""
+        """Its handler is not traced, unless the next run says so."""
         self.end_range(False)
         self.put(bytes([0x06, EXCEPTIONS[name] << 1 | (0x40 if at_target else 1)]))
         self.put_address(address, instruction.thumb)
@@ -171,13 +171,18 @@ class Encoder:
         if needs_address or (self.context_is_due and not (self.late_address and self.random.random() < 0.7)):
             self.put_address(target.address, target.thumb)
 
-    def run(self, instructions, tid, is_64_bit=True, level=0):
+    def run(self, instructions, tid, is_64_bit=True, level=0, as_handler=False):
         """Traces instructions that ran in a row, leaving out any after the last branch or system call."""
         self.tid = tid
         self.block = []
         thread = struct.pack("<I", tid) if self.context_ids else b""
         self.context = bytes([level | is_64_bit << 4 | 0x20 | bool(thread) * (0x40 if self.vmid else 0x80)]) + thread
-        self.trace_on(instructions[0])
+        if as_handler:  # Of the exception that the last run ended with.
+            self.branches[-1] = self.branches[-1].replace("to=0x0", f"to={instructions[0].address:#x}")
+            self.context_is_due = True
+            self.put_address(instructions[0].address, False)
+        else:
+            self.trace_on(instructions[0])
         for instruction, target in zip(instructions, [*instructions[1:], None]):
             if self.interrupts and self.random.random() < self.interrupts:
                 self.exception("irq", instruction.address, instruction)

@@ -27,6 +27,8 @@ KINDS = [
     (r"br |bx |tb[bh] |\w+ pc,", "jump", True),
     (rf"(b\.?{CONDITION}?(\.[nw])?|[ct]bn?z) ", "jump", False),
 ]
+# objdump lets some pass that the architecture leaves unpredictable.
+UNSOUND = re.compile(r"undefined|unpredictable|illegal|\t(ldrd|strd)\w*\tpc|\tmsr", re.I)
 
 
 def output_of(*command):
@@ -43,6 +45,32 @@ def assemble(out, source, tools):
     output_of(tools + "as", "-o", f"{out}.o", PROGRAMS / source)
     output_of(tools + "ld", "--build-id", "-e", "start", "-z", "max-page-size=4096", "-o", out, f"{out}.o")
     return out
+
+
+def random_word(isa, pick):
+    word = pick.getrandbits(32)
+    if isa == "a64":
+        return f".inst {word & 0xe3ffffff | 0x14000000 if pick.random() < 0.5 else word}"
+    if isa == "a32":
+        return f".inst {word}"
+    if word < 0xe8000000 and pick.random() < 0.7:
+        return f".inst.n {word >> 16}"
+    return f".inst.w {word & 0x07ffffff | pick.randrange(0x1d, 0x20) << 27}"
+
+
+def random_program(out, isa, pick, count):
+    """Random instructions, less those that objdump finds fault with. Returns its path, and their addresses."""
+    tools = A64 if isa == "a64" else A32
+    head = {"a64": "", "a32": ".arm", "t32": ".syntax unified; .thumb"}[isa] + "\n.global start\nstart:"
+
+    def listing(words):
+        Path(f"{out}.s").write_text("\n".join([head, *words, *["b ."] * 3, ""]))
+        assemble(out, Path(f"{out}.s").resolve(), tools)
+        return re.findall(r"^ *(\w+):\t(.*)$", output_of(tools + "objdump", "-dz", out), re.M)
+
+    words = [random_word(isa, pick) for _ in range(count)]
+    sound = [word for word, (_, text) in zip(words, listing(words)) if not UNSOUND.search(text)]
+    return str(Path(out).resolve()), [int(address, 16) for address, _ in listing(sound)]
 
 
 def build_id(path):
