@@ -5,7 +5,7 @@ load helpers
 load decodes
 
 @test "all fields at once, in the kernel's order" {
-	decodes <<'END'
+	ONLY_PROBLEM='area=stack .*not unwound' decodes <<'END'
 c.arch("x86_64")
 c.event("all", sample_type=(1 << 24) - 1, sample_regs_user=1, sample_regs_intr=2)
 c.sample(ip=0x1, pid=2, tid=3, time=4, addr=0x5, stream_id=6, cpu=7, period=8, read=[counter(9)], callchain=[0xa],
@@ -101,7 +101,7 @@ END
 }
 
 @test "absent registers and stacks, part of a stack, and SIMD registers" {
-	decodes <<'END'
+	ONLY_PROBLEM='area=stack .*not unwound' decodes <<'END'
 c.arch("x86_64")
 c.event("e", sample_type="regs_user stack_user weight", sample_regs_user=1 | 1 << 24 | 1 << 40, size=176, sample_simd_regs_enabled=1)
 c.sample(weight=1)

@@ -14,8 +14,9 @@
 
 /** Makes room for `wanted` items in all. False, with the error set, when memory runs out. */
 #define pd_reserve(vector, wanted, err)                                                            \
-	((wanted) <= (vector)->capacity || pd_grow(&(vector)->items, &(vector)->capacity,          \
-						   (wanted), sizeof(*(vector)->items), (err)))
+	((wanted) <= (vector)->capacity ||                                                         \
+	 pd_grow(&(vector)->items, &(vector)->capacity, (wanted),                                  \
+		 sizeof(typeof(*(vector)->items)), (err)))
 
 /** Appends an item. False, with the error set, when memory runs out. */
 #define pd_push(vector, item, err)                                                                 \
@@ -27,9 +28,9 @@
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define pd_sort(vector, compare)                                                                   \
-	((vector)->count                                                                           \
-		 ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), (compare))    \
-		 : (void)0)
+	((vector)->count ? qsort((vector)->items, (vector)->count,                                 \
+				 sizeof(typeof(*(vector)->items)), (compare))                      \
+			 : (void)0)
 
 /** -1, 0 or 1, for comparison functions. */
 #define PD_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
