@@ -62,6 +62,21 @@ PY
 	in_both_orders rename_everywhere file early
 }
 
+@test "large stretches are copied right, however far they shift" {
+	local growth
+	for growth in 0 8 1024; do
+		build_pair "$growth" <<'PY'
+import random
+c.event("cycles")
+for _ in range(5):
+    c.mmap(7, 7, 0x1000, 0x1000, 0, edit("/a", "/b" + "x" * int(ARGS[0])))
+    c.auxtrace(random.Random(1).randbytes(700000))
+PY
+		save filenames <<<"/a -> $("$PERFFS" cat expected filenames)"
+		assert_expected
+	done
+}
+
 @test "the report names each change, what is unknown, and what is only mentioned" {
 	rename_everywhere file
 	save_with_sed buildids "s,^a+ /app/server,aa$(printf 'a%.0s' {1..38}) /x,; /libc/d; \$a 0102 /app/server2"

@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 enum {
-	DISK_BLOCK = 4096,
+	PAGE = 4096,
+	LEAST_FAST_SHIFT = 32,
 	BUFFER_SIZE = 256 << 10,
-	PIPE_STEP = 512 << 10,
-	LEAST_KERNEL_COPY = 64 << 10,
+	SHIFTED_STEP = 256 << 10,
+	LEAST_BULK_COPY = 64 << 10,
 	STEP_SIZE = 4 << 20 /* Between write-backs, reports of progress and chances to cancel. */
 };
 
@@ -80,7 +81,14 @@ bool pd_output_write(struct pd_output *output, struct pd_bytes bytes)
 	       (output->pending.count < BUFFER_SIZE || pd_output_flush(output));
 }
 
-/** Like copy_file_range(), through a pipe that holds the whole stretch. */
+/* Three ways to copy a step. Each returns how much it has copied, or -1. */
+typedef ssize_t copier(struct pd_output *output, int fd, off_t from, off_t to, size_t size);
+
+static ssize_t copy_directly(struct pd_output *output, int fd, off_t from, off_t to, size_t size)
+{
+	return copy_file_range(fd, &from, output->fd, &to, size, 0);
+}
+
 static ssize_t copy_through_pipe(struct pd_output *output, int fd, off_t from, off_t to,
 				 size_t size)
 {
@@ -93,41 +101,54 @@ static ssize_t copy_through_pipe(struct pd_output *output, int fd, off_t from, o
 	return taken;
 }
 
-/**
- * copy_file_range() can share blocks, but only those that stay aligned. Others it writes in small
- * steps that straddle pages, which takes twice as long as large, aligned ones from a pipe.
- */
-static bool prefers_pipe(struct pd_output *output, struct pd_extent extent)
+/** Borrows the empty `pending`, at half a page's distance from both the source and the target. */
+static ssize_t copy_through_memory(struct pd_output *output, int fd, off_t from, off_t to,
+				   size_t size)
 {
-	uint64_t to = output->start + output->written;
-	if (extent.size < PIPE_STEP || (to - extent.offset) % DISK_BLOCK == 0)
-		return false;
-	if (!output->has_pipe && pipe2(output->pipe, O_CLOEXEC) == 0) {
-		output->has_pipe = true;
-		fcntl(output->pipe[0], F_SETPIPE_SZ, 2 * PIPE_STEP);
-	}
-	/* This only saves the file system work for each page: a full disk fails the write too. */
-	(void)fallocate(output->fd, FALLOC_FL_KEEP_SIZE, (off_t)to, (off_t)extent.size);
-	return output->has_pipe;
+	uint8_t *room = output->pending.items;
+	room += ((uintptr_t)from + PAGE / 2 - (uintptr_t)room) % PAGE;
+	ssize_t taken = pread(fd, room, size, from);
+	return taken > 0 ? pwrite(output->fd, room, (size_t)taken, to) : -1;
 }
 
-/** Copies what the kernel will. Whatever stops it, copying by hand works or names the cause. */
-static bool copy_in_kernel(struct pd_output *output, const struct pd_source *source,
-			   struct pd_extent *extent)
+/**
+ * copy_file_range() can share blocks that stay aligned. Others it writes in small steps that
+ * straddle pages, which takes twice as long as large, aligned ones from a pipe. And AMD processors
+ * copy at a third of their speed to a place that is just a few bytes further into its page.
+ */
+static copier *choose_copier(struct pd_output *output, struct pd_extent extent)
+{
+	uint64_t to = output->start + output->written;
+	uint64_t shift = (to - extent.offset) % PAGE;
+	if (extent.size < SHIFTED_STEP || shift == 0)
+		return copy_directly;
+	/* This only saves the file system work for each page: a full disk fails the write too. */
+	(void)fallocate(output->fd, FALLOC_FL_KEEP_SIZE, (off_t)to, (off_t)extent.size);
+	struct pd_error no_room = { 0 };
+	if (shift < LEAST_FAST_SHIFT && pd_reserve(&output->pending, SHIFTED_STEP + PAGE, &no_room))
+		return copy_through_memory;
+	if (!output->has_pipe && pipe2(output->pipe, O_CLOEXEC) == 0) {
+		output->has_pipe = true;
+		fcntl(output->pipe[0], F_SETPIPE_SZ, 2 * SHIFTED_STEP);
+	}
+	return output->has_pipe ? copy_through_pipe : copy_directly;
+}
+
+/** Copies for as long as that works. Whatever stops it, copying by hand works or names the cause.
+ */
+static bool copy_in_bulk(struct pd_output *output, const struct pd_source *source,
+			 struct pd_extent *extent)
 {
 	if (output->copies_by_hand)
 		return true;
 	if (!pd_output_flush(output))
 		return false;
-	bool piped = prefers_pipe(output, *extent);
-	size_t step = piped ? PIPE_STEP : STEP_SIZE;
+	copier *copy = choose_copier(output, *extent);
+	size_t step = copy == copy_directly ? STEP_SIZE : SHIFTED_STEP;
 	while (extent->size) {
-		off_t from = (off_t)extent->offset;
-		off_t to = (off_t)(output->start + output->written);
 		size_t size = PD_MIN(extent->size, step - output->written % step);
-		ssize_t copied =
-			piped ? copy_through_pipe(output, source->fd, from, to, size)
-			      : copy_file_range(source->fd, &from, output->fd, &to, size, 0);
+		ssize_t copied = copy(output, source->fd, (off_t)extent->offset,
+				      (off_t)(output->start + output->written), size);
 		output->copies_by_hand = copied <= 0;
 		if (copied <= 0)
 			break;
@@ -145,9 +166,9 @@ static bool copy_by_hand(struct pd_output *output, const struct pd_source *sourc
 	while (extent.size) {
 		if (source != output->window_source ||
 		    extent.offset - output->window_offset >= output->window.count) {
-			struct pd_extent window = { extent.offset,
-						    PD_MIN(source->size - extent.offset,
-							   LEAST_KERNEL_COPY) };
+			struct pd_extent window = {
+				extent.offset, PD_MIN(source->size - extent.offset, LEAST_BULK_COPY)
+			};
 			output->window_source = source;
 			output->window_offset = extent.offset;
 			if (!pd_keep_going(output->job) ||
@@ -171,8 +192,8 @@ bool pd_output_copy(struct pd_output *output, const struct pd_source *source,
 	if (!pd_source_holds(source, extent))
 		return pd_fail(&output->job->error, PD_UNSUPPORTED, extent.offset,
 			       "cannot rewrite: the capture's sections overlap");
-	bool in_kernel = extent.size >= LEAST_KERNEL_COPY && source->fd >= 0 && output->fd >= 0;
-	return (!in_kernel || copy_in_kernel(output, source, &extent)) &&
+	bool in_bulk = extent.size >= LEAST_BULK_COPY && source->fd >= 0 && output->fd >= 0;
+	return (!in_bulk || copy_in_bulk(output, source, &extent)) &&
 	       copy_by_hand(output, source, extent);
 }
 
