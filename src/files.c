@@ -73,9 +73,9 @@ void pfs_on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *i
 		pfs_close_file(filesystem, pfs_handle_of(info));
 }
 
-static void reply_bytes(void *context, const void *data, size_t size)
+static void reply_spans(void *context, const struct iovec *spans, size_t count)
 {
-	fuse_reply_buf(context, data, size);
+	fuse_reply_iov(context, spans, (int)count);
 }
 
 static int copy_bytes(fuse_req_t request, struct pfs_handle *handle, uint64_t offset, size_t size,
@@ -96,7 +96,8 @@ void pfs_on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t offse
 	struct pfs_handle *handle = pfs_handle_of(info);
 	if (handle->file) {
 		struct pd_job job = pfs_job_for(request);
-		if (!pd_file_read(handle->file, (uint64_t)offset, size, reply_bytes, request, &job))
+		if (!pd_file_read_spans(handle->file, (uint64_t)offset, size, reply_spans, request,
+					&job))
 			fuse_reply_err(request,
 				       pfs_read_failure(request, handle->inode->path, &job.error));
 		return;

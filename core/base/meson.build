@@ -4,6 +4,7 @@ core_sources += files(
   'escape.c',
   'gate.c',
   'map.c',
+  'number.c',
   'out.c',
   'pool.c',
   'sink.c',

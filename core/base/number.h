@@ -8,6 +8,7 @@
 #endif
 
 extern const uint64_t pd_powers_of_ten[20];
+extern const uint8_t pd_four_digits[10000][4];
 
 /** The number of the highest set bit; 0 for 0. */
 PD_INLINE size_t pd_top_bit(uint64_t value)
@@ -80,13 +81,9 @@ PD_INLINE void pd_format_hex(char *at, uint64_t value, size_t length)
 /** The last `length` decimal digits, 1 to 8, of a value below 10^8. Scribbles on 8 bytes. */
 PD_INLINE void pd_format_decimal8(char *at, uint32_t value, size_t length)
 {
-	/* Halves, quarters, then digits, each in a lane of its own; the first in the low byte. */
-	uint64_t x = value / 10000 | (uint64_t)(value % 10000) << 32;
-	uint64_t high = (x * 10486 >> 20) & 0x0000007f0000007f;
-	x = high | (x - 100 * high) << 16;
-	high = (x * 103 >> 10) & 0x000f000f000f000f;
-	x = high | (x - 10 * high) << 8;
-	pd_store((uint8_t *)at, 8, false, (x + 0x3030303030303030) >> (64 - 8 * length));
+	uint64_t high = pd_load(pd_four_digits[value / 10000], 4, false);
+	uint64_t low = pd_load(pd_four_digits[value % 10000], 4, false);
+	pd_store((uint8_t *)at, 8, false, (high | low << 32) >> (64 - 8 * length));
 }
 
 /** A value that fits in `length` digits, 1 to 20, with leading zeros. Scribbles on 7 more bytes. */

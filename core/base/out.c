@@ -6,29 +6,6 @@
 
 #include "base/number.h"
 
-const uint64_t pd_powers_of_ten[20] = {
-	1U,
-	10U,
-	100U,
-	1000U,
-	10000U,
-	100000U,
-	1000000U,
-	10000000U,
-	100000000U,
-	1000000000U,
-	10000000000U,
-	100000000000U,
-	1000000000000U,
-	10000000000000U,
-	100000000000000U,
-	1000000000000000U,
-	10000000000000000U,
-	100000000000000000U,
-	1000000000000000000U,
-	10000000000000000000U,
-};
-
 char *pd_out_grow(struct pd_out *out, size_t size)
 {
 	size_t capacity = PD_MAX(out->size + size + 4096, out->capacity + out->capacity / 2);

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -170,6 +171,11 @@ PD_API void pd_file_close(struct pd_file *file);
 PD_API bool pd_file_read(struct pd_file *file, uint64_t offset, size_t size,
 			 void (*use)(void *context, const void *data, size_t size), void *context,
 			 struct pd_job *job);
+
+/** The same in pieces, which spares a copy: at most one for each 16 KB, and two more. */
+PD_API bool pd_file_read_spans(struct pd_file *file, uint64_t offset, size_t size,
+			       void (*use)(void *context, const struct iovec *spans, size_t count),
+			       void *context, struct pd_job *job);
 
 /* Editing */
 

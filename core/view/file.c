@@ -4,7 +4,15 @@
 #include "view/content.h"
 
 enum {
-	MAX_SLOTS = PD_MAX_THREADS + 3
+	MAX_SLOTS = 2 * PD_MAX_THREADS + 1,
+	/* A read that spans chunks takes their buffers along, except for pieces this small. */
+	LARGEST_COPY = 32 << 10,
+};
+
+/** A part of the read that is being answered. */
+struct piece {
+	struct pd_out buffer; /* Stays for later reads. */
+	bool is_copy;
 };
 
 struct slot {
@@ -28,7 +36,9 @@ struct pd_file {
 	size_t count;
 	uint64_t expected; /* Where a reader that goes straight on reads next. */
 	size_t depth;	   /* How many chunks to render ahead; it grows while the reader does so. */
-	pd_buffer joined;  /* For a read that spans chunks. */
+	PD_VECTOR(struct piece) pieces; /* At least as many as there are spans. */
+	PD_VECTOR(struct iovec) spans;
+	pd_buffer joined;
 };
 
 struct pd_file *pd_file_open(struct pd_node *node, struct pd_job *job)
@@ -43,7 +53,7 @@ struct pd_file *pd_file_open(struct pd_node *node, struct pd_job *job)
 	file->node = node;
 	file->pool = &node->capture->pool;
 	file->gate = PD_GATE_INIT;
-	file->capacity = file->pool->width + 3;
+	file->capacity = PD_MIN(2 * file->pool->width + 5, MAX_SLOTS);
 	return file;
 }
 
@@ -77,6 +87,10 @@ void pd_file_close(struct pd_file *file)
 		drop_first(file);
 	for (size_t i = 0; i < file->capacity; i++)
 		pd_out_deinit(&file->slots[i].out);
+	pd_each(piece, &file->pieces)
+		pd_out_deinit(&piece->buffer);
+	free(file->pieces.items);
+	free(file->spans.items);
 	free(file->joined.items);
 	free(file);
 }
@@ -164,28 +178,94 @@ static bool peek(struct pd_file *file, uint64_t offset, struct pd_bytes *bytes, 
 	return false;
 }
 
-/** The bytes stay valid until the next read. */
-static bool gather(struct pd_file *file, uint64_t offset, size_t size, struct pd_bytes *result,
-		   struct pd_job *job)
+static bool add_span(struct pd_file *file, struct pd_bytes bytes, struct pd_error *err)
 {
-	pd_buffer *joined = &file->joined;
-	joined->count = 0;
-	while (joined->count < size) {
-		struct pd_bytes piece;
-		if (!peek(file, offset + joined->count, &piece, job))
+	struct iovec span = { (void *)bytes.data, bytes.size };
+	if (file->pieces.count == file->spans.count &&
+	    !pd_push(&file->pieces, (struct piece){ 0 }, err))
+		return false;
+	return pd_push(&file->spans, span, err);
+}
+
+/** Keeps the end of the reader's chunk, whose slot is about to be used again. */
+static bool keep_by_trading(struct pd_file *file, struct pd_bytes bytes, struct pd_error *err)
+{
+	if (!add_span(file, bytes, err))
+		return false;
+	struct slot *slot = slot_at(file, 0);
+	struct piece *piece = &file->pieces.items[file->spans.count - 1];
+	struct pd_out spare = piece->buffer;
+	*piece = (struct piece){ slot->out };
+	slot->out = spare;
+	slot->chunk = SIZE_MAX;
+	return true;
+}
+
+static bool keep_by_copying(struct pd_file *file, struct pd_bytes bytes, struct pd_error *err)
+{
+	bool extends = file->spans.count && file->pieces.items[file->spans.count - 1].is_copy;
+	if (!extends && !add_span(file, bytes, err))
+		return false;
+	struct piece *piece = &file->pieces.items[file->spans.count - 1];
+	struct pd_out *copy = &piece->buffer;
+	copy->size = extends ? copy->size : 0;
+	piece->is_copy = true;
+	pd_out_write(copy, bytes.data, bytes.size);
+	file->spans.items[file->spans.count - 1] = (struct iovec){ copy->data, copy->size };
+	if (!copy->failed)
+		return true;
+	pd_out_deinit(copy);
+	return pd_fail_memory(err);
+}
+
+/** Fills file->spans, which stay valid until the next read. */
+static bool gather(struct pd_file *file, uint64_t offset, size_t size, struct pd_job *job)
+{
+	file->spans.count = 0;
+	for (struct pd_bytes bytes; size; size -= bytes.size, offset += bytes.size) {
+		if (!peek(file, offset, &bytes, job))
 			return false;
-		piece.size = PD_MIN(piece.size, size - joined->count);
-		file->expected = offset + joined->count + piece.size;
-		if (piece.size == size) {
-			*result = piece;
-			return true;
-		}
-		if (piece.size == 0)
+		if (bytes.size == 0)
 			break;
-		if (!pd_append(joined, piece.data, piece.size, &job->error))
+		bytes.size = PD_MIN(bytes.size, size);
+		file->expected = offset + bytes.size;
+		if (bytes.size == size ||
+		    pd_next_chunk(file->node, slot_at(file, 0)->chunk) == SIZE_MAX)
+			return add_span(file, bytes, &job->error);
+		if (!(bytes.size > LARGEST_COPY ? keep_by_trading : keep_by_copying)(file, bytes,
+										     &job->error))
 			return false;
 	}
-	*result = (struct pd_bytes){ joined->items, joined->count };
+	return true;
+}
+
+bool pd_file_read_spans(struct pd_file *file, uint64_t offset, size_t size,
+			void (*use)(void *context, const struct iovec *spans, size_t count),
+			void *context, struct pd_job *job)
+{
+	if (!pd_gate_enter(&file->gate, job))
+		return false;
+	bool ok = gather(file, offset, size, job);
+	if (ok)
+		use(context, file->spans.items, file->spans.count);
+	pd_gate_leave(&file->gate);
+	return ok;
+}
+
+static bool join_spans(struct pd_file *file, struct pd_bytes *bytes, struct pd_error *err)
+{
+	*bytes = pd_bytes_of("");
+	if (file->spans.count == 1) {
+		*bytes = (struct pd_bytes){ file->spans.items->iov_base,
+					    file->spans.items->iov_len };
+		return true;
+	}
+	file->joined.count = 0;
+	pd_each(span, &file->spans) {
+		if (!pd_append(&file->joined, span->iov_base, span->iov_len, err))
+			return false;
+		*bytes = (struct pd_bytes){ file->joined.items, file->joined.count };
+	}
 	return true;
 }
 
@@ -196,9 +276,9 @@ bool pd_file_read(struct pd_file *file, uint64_t offset, size_t size,
 	if (!pd_gate_enter(&file->gate, job))
 		return false;
 	struct pd_bytes bytes;
-	bool ok = gather(file, offset, size, &bytes, job);
+	bool ok = gather(file, offset, size, job) && join_spans(file, &bytes, &job->error);
 	if (ok)
-		use(context, bytes.size ? bytes.data : (const uint8_t *)"", bytes.size);
+		use(context, bytes.data, bytes.size);
 	pd_gate_leave(&file->gate);
 	return ok;
 }

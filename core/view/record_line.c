@@ -13,17 +13,6 @@ bool pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *captu
 	return true;
 }
 
-void pd_put_place(const struct pd_capture *capture, uint32_t part, uint64_t offset,
-		  struct pd_sink *sink)
-{
-	struct pd_run run = pd_begin_run(sink, 0);
-	if (offset != PD_NO_OFFSET)
-		pd_run_hex(&run, "offset", offset);
-	pd_end_run(sink, &run);
-	if (capture->header.form == PD_FORM_DIRECTORY)
-		pd_put_word(sink, "part", capture->parts.items[part].name);
-}
-
 static void put_damage(const struct pd_record *record, struct pd_sink *sink,
 		       struct pd_error *problem)
 {

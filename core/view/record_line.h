@@ -1,7 +1,7 @@
 /* A record's line, the same in every view that shows records. */
 #pragma once
 
-#include "base/sink.h"
+#include "base/run.h"
 #include "format/capture.h"
 
 struct pd_line_writer {
@@ -24,5 +24,13 @@ void pd_write_record(struct pd_line_writer *writer, const struct pd_record *reco
 		     struct pd_error *problem);
 
 /** The keys that place something in the capture: its offset, and in a directory its file. */
-void pd_put_place(const struct pd_capture *capture, uint32_t part, uint64_t offset,
-		  struct pd_sink *sink);
+PD_INLINE void pd_put_place(const struct pd_capture *capture, uint32_t part, uint64_t offset,
+			    struct pd_sink *sink)
+{
+	struct pd_run run = pd_begin_run(sink, 0);
+	if (offset != PD_NO_OFFSET)
+		pd_run_hex(&run, "offset", offset);
+	pd_end_run(sink, &run);
+	if (capture->header.form == PD_FORM_DIRECTORY)
+		pd_put_word(sink, "part", capture->parts.items[part].name);
+}
