@@ -168,6 +168,15 @@ unmount_perffs() {
 	wait_until daemon_is_gone "$mountpoint"
 }
 
+# run_documented PAGE WORDS: runs the first block of commands after these words in docs/PAGE.
+run_documented() {
+	local commands
+	commands=$(awk -v words="$2" 'index($0, words) { near = 1 } inside && /^```/ { exit } inside; near && /^```sh/ { inside = 1 }' \
+		"$TESTS/../docs/$1")
+	[[ -n $commands ]] || return
+	PATH=${PERFFS%/*}:$PATH bash -e -o pipefail -c "$commands" 3>&-
+}
+
 # Assertions
 
 # assert_equal ACTUAL EXPECTED
