@@ -30,7 +30,7 @@ static void *build_info(struct pd_capture *capture, uint64_t argument, struct pd
 	if (!info)
 		return NULL;
 	struct pd_reader reader = { 0 };
-	struct pd_record record;
+	struct pd_record record = { 0 };
 	uint64_t wanted = pd_type_bit(PD_RECORD_AUXTRACE_INFO);
 	for (size_t block = 0; !info->offset && pd_keep_going(job); block++) {
 		if (!pd_reader_load(&reader, capture, block, wanted, job) || !reader.block.records)

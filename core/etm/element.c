@@ -50,6 +50,9 @@ static void take_from_opencsd(void *context, const struct pd_etm_element *found)
 	struct pd_etm_element element = *found;
 	element.offset = elements->offset;
 	element.context = &elements->context;
+	/* OpenCSD takes any branch at the end of a Q packet's range for a taken one. */
+	if (elements->q.type == PD_PACKET_Q && element.pc + element.size == elements->q.pc)
+		element.taken = false;
 	elements->visit(elements->visit_context, &element);
 	if (element.type == PD_ELEMENT_NO_CODE) {
 		cast_off(elements);
@@ -88,6 +91,7 @@ static bool is_placed(struct pd_etm_elements *elements)
 
 static void take_address(struct pd_etm_elements *elements, uint64_t pc)
 {
+	elements->q.pc = pc;
 	bool counted = elements->q.has_value && elements->q.value;
 	if (elements->q.type == PD_PACKET_Q && counted)
 		pd_opencsd_q(elements->opencsd, (uint32_t)elements->q.value, pc);

@@ -1,7 +1,7 @@
 /*
  * OpenCSD never sees a capture's bytes. Release 1.3.3 uses freed memory when its return stack runs
- * empty, or when a mispredicted atom has an address after it. So it is set up as one plain ETE
- * unit, and is given packets that are made here.
+ * empty, when a mispredicted atom has an address after it, and when a Q packet has none. So it is
+ * set up as one plain ETE unit, and is given packets that are made here.
  */
 #include "etm/opencsd.h"
 
@@ -103,15 +103,22 @@ static void synchronise(struct pd_opencsd *opencsd)
 	send(opencsd, async_and_info, sizeof(async_and_info));
 }
 
-/** In the long form. The header is that for instruction set 0. */
-static void send_address(struct pd_opencsd *opencsd, uint8_t header, uint64_t pc)
+/** An address's eight bytes in the long form. Returns 1 for instruction set 1, to add to a header.
+ */
+static uint8_t spell_address(const struct pd_opencsd *opencsd, uint64_t pc, uint8_t *bytes)
 {
 	bool thumb = pc & 1 && !opencsd->owner.is_64_bit;
-	uint8_t bytes[9] = { header + thumb };
-	pd_store(bytes + 1, 8, false, opencsd->owner.is_64_bit ? pc : (uint32_t)pc);
-	bytes[1] = pc >> (thumb ? 1 : 2) & 0x7f;
+	pd_store(bytes, 8, false, opencsd->owner.is_64_bit ? pc : (uint32_t)pc);
+	bytes[0] = pc >> (thumb ? 1 : 2) & 0x7f;
 	if (!thumb)
-		bytes[2] = pc >> 9 & 0x7f;
+		bytes[1] = pc >> 9 & 0x7f;
+	return thumb;
+}
+
+static void send_address(struct pd_opencsd *opencsd, uint8_t header, uint64_t pc)
+{
+	uint8_t bytes[9];
+	bytes[0] = header + spell_address(opencsd, pc, bytes + 1);
 	send(opencsd, bytes, sizeof(bytes));
 }
 
@@ -165,12 +172,13 @@ void pd_opencsd_exception(struct pd_opencsd *opencsd, uint64_t pc)
 
 void pd_opencsd_q(struct pd_opencsd *opencsd, uint32_t count, uint64_t pc)
 {
-	uint8_t bytes[6] = { 0xac };
-	for (size_t i = 1; i < sizeof(bytes); i++, count >>= 7)
+	/* The form with 32 bits of the address, and then five bytes of count. */
+	uint8_t bytes[10];
+	bytes[0] = 0xaa + spell_address(opencsd, pc, bytes + 1);
+	for (size_t i = 5; i < sizeof(bytes); i++, count >>= 7)
 		bytes[i] = (count & 0x7f) | (i + 1 < sizeof(bytes)) << 7;
 	catch_up(opencsd);
 	send(opencsd, bytes, sizeof(bytes));
-	send_address(opencsd, TARGET_ADDRESS, pc);
 }
 
 bool pd_opencsd_recover(struct pd_opencsd *opencsd)

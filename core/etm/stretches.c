@@ -30,12 +30,14 @@ static const struct pd_aux_notice *current_notice(const struct cutter *cutter)
 static bool add(struct cutter *cutter, struct pd_etm_stretch stretch)
 {
 	pd_etm_stretches *all = cutter->stretches;
-	const struct pd_etm_stretch *before = all->count ? &all->items[all->count - 1] : NULL;
 	stretch.order = all->count;
+	if (!pd_push(all, stretch, cutter->err))
+		return false;
+	struct pd_etm_stretch *added = &all->items[stretch.order];
 	/* Sorting by time must keep a buffer's own order. */
-	if (before && before->span.buffer == stretch.span.buffer)
-		stretch.span.time = PD_MAX(stretch.span.time, before->span.time);
-	return pd_push(all, stretch, cutter->err);
+	if (stretch.order && added[-1].span.buffer == added->span.buffer)
+		added->span.time = PD_MAX(added->span.time, added[-1].span.time);
+	return true;
 }
 
 /** Takes the current notice's next bytes from a payload; with none, they are lost. */

@@ -159,7 +159,7 @@ static void write_branches(void *context, const struct pd_etm_step *steps, size_
 	struct pd_out *out = writer->sink.out;
 	/* Whether a branch was taken is hard to predict, so the others are dropped without a jump.
 	 */
-	uint16_t kept[PD_ETM_STEP_BATCH + PD_ETM_STEP_ROOM];
+	uint16_t kept[PD_ETM_STEP_BATCH + PD_ETM_STEP_ROOM] = { 0 };
 	size_t lines = 0;
 	for (size_t i = 0; i < count; i++) {
 		kept[lines] = (uint16_t)i;
