@@ -85,12 +85,12 @@ END
 	mount_perffs perf.data
 	assert_text <(tr '\t' '|' <"$MNT/profile/samples.tsv") <<'END'
 time|cpu|pid|tid|comm|event|period|ip|binary|symbol|stack
-1000000000|1|7|7|shop|cycles|100|0x400110|/opt/shop|parse|main;parse
-2000000000|0|7|7|shop|cycles|30|0x400210|/opt/shop|walk|main;walk;walk;walk
-3000000000|0|7|7|shop|cycles|20|0xffffffff81000204|[kernel.kallsyms]|vfs_read|main;parse;do_syscall;vfs_read
-4000000000|0|7|8|worker|cycles|10|0x7f0000000010|/no/such/lib.so|[unknown]|[unknown];serve;[unknown]
-5000000000|0|9|9|shop|cycles|40|0x400110|/opt/shop|parse|main;parse
-6000001999||9|9|shop|page-faults|3|0x400210|/opt/shop|walk|walk
+1000000000|1|7|7|shop|cycles|100|0000000000400110|/opt/shop|parse|main;parse
+2000000000|0|7|7|shop|cycles|30|0000000000400210|/opt/shop|walk|main;walk;walk;walk
+3000000000|0|7|7|shop|cycles|20|ffffffff81000204|[kernel.kallsyms]|vfs_read|main;parse;do_syscall;vfs_read
+4000000000|0|7|8|worker|cycles|10|00007f0000000010|/no/such/lib.so|[unknown]|[unknown];serve;[unknown]
+5000000000|0|9|9|shop|cycles|40|0000000000400110|/opt/shop|parse|main;parse
+6000001999||9|9|shop|page-faults|3|0000000000400210|/opt/shop|walk|walk
 END
 }
 
@@ -438,4 +438,17 @@ recipe() {
 	mount_perffs perf.data
 	duckdb -list -noheader -c "select comm, stack from '$MNT/profile/samples.tsv'" >loaded
 	diff loaded <(awk -F '\t' 'NR > 1 { print $5 "|" $11 }' "$MNT/profile/samples.tsv")
+}
+
+@test "DuckDB loads a kernel address that comes after the rows that it guesses types from" {
+	command -v duckdb >/dev/null || skip "duckdb is not installed"
+	build_capture perf.data <<'PY'
+c.event("cycles")
+for time in range(1, 30000):
+    c.sample(ip=0x401e36, pid=7, time=time, period=1)
+c.sample(ip=0xffffffff81000000, pid=7, time=30000, period=1, mode="kernel")
+PY
+	mount_perffs perf.data
+	assert_equal "$(duckdb -csv -noheader -c "select min(ip), max(ip), sum(period) from '$MNT/profile/samples.tsv'")" \
+		0000000000401e36,ffffffff81000000,30000
 }

@@ -44,8 +44,11 @@ static bool put_place(struct sheet *sheet, struct pd_stack *stack)
 		if (sheet->binary_name.failed)
 			return pd_fail_memory(&sheet->job->error);
 	}
-	pd_out_string(out, "0x");
-	pd_out_hex(out, stack->sample.ip);
+	/* With 0x or without its zeros, DuckDB takes it for a number, and fails on a kernel
+	 * address. */
+	char digits[16];
+	pd_format_hex16(digits, stack->sample.ip);
+	pd_out_write(out, digits, sizeof(digits));
 	pd_out_char(out, '\t');
 	pd_out_write(out, sheet->binary_name.data, sheet->binary_name.size);
 	pd_out_char(out, '\t');
