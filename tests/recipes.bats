@@ -41,7 +41,7 @@ PY
 	mkdir -p "rootfs$PWD"
 	mv spin "rootfs$PWD"
 	recipe '## Move a capture' >script
-	assert_match script ' main\+0x[0-9a-f]+ '
+	assert_match script ' hot\+0x[0-9a-f]+ '
 }
 
 @test "one binary's ETM profiles are copied out" {
