@@ -14,8 +14,8 @@ setup_file() {
 @test "the installed command reads a capture" {
 	local installed
 	installed=$(find "$ROOT" -path '*/bin/perffs')
-	"$installed" cat "$TESTS/fixtures/demo.data" summary >summary
-	"$PERFFS" cat "$TESTS/fixtures/demo.data" summary | cmp - summary
+	"$installed" cat "$TESTS/fixtures/demo.data" summary >printed
+	"$PERFFS" cat "$TESTS/fixtures/demo.data" summary | cmp - printed
 	run -1 grep -E 'RPATH|RUNPATH' <(readelf -d "$installed")
 }
 

@@ -164,6 +164,7 @@ PD_INLINE size_t join_hex_words(char *start, struct pd_words words, const char j
 /* Call chains are most of the bytes of most captures, so they get a loop of their own. */
 void pd_value_hex_words(struct pd_sink *sink, struct pd_words words)
 {
+	static const char openings[2][8] = { "0x", "[\"0x" };
 	static const char joints[2][8] = { ",0x", "\",\"0x" };
 	if (words.count == 0) {
 		pd_begin_list(sink);
@@ -175,7 +176,7 @@ void pd_value_hex_words(struct pd_sink *sink, struct pd_words words)
 	char *at = pd_out_room(sink->out, words.count * (16 + joint_size));
 	size_t size = json ? 4 : 2;
 	if (at)
-		memcpy(at, json ? "[\"0x" : "0x\0", 4);
+		memcpy(at, openings[json], sizeof(openings[json]));
 	size += join_hex_words(at ? at + size : NULL, words, joints[json], joint_size) - joint_size;
 	if (at)
 		memcpy(at + size, "\"]", 3);

@@ -70,8 +70,10 @@ PD_INLINE bool pd_reader_next(struct pd_reader *reader, struct pd_record *record
 	size_t size =
 		pd_block_frame(&reader->block, rest, reader->block.extent.offset + reader->next,
 			       reader->legacy_pipe, record);
-	if (size == 0)
-		return pd_fail_changed(err);
+	if (size == 0) {
+		pd_fail_changed(err);
+		return false;
+	}
 	record->number = reader->number++;
 	reader->next += size;
 	if (record->payload_size && !reader->block.spilled)

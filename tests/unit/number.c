@@ -9,7 +9,9 @@
 #include "base/map.h"
 #include "base/number.h"
 
-enum { ROUNDS = 20000 };
+enum {
+	ROUNDS = 20000
+};
 
 /** The values around each power of two and of ten, then seeded ones of every length. */
 static uint64_t test_value(size_t n)
@@ -57,7 +59,8 @@ static void the_portable_hex_digits_equal_the_vector_ones(void **state)
 		pd_format_hex16(fast, test_value(n));
 		pd_format_hex16_portable(portable, test_value(n));
 		assert_memory_equal(fast, portable, sizeof(fast));
-		assert_int_equal(pd_top_bit(test_value(n)), 63 - __builtin_clzll(test_value(n) | 1));
+		assert_int_equal(pd_top_bit(test_value(n)),
+				 63 - __builtin_clzll(test_value(n) | 1));
 	}
 }
 
@@ -70,7 +73,8 @@ static void every_day_has_the_date_that_gmtime_gives(void **state)
 		uint64_t fraction = pd_mix(day + 1) % second;
 		struct tm parts;
 		char expected[80];
-		size_t length = strftime(expected, sizeof(expected), "%FT%T", gmtime_r(&seconds, &parts));
+		size_t length =
+			strftime(expected, sizeof(expected), "%FT%T", gmtime_r(&seconds, &parts));
 		snprintf(expected + length, sizeof(expected) - length, ".%09" PRIu64 "Z", fraction);
 		struct pd_out out = { 0 };
 		pd_out_wall_time(&out, (uint64_t)seconds * second + fraction);

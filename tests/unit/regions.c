@@ -7,7 +7,12 @@
 
 #include "model/region_index.h"
 
-enum { FAMILIES = 200, PROCESSES = 5, EPOCHS = 40, ADDRESSES = 32 };
+enum {
+	FAMILIES = 200,
+	PROCESSES = 5,
+	EPOCHS = 40,
+	ADDRESSES = 32
+};
 
 static uint64_t pick(uint64_t *seed, uint64_t below)
 {
@@ -20,7 +25,8 @@ static const struct pd_region *search(const struct pd_process *process, uint64_t
 	for (; process; epoch = process->since, process = process->parent) {
 		for (size_t i = process->regions.count; i-- > 0;) {
 			const struct pd_region *region = &process->regions.items[i];
-			if (region->since <= epoch && region->start <= address && address <= region->last)
+			if (region->since <= epoch && region->start <= address &&
+			    address <= region->last)
 				return region;
 		}
 	}
