@@ -10,6 +10,9 @@
 /* OpenCSD keeps lists of its trees and their parts without a lock, so this one must be global. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* Each tree that is made leaks a little of OpenCSD's, so they are kept: by waits_have_atoms. */
+static struct pd_opencsd *idle[2];
+
 struct pd_opencsd {
 	dcd_tree_handle_t
 		tree; /* It has one source, since its memory cache ignores the trace ID. */
@@ -23,6 +26,8 @@ struct pd_opencsd {
 	uint64_t pc;
 	size_t code_read; /* For the packet at hand. */
 	bool rejected;
+	struct pd_opencsd **home;
+	struct pd_opencsd *next_idle;
 };
 
 static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
@@ -97,9 +102,11 @@ static void send(struct pd_opencsd *opencsd, const uint8_t *bytes, size_t size)
 			    used != size;
 }
 
-static void synchronise(struct pd_opencsd *opencsd)
+static void restart(struct pd_opencsd *opencsd)
 {
 	static const uint8_t async_and_info[] = { [11] = 0x80, 0x01, 0x01, 0x00 };
+	opencsd->rejected = false;
+	ocsd_dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	send(opencsd, async_and_info, sizeof(async_and_info));
 }
 
@@ -183,12 +190,10 @@ void pd_opencsd_q(struct pd_opencsd *opencsd, uint32_t count, uint64_t pc)
 
 bool pd_opencsd_recover(struct pd_opencsd *opencsd)
 {
-	if (!opencsd->rejected)
-		return false;
-	opencsd->rejected = false;
-	ocsd_dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
-	synchronise(opencsd);
-	return true;
+	bool rejected = opencsd->rejected;
+	if (rejected)
+		restart(opencsd);
+	return rejected;
 }
 
 static bool build_tree(struct pd_opencsd *opencsd, const struct pd_etm_unit *unit)
@@ -217,32 +222,39 @@ static bool build_tree(struct pd_opencsd *opencsd, const struct pd_etm_unit *uni
 					    opencsd) == OCSD_OK;
 }
 
-struct pd_opencsd *pd_opencsd_create(struct pd_etm_code *code, pd_etm_element_visitor *visit,
-				     void *context)
+/** Under the lock. */
+static struct pd_opencsd *make(const struct pd_etm_unit *unit, struct pd_error *err)
 {
-	struct pd_error *err = &code->job->error;
 	struct pd_opencsd *opencsd = pd_allocate(1, sizeof(*opencsd), err);
-	if (!opencsd)
-		return NULL;
-	*opencsd = (struct pd_opencsd){ .code = code, .visit = visit, .visit_context = context };
-	pthread_mutex_lock(&library_lock);
-	bool built = build_tree(opencsd, code->run->unit);
-	pthread_mutex_unlock(&library_lock);
-	if (built)
-		synchronise(opencsd);
-	if (built && !opencsd->rejected)
+	if (!opencsd || build_tree(opencsd, unit))
 		return opencsd;
-	pd_opencsd_destroy(opencsd);
+	if (opencsd->tree)
+		ocsd_destroy_dcd_tree(opencsd->tree);
+	free(opencsd);
 	pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET, "OpenCSD cannot make a decoder for ETE");
 	return NULL;
 }
 
+struct pd_opencsd *pd_opencsd_create(struct pd_etm_code *code, pd_etm_element_visitor *visit,
+				     void *context)
+{
+	struct pd_opencsd **home = &idle[code->run->unit->waits_have_atoms];
+	pthread_mutex_lock(&library_lock);
+	struct pd_opencsd *opencsd = *home ?: make(code->run->unit, &code->job->error);
+	if (opencsd)
+		*home = opencsd->next_idle;
+	pthread_mutex_unlock(&library_lock);
+	if (!opencsd)
+		return NULL;
+	*opencsd = (struct pd_opencsd){ opencsd->tree, code, visit, context, .home = home };
+	restart(opencsd);
+	return opencsd;
+}
+
 void pd_opencsd_destroy(struct pd_opencsd *opencsd)
 {
-	if (opencsd->tree) {
-		pthread_mutex_lock(&library_lock);
-		ocsd_destroy_dcd_tree(opencsd->tree);
-		pthread_mutex_unlock(&library_lock);
-	}
-	free(opencsd);
+	pthread_mutex_lock(&library_lock);
+	opencsd->next_idle = *opencsd->home;
+	*opencsd->home = opencsd;
+	pthread_mutex_unlock(&library_lock);
 }
