@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "symbols/whole_file.h"
+
 enum {
 	MAX_EXPANDED_SIZE = 128 << 20,
 	MAX_SECTION_SIZE = 1 << 30,

@@ -5,6 +5,7 @@
 #include "format/reader.h"
 #include "symbols/finding.h"
 #include "symbols/listings.h"
+#include "symbols/whole_file.h"
 
 enum {
 	MAX_NOTES_SIZE = 64 << 10

@@ -1,7 +1,7 @@
 #include "symbols/listings.h"
 
 #include "base/number.h"
-#include "symbols/paths.h"
+#include "symbols/whole_file.h"
 
 struct line {
 	char *next;

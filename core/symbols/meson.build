@@ -13,6 +13,7 @@ core_sources += files(
   'search.c',
   'table.c',
   'user.c',
+  'whole_file.c',
 )
 core_deps += [
   dependency('libelf'),

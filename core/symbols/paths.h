@@ -27,13 +27,3 @@ bool pd_path_exists(const struct pd_opener *opener, const char *path);
 
 /** As pd_open_regular(), for a path of our own in /proc or /sys. */
 int pd_open_kernel_file(const char *path, struct pd_error *err);
-
-/**
- * Reads a file to its end, closes it, and adds a NUL that is not counted. For -1, and for a file
- * that is unreadable or longer than the limit, the buffer stays empty.
- */
-bool pd_read_and_close(int fd, size_t limit, pd_buffer *buffer, struct pd_job *job);
-
-/** Says that fresh memory is about to be filled: page faults cost more than reading kallsyms does.
- */
-void pd_expect_filling(void *memory, size_t size);

@@ -3,6 +3,7 @@
 
 #include "symbols/finding.h"
 #include "symbols/listings.h"
+#include "symbols/whole_file.h"
 
 #define DELETED " (deleted)"
 

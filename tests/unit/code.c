@@ -10,6 +10,7 @@
 
 #include "symbols/binaries.h"
 #include "symbols/paths.h"
+#include "symbols/whole_file.h"
 
 enum {
 	HEADER_ATTR = 64,
