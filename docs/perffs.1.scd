@@ -102,6 +102,15 @@ Renaming is not anonymising: command lines and stack dumps keep their text.
 *TMPDIR*
 	Where piped and compressed captures are unpacked. The default is _/tmp_.
 
+*PERF_BUILDID_DIR*
+	perf's cache of binaries. The default is _~/.debug_.
+
+# FILES
+
+_.CAPTURE.perffs-new_
+	A save that is killed around its rename can leave this beside the capture.
+	The next save, or mount that is not read-only, removes it.
+
 # EXIT STATUS
 
 0 on success, 1 on failure, and 2 for wrong usage. A failure is one line on

@@ -214,8 +214,7 @@ void pfs_on_setattr(fuse_req_t request, fuse_ino_t number, struct stat *wanted, 
 	reply_status(request, failure ?: status_of(request, inode, false, &status), &status);
 }
 
-/* Asked only where the kernel does not check modes itself, which is where only the owner gets in.
- */
+/* Asked only where the kernel does not check modes itself, and so only by the owner. */
 void pfs_on_access(fuse_req_t request, fuse_ino_t number, int mask)
 {
 	enum pfs_kind kind = pfs_inode(request, number)->kind;

@@ -6,6 +6,11 @@
 
 #include "message.h"
 
+/* A text up to this size is checked from its start at each write; a longer one as it doubles. */
+enum {
+	SHORT_TEXT = 64 << 10
+};
+
 struct pfs_draft {
 	pthread_mutex_t mutex; /* Held throughout each call, a save included. */
 	struct pfs_saver *saver;
@@ -17,7 +22,8 @@ struct pfs_draft {
 	_Atomic uint64_t size; /* Of the text, for stat, which must not wait for a save. */
 	size_t checked;	       /* Up to here the text is whole lines that are sound. */
 	size_t checked_lines;
-	size_t settled; /* Up to here it is what the capture shows, if only_appended. */
+	size_t checked_together; /* How much of it the last check from the start took in. */
+	size_t settled;		 /* Up to here it is what the capture shows, if only_appended. */
 	bool only_appended;
 	bool dirty;
 
@@ -120,19 +126,27 @@ static void doom(struct pfs_draft *draft, struct pd_job *job)
 	fail(draft, job);
 }
 
+static void forget_checks(struct pfs_draft *draft)
+{
+	draft->checked = 0;
+	draft->checked_lines = 0;
+	draft->checked_together = draft->text.size;
+}
+
 static void note_change(struct pfs_draft *draft, size_t offset)
 {
-	if (offset < draft->checked) {
-		draft->checked = 0;
-		draft->checked_lines = 0;
-	}
+	if (offset < draft->checked)
+		forget_checks(draft);
 	if (offset < draft->settled)
 		draft->only_appended = false;
 	draft->size = draft->text.size;
 }
 
+/** Only a check from the first line can tell that lines are out of place. */
 static bool check_new_lines(struct pfs_draft *draft, struct pd_job *job)
 {
+	if (draft->text.size <= SHORT_TEXT || draft->text.size / 2 >= draft->checked_together)
+		forget_checks(draft);
 	const char *from = draft->text.data + draft->checked;
 	const char *last = memrchr(from, '\n', draft->text.size - draft->checked);
 	if (!last)
@@ -156,8 +170,7 @@ static bool put(struct pfs_draft *draft, uint64_t offset, const char *data, size
 		return pfs_fail_memory(job);
 	note_change(draft, offset);
 	draft->dirty = true;
-	/* After a write in the middle comes the rest of an old line, which is yet to be replaced.
-	 */
+	/* After a write in the middle comes the rest of an old line, yet to be replaced. */
 	bool at_end = offset + size == draft->text.size;
 	return !at_end || !memchr(data, '\n', size) || check_new_lines(draft, job);
 }
@@ -252,8 +265,7 @@ static bool catch_up(struct pfs_draft *draft, struct pfs_version *current, struc
 static bool save_edits(struct pfs_draft *draft, struct pd_edits *edits, struct pd_job *job)
 {
 	if (!draft->saved && !pd_edits_change_anything(edits)) {
-		/* Any other refusal stays on show: an editor answers it by restoring the old text.
-		 */
+		/* Any other refusal stays on show: an editor answers it with the old text. */
 		if (draft->failure)
 			pfs_report(&draft->saver->last_save, "", "unchanged: %s", draft->name);
 		return true;
@@ -276,6 +288,8 @@ static bool save(struct pfs_draft *draft, struct pd_job *job)
 		edits = pfs_read_edits(draft->base, draft->name, &draft->text, job);
 	bool ok = edits && save_edits(draft, edits, job);
 	pd_edits_destroy(edits);
+	/* A save that failed and yet took effect must not be made a second time. */
+	draft->doomed |= !ok && pfs_current_serial(&draft->saver->versions) != current->serial;
 	pfs_end_turn(draft->saver);
 	pfs_release(current);
 	return ok;
@@ -290,7 +304,7 @@ static void commit(struct pfs_draft *draft, struct pd_job *job)
 		draft->failure = 0;
 		draft->settled = draft->text.size;
 	} else {
-		draft->doomed = job->error.cause == PD_CANCELLED;
+		draft->doomed |= job->error.cause == PD_CANCELLED;
 		fail(draft, job);
 	}
 }

@@ -20,7 +20,7 @@ int pfs_draft_create(struct pfs_saver *saver, const char *name, int flags, pid_t
 		     struct pfs_draft **draft, struct pd_job *job);
 void pfs_draft_destroy(struct pfs_draft *draft);
 
-/** Checks the lines that the data completes. A bad one fails this call and all later ones. */
+/** Checks the whole lines so far. If they prove the text bad, this call and all later ones fail. */
 int pfs_draft_write(struct pfs_draft *draft, uint64_t offset, const char *data, size_t size,
 		    pid_t thread, struct pd_job *job);
 int pfs_draft_truncate(struct pfs_draft *draft, uint64_t size, struct pd_job *job);

@@ -42,6 +42,5 @@ struct pfs_version *pfs_version_being_read(struct pfs_handles *handles,
 bool pfs_private_size(struct pfs_handles *handles, const struct pfs_inode *inode, pid_t thread,
 		      uint64_t *size);
 
-/** The serial of the oldest version in which a thread is reading a writable file, or `otherwise`.
- */
+/** The oldest serial at which a thread is reading a writable file, or `otherwise`. */
 uint64_t pfs_serial_being_edited(struct pfs_handles *handles, pid_t thread, uint64_t otherwise);

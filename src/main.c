@@ -4,7 +4,7 @@
  * The command
  *   arguments.c    the command line          message.c      failures, and telling the user
  *   print.c        ls and cat                write.c        write
- *   target.c       ro, output= and nobackup  text.c         a small file in memory
+ *   target.c       whether saves can be made text.c         a small file in memory
  * A mount
  *   mount.c        from start to end         mount_point.c  the directory that it covers
  *   session.c      libfuse and the daemon    permissions.c  who may read the tree

@@ -26,7 +26,7 @@ static bool init_filesystem(struct pfs_filesystem *filesystem, struct pd_capture
 		.lazy_sizes = arguments->lazy_sizes,
 		.saver = { .name = arguments->capture_path ?: arguments->capture,
 			   .output = arguments->output,
-			   .backup = pfs_wants_backup(arguments),
+			   .backup = !arguments->no_backup,
 			   .turn = PTHREAD_MUTEX_INITIALIZER },
 	};
 	if (!pfs_versions_init(&saver->versions, capture, time))
@@ -34,6 +34,8 @@ static bool init_filesystem(struct pfs_filesystem *filesystem, struct pd_capture
 	pfs_last_save_init(&saver->last_save, time);
 	if (filesystem->read_only)
 		pfs_report(&saver->last_save, "", "read-only: %s", pfs_reason_of(&job.error).text);
+	else
+		pd_remove_leftover(arguments->output ?: arguments->capture_path);
 	pfs_inodes_init(&filesystem->inodes);
 	pfs_handles_init(&filesystem->handles);
 	pfs_scratch_init(&filesystem->scratch);

@@ -26,14 +26,6 @@ static enum role role_of(fuse_req_t request, fuse_ino_t parent, const char *name
 	return job.error.cause == PD_NOT_FOUND ? FREE : FIXED;
 }
 
-static uint64_t current_serial(struct pfs_filesystem *filesystem)
-{
-	struct pfs_version *version = pfs_current(&filesystem->saver.versions);
-	uint64_t serial = version->serial;
-	pfs_release(version);
-	return serial;
-}
-
 /* sed and its like have the file open for reading by the time they create its replacement. */
 static int create_scratch_file(fuse_req_t request, const char *name, uint64_t *id)
 {
@@ -41,7 +33,8 @@ static int create_scratch_file(fuse_req_t request, const char *name, uint64_t *i
 	pid_t thread = pfs_thread_of(request);
 	struct pfs_origin origin = {
 		pfs_process_of(thread),
-		pfs_serial_being_edited(&filesystem->handles, thread, current_serial(filesystem)),
+		pfs_serial_being_edited(&filesystem->handles, thread,
+					pfs_current_serial(&filesystem->saver.versions)),
 	};
 	return pfs_scratch_create(&filesystem->scratch, name, &(struct pfs_text){ 0 }, origin, id);
 }
@@ -55,7 +48,8 @@ static int create_inode(fuse_req_t request, fuse_ino_t parent, const char *name,
 		return EACCES;
 	if (role == WRITABLE) {
 		pfs_unhide(&filesystem->scratch, name, pfs_thread_of(request));
-		struct pfs_inode model = { PFS_WRITABLE, name, current_serial(filesystem) };
+		struct pfs_inode model = { PFS_WRITABLE, name,
+					   pfs_current_serial(&filesystem->saver.versions) };
 		return pfs_make_entry(request, &model, entry);
 	}
 	struct pfs_inode model = { PFS_SCRATCH, "" };

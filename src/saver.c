@@ -73,15 +73,20 @@ struct pfs_version *pfs_save(struct pfs_saver *saver, const char *name, struct p
 	struct pfs_version *current = pfs_current(&saver->versions);
 	struct pd_save_options options = { .output = saver->output,
 					   .on_disk = current->capture,
-					   .backup = saver->backup };
-	next->capture = pd_save(edits, &options, job);
+					   .backup = saver->backup,
+					   .unsynced = &next->capture };
+	struct pd_capture *saved = pd_save(edits, &options, job);
 	pfs_release(current);
-	if (!next->capture) {
+	if (saved)
+		next->capture = saved;
+	if (next->capture) {
+		saver->backup = false;
+		pfs_publish(&saver->versions, next, time);
+	}
+	if (!saved) {
 		pfs_release(next);
 		return NULL;
 	}
-	saver->backup = false;
-	pfs_publish(&saver->versions, next, time);
 	report_success(saver, name, edits);
 	return next;
 }

@@ -24,8 +24,10 @@ bool pfs_check_target(struct pfs_saver *saver, struct pd_job *job);
 struct pd_edits *pfs_read_edits(struct pfs_version *base, const char *name,
 				const struct pfs_text *text, struct pd_job *job);
 
-/** During a turn, saves edits over the current version. Returns a reference to the new one, dated
- * `time`. */
+/**
+ * During a turn, saves edits over the current version. Returns a reference to the new one, dated
+ * `time`. The mount shows what is on disk, so a failure of the last sync makes a new version too.
+ */
 struct pfs_version *pfs_save(struct pfs_saver *saver, const char *name, struct pd_edits *edits,
 			     struct timespec time, struct pd_job *job);
 

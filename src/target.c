@@ -40,9 +40,3 @@ bool pfs_may_save(struct pd_capture *capture, const struct pfs_arguments *argume
 		pfs_add_to_reason(job, "to save elsewhere, give -o output=PATH");
 	return false;
 }
-
-bool pfs_wants_backup(const struct pfs_arguments *arguments)
-{
-	return !arguments->no_backup &&
-	       (!arguments->output || access(arguments->output, F_OK) == 0);
-}

@@ -48,6 +48,14 @@ struct pfs_version *pfs_current(struct pfs_versions *versions)
 	return version;
 }
 
+uint64_t pfs_current_serial(struct pfs_versions *versions)
+{
+	pthread_mutex_lock(&versions->mutex);
+	uint64_t serial = versions->current->serial;
+	pthread_mutex_unlock(&versions->mutex);
+	return serial;
+}
+
 struct pfs_version *pfs_retain(struct pfs_version *version)
 {
 	version->references++;

@@ -39,6 +39,8 @@ struct pfs_version *pfs_version_create(void);
 /** Makes a version, which now has its capture, the current one. The caller keeps its reference. */
 void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time);
 
+uint64_t pfs_current_serial(struct pfs_versions *versions);
+
 /* Each of these two gives a reference, which pfs_release() takes back. */
 struct pfs_version *pfs_current(struct pfs_versions *versions);
 struct pfs_version *pfs_retain(struct pfs_version *version);

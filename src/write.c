@@ -98,7 +98,7 @@ static bool save(struct pd_edits *edits, const struct pfs_arguments *arguments, 
 	struct progress progress = { milliseconds() + QUIET_MILLISECONDS };
 	struct pd_save_options options = {
 		.output = arguments->output,
-		.backup = pfs_wants_backup(arguments),
+		.backup = !arguments->no_backup,
 		.progress = isatty(STDERR_FILENO) ? show_progress : NULL,
 		.context = &progress,
 	};

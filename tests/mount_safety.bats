@@ -206,3 +206,47 @@ assert_others_read() {
 	done
 	assert_untouched
 }
+
+@test "a copy that cannot keep its owner or group hands out none of the saver's rights" {
+	need_mount_namespace
+	grep -qx 1 /proc/sys/fs/protected_hardlinks || skip "another user's file would be linked, not copied"
+	go_public
+	make_capture directory
+	cp "$PERFFS" perffs
+	install -m 6755 /bin/true disk/perf.data/program
+	chmod 640 disk/perf.data/data
+	chown 65534 disk/perf.data/data
+	install -d -o 65534 out
+	as_nobody ./perffs write -o output=out/copy disk/perf.data filenames </dev/null
+	assert_equal "$(stat -c '%u %a' out/copy/program out/copy/data | xargs)" '65534 755 65534 600'
+}
+
+@test "a save does not take on the default access list of its folder" {
+	make_capture
+	chmod 640 disk/perf.data
+	/usr/bin/python3 -S - <<'PY' || skip "this file system has no access lists"
+import os, struct
+entries = [(1, 6, -1), (2, 4, 65534), (4, 4, -1), (16, 4, -1), (32, 0, -1)]
+os.setxattr("disk", "system.posix_acl_default", struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *e) for e in entries))
+PY
+	"$PERFFS" write disk/perf.data filenames <<<'/app/server -> /one/server'
+	/usr/bin/python3 -S -c 'import os; assert "system.posix_acl_access" not in os.listxattr("disk/perf.data")'
+}
+
+@test "the daemon opens no network socket, even for missing binaries with debuginfod set up" {
+	strace -o /dev/null true 2>/dev/null || skip "strace cannot trace here"
+	make_capture
+	new_mountpoint
+	mkdir debuginfod
+	DEBUGINFOD_URLS=file://$PWD/debuginfod ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 \
+		strace -f -b execve -qq -o calls -e trace=%network,openat -e signal=none "$PERFFS" -f disk/perf.data "$MNT" 3>&- &
+	wait_until test -e "$MNT/header"
+	find "$MNT" -type f -exec cat {} + >/dev/null
+	assert_match "$MNT/profile/binaries" '^missing.*/app/server'
+	sed -i s,/app/,/one/, "$MNT/filenames"
+	unmount_perffs
+	wait $!
+	# libfuse gets its descriptor from fusermount3 over a pair of local sockets.
+	assert_match calls 'socketpair\(AF_UNIX'
+	run -1 grep -E '(socket|connect|sendto)\(|debuginfod' calls
+}

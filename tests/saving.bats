@@ -93,6 +93,22 @@ PY
 	assert_refusal 1 'no/such/out.*writable folder' "$PERFFS" -o output=no/such/out original mnt
 }
 
+@test "output= keeps what another mount has saved there since" {
+	mount_new_capture output=out.data
+	first=$MNT
+	mount_perffs disk/perf.data output=out.data
+	rename_server one
+	MNT=$first rename_server two
+	"$PERFFS" cat out.data.orig filenames | grep -x /one/server
+	"$PERFFS" cat out.data filenames | grep -x /two/server
+}
+
+@test "a directory capture is not saved into itself" {
+	make_capture directory
+	assert_refusal 1 'inside the capture' "$PERFFS" write -o output=disk/perf.data/copy disk/perf.data filenames </dev/null
+	assert_untouched
+}
+
 @test "ro refuses saves, and last-save says why" {
 	mount_new_capture ro
 	run ! rename_server one
@@ -151,6 +167,19 @@ PY
 	run ! tee -a "$MNT/buildids" <<<'123 /odd'
 	[[ $output == *'Bad message'* ]]
 	assert_untouched
+}
+
+@test "a shell's own printf fails once its lines prove that some were added, dropped or reordered" {
+	mount_new_capture
+	put() { printf '%s\n' "$@" >"$MNT/filenames"; }
+	add() { echo "$1" >>"$MNT/filenames"; }
+	refused 'line 4: .*cannot be added' add /new/name
+	refused 'line 1: /lib/libc.so: .*line 2.*reordered' put /lib/libc.so /app/server /app/plugin.so
+	refused 'line 1: /lib/libc.so: .*dropped' put /lib/libc.so /app/plugin.so
+	refused 'line 2: /app/server: .*line 1' put /one/server /app/server
+	assert_untouched
+	put /lib/libc.so '/lib/libc.so -> /lib/libc.so' /app/plugin.so
+	assert_names /lib/libc.so /app/plugin.so
 }
 
 @test "a text is private until it is saved" {

@@ -64,6 +64,10 @@ fail_in_mount() {
 	# The last step, the sync of the folder, comes too late to go back.
 	if grep -q 'the new capture is in place' "$MNT/last-save"; then
 		assert_whole 0
+		on_disk filenames | cmp - "$MNT/filenames"
+		sed -i s,libc,libd, "$MNT/filenames"
+		assert_names /app/server /lib/libd.so /somewhere/else/plugin.so
+		assert_folder perf.data perf.data.orig
 	elif ((status != 0)); then
 		assert_untouched
 		on_disk filenames | cmp - "$MNT/filenames"
@@ -116,6 +120,67 @@ kill_command() {
 @test "SIGKILL at each step of perffs write on a directory capture" {
 	prepare directory
 	at_each_step kill_command
+}
+
+@test "a mount that may save clears what a crash has left, and a read-only one does not" {
+	for form in file directory; do
+		rm -rf disk original
+		make_capture "$form"
+		cp -R original disk/.perf.data.perffs-new
+		mount_perffs disk/perf.data ro
+		assert_folder .perf.data.perffs-new perf.data
+		mount_perffs disk/perf.data
+		assert_untouched
+	done
+}
+
+# pause_at_rename CAPTURE: starts a save, and returns when the new file has its temporary name.
+pause_at_rename() {
+	local step
+	for ((step = 1; ; step++)); do
+		cp original "$1"
+		with_fault error "$step" "$PERFFS" write -o nobackup "$1" filenames <<<"$RENAME" || true
+		! grep -q rename fault || break
+		[[ -e fault ]]
+	done
+	rm fault
+	with_fault pause "$step" "$PERFFS" write -o nobackup "$1" filenames <<<"$RENAME" 3>&- &
+	wait_until test -e fault
+}
+
+@test "a mount leaves the temporary file of a save that is under way" {
+	prepare file
+	pause_at_rename disk/perf.data
+	saver=$!
+	(sleep 0.3 && rm fault) 3>&- &
+	mount_perffs disk/perf.data
+	wait "$saver"
+	cmp disk/perf.data wanted
+}
+
+@test "captures whose long names start alike do not share a temporary file" {
+	prepare file
+	long=disk/$(printf '%0230d' 0)
+	cp original "$long.b"
+	pause_at_rename "$long.a"
+	"$PERFFS" write -o nobackup "$long.b" filenames <<<'/app/server -> /b'
+	rm fault
+	wait $!
+	cmp "$long.a" wanted
+}
+
+@test "a directory capture with a mount in it is not replaced, which would empty that mount" {
+	need_mount_namespace
+	make_capture directory
+	mkdir disk/perf.data/binaries precious
+	echo precious >precious/file
+	RENAME=$RENAME unshare --mount bash -ec '
+		mount --bind precious disk/perf.data/binaries
+		! "$PERFFS" write disk/perf.data filenames <<<"$RENAME" 2>errors'
+	assert_text precious/file <<<precious
+	assert_match errors 'binaries is a mount point'
+	rmdir disk/perf.data/binaries
+	assert_untouched
 }
 
 # on_small_disk SCRIPT: disk/ is a tmpfs with room for one capture, in a private mount namespace.

@@ -207,8 +207,9 @@ PD_API bool pd_edits_remove_build_id(struct pd_edits *edits, const char *name, s
 PD_API bool pd_node_is_writable(const struct pd_node *node);
 
 /**
- * Checks whole lines that are being written to a writable node, for what one line alone can show.
- * first_line is the number of the first of them, from 1. A message starts with "line N: ".
+ * Checks whole lines that are being written to a writable node, for what no later line could mend.
+ * first_line is the number of the first of them. Lines out of place show only if that is 1.
+ * A message starts with "line N: ".
  */
 PD_API bool pd_check_lines(const struct pd_node *node, const void *text, size_t size,
 			   size_t first_line, struct pd_job *job);
@@ -255,6 +256,11 @@ struct pd_save_options {
 	struct pd_capture *on_disk;
 	/* Keep what is replaced as PATH.orig, or as PATH.orig.1 and so on. */
 	bool backup;
+	/*
+	 * Optional. If only the last sync fails, the save has failed and yet the new capture is in
+	 * place. It is then stored here, open; otherwise nothing is.
+	 */
+	struct pd_capture **unsynced;
 	/* Optional. Called now and then, on the caller's thread. */
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *context;
@@ -268,6 +274,9 @@ struct pd_save_options {
  */
 PD_API struct pd_capture *pd_save(struct pd_edits *edits, const struct pd_save_options *options,
 				  struct pd_job *job);
+
+/** Removes the .NAME.perffs-new that a killed save to a path has left, as the next save would. */
+PD_API void pd_remove_leftover(const char *path);
 
 #ifdef __cplusplus
 }

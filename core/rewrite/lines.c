@@ -204,9 +204,10 @@ static void destroy_blank_edits(void *edits)
 	pd_edits_destroy(edits);
 }
 
+static const struct pd_analysis blank_edits = { build_blank_edits, destroy_blank_edits };
+
 static bool check_line(struct pd_capture *capture, const struct pd_line *line, struct pd_job *job)
 {
-	static const struct pd_analysis blank_edits = { build_blank_edits, destroy_blank_edits };
 	if (line->new_name.size == 0)
 		return pd_check_name_size(line->name, &job->error);
 	const struct pd_edits *edits = pd_analyse(capture, &blank_edits, 0, job);
@@ -227,6 +228,13 @@ bool pd_check_list(struct pd_capture *capture, enum pd_list_kind kind, struct pd
 	while (!pd_failed(err) && pd_next_line(&lines, &line, err)) {
 		if (!check_line(capture, &line, job))
 			pd_blame_line(err, line.number);
+	}
+	if (!pd_failed(err) && kind == PD_LIST_FILENAMES && first_line == 1) {
+		const struct pd_edits *edits = pd_analyse(capture, &blank_edits, 0, job);
+		lines.rest = text;
+		lines.number = 0;
+		if (edits)
+			pd_check_places(edits, &lines, err);
 	}
 	free(lines.names.items);
 	return !pd_failed(err);

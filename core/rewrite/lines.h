@@ -41,3 +41,6 @@ bool pd_read_list(struct pd_edits *edits, enum pd_list_kind kind, struct pd_byte
 
 bool pd_read_buildids(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);
 bool pd_read_filenames(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);
+
+/** Fails if the first lines of `filenames` are out of place, whatever may follow them. */
+bool pd_check_places(const struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);

@@ -1,4 +1,5 @@
 /* In `filenames`, a line's place in the list says which file it names. */
+#include "rewrite/kernel_names.h"
 #include "rewrite/lines.h"
 
 struct reading {
@@ -123,4 +124,62 @@ bool pd_read_filenames(struct pd_edits *edits, struct pd_lines *lines, struct pd
 	}
 	free(reading.changed_on);
 	return ok;
+}
+
+/** The lines, or 0, on which a file's name has left its place and has taken another's. */
+struct move {
+	size_t left_on;
+	size_t arrived_on;
+};
+
+/** The rule of read_in_place(), as soon as both of its lines are there. */
+static bool check_move(const struct pd_edits *edits, size_t file, struct move move,
+		       struct pd_error *err)
+{
+	if (!move.left_on || !move.arrived_on)
+		return true;
+	pd_refuse_name(err, edits->files.items[file].name,
+		       "it belongs on line %zu; lines cannot be dropped or reordered, so change a "
+		       "name in place or write OLD -> NEW",
+		       move.left_on);
+	return pd_blame_line(err, move.arrived_on);
+}
+
+static bool check_place(const struct pd_edits *edits, const struct pd_line *line, size_t place,
+			struct move *moves, struct pd_error *err)
+{
+	size_t listed = edits->inventory->mapped.list.count;
+	size_t file = pd_file_number(edits, line->name);
+	if (place == listed) {
+		pd_fail(err, PD_INVALID, PD_NO_OFFSET,
+			"the capture maps only %zu names; lines cannot be added, so change a name "
+			"in place or write OLD -> NEW",
+			listed);
+		return pd_blame_line(err, line->number);
+	}
+	if (file == place)
+		return true;
+	moves[place].left_on = line->number;
+	if (!check_move(edits, place, moves[place], err))
+		return false;
+	if (file >= listed)
+		return pd_check_kernel_rename(&edits->files.items[place], line->name, err) ||
+		       pd_blame_line(err, line->number);
+	moves[file].arrived_on = line->number;
+	return check_move(edits, file, moves[file], err);
+}
+
+bool pd_check_places(const struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err)
+{
+	size_t listed = edits->inventory->mapped.list.count;
+	struct move *moves = pd_allocate(listed, sizeof(*moves), err);
+	struct pd_line line;
+	for (size_t place = 0; moves && !pd_failed(err) && pd_next_line(lines, &line, err);) {
+		if (line.new_name.size == 0)
+			check_place(edits, &line, place++, moves, err);
+		else if (place < listed && pd_file_number(edits, line.name) == place)
+			break; /* Only the whole text tells whether this arrow takes a place. */
+	}
+	free(moves);
+	return !pd_failed(err);
 }

@@ -3,7 +3,7 @@
  * makes the backup, and puts the new capture in place with one rename.
  *
  * No system call replaces a file by one without a name, so the new capture has one for a moment.
- * It is always the same name, so that the next save clears what a crash in that moment has left.
+ * It is always the same name, so that the next save can clear what a crash in that moment has left.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -32,6 +32,7 @@ struct saving {
 	int folder;
 	int lock;
 	bool owner_lost;
+	bool installed;
 	struct pd_progress progress;
 	PD_VECTOR(struct pd_staged) files; /* For each part. */
 	struct pd_capture *saved;
@@ -57,17 +58,39 @@ static bool resolve(const char *path, char *resolved, struct pd_error *err)
 	       pd_fail_errno(err, "cannot save");
 }
 
+static bool lies_inside(const char *path, const char *folder)
+{
+	return folder && pd_starts_with(pd_bytes_of(path), folder) && path[strlen(folder)] == '/';
+}
+
 /** A folder that is not known to be this capture must never be swapped away and removed. */
 static bool check_target(struct saving *saving)
 {
 	struct stat status;
 	if (saving->in_place)
 		return pd_check_in_place(saving->on_disk, saving->err);
+	if (lies_inside(saving->path, saving->on_disk->path))
+		return pd_fail(saving->err, PD_INVALID, PD_NO_OFFSET,
+			       "cannot save to %s: it lies inside the capture", saving->path);
 	if (stat(saving->path, &status) != 0 || (S_ISREG(status.st_mode) && !saving->is_folder))
 		return true;
 	return pd_fail(saving->err, PD_INVALID, PD_NO_OFFSET, "cannot save to %s: %s", saving->path,
 		       saving->is_folder ? "it exists, and a directory capture needs a new path"
 					 : "it is not a regular file");
+}
+
+/** Works out the names from the path. No two captures may share a new name, however long theirs. */
+static bool open_folder(struct saving *saving)
+{
+	const char *name = saving->name = basename(saving->path);
+	if (snprintf(saving->new_name, sizeof(saving->new_name), ".%s.perffs-new", name) > NAME_MAX)
+		snprintf(saving->new_name, sizeof(saving->new_name),
+			 ".%.200s.%016" PRIx64 ".perffs-new", name, pd_hash(pd_bytes_of(name), 0));
+	char *folder = saving->folder_path;
+	snprintf(folder, PATH_MAX, "%.*s", (int)(name - saving->path), saving->path);
+	saving->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return saving->folder >= 0 ||
+	       pd_fail_errno(saving->err, "cannot open the folder %s", folder);
 }
 
 static bool find_target(struct saving *saving, const struct pd_save_options *options)
@@ -80,15 +103,8 @@ static bool find_target(struct saving *saving, const struct pd_save_options *opt
 		snprintf(saving->path, sizeof(saving->path), "%s", on_disk->path);
 	saving->on_disk = on_disk;
 	saving->in_place = on_disk->path && strcmp(on_disk->path, saving->path) == 0;
-	if (!check_target(saving) || !pd_check_replaceable(saving->path, saving->err))
-		return false;
-	saving->name = basename(saving->path);
-	snprintf(saving->new_name, sizeof(saving->new_name), ".%.200s.perffs-new", saving->name);
-	char *folder = saving->folder_path;
-	snprintf(folder, PATH_MAX, "%.*s", (int)(saving->name - saving->path), saving->path);
-	saving->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return saving->folder >= 0 ||
-	       pd_fail_errno(saving->err, "cannot open the folder %s", folder);
+	return check_target(saving) && pd_check_replaceable(saving->path, saving->err) &&
+	       open_folder(saving);
 }
 
 /** From what is replaced. A new file belongs to the caller, and is as private as its source. */
@@ -221,17 +237,31 @@ static bool install_file(struct saving *saving, bool replaces)
 	       pd_fail_errno(saving->err, "cannot rename the new capture into place");
 }
 
+/** A folder's new name is still in use after the exchange, so the lock must outlast that. */
+static bool lock_target(struct saving *saving)
+{
+	return pd_lock_path(saving->is_folder ? saving->folder_path : saving->path, saving->folder,
+			    &saving->lock, saving->job);
+}
+
+static void close_target(struct saving *saving)
+{
+	if (saving->lock >= 0)
+		close(saving->lock);
+	if (saving->folder >= 0)
+		close(saving->folder);
+}
+
 static bool commit(struct saving *saving, bool backup)
 {
-	/* A folder's new name is still in use after the exchange, so the lock must outlast that. */
-	if (!pd_lock_path(saving->is_folder ? saving->folder_path : saving->path, saving->folder,
-			  &saving->lock, saving->job) ||
-	    !check_target(saving) || !pd_check_intact(saving->edits->capture, saving->err))
+	if (!lock_target(saving) || !check_target(saving) ||
+	    !pd_check_intact(saving->edits->capture, saving->err))
 		return false;
 	bool replaces = saving->is_folder ? saving->in_place : saving->lock >= 0;
 	pd_remove_all(saving->folder, saving->new_name);
 	bool ok = (!backup || !replaces || make_backup(saving)) &&
 		  (saving->is_folder ? install_folder(saving) : install_file(saving, replaces));
+	saving->installed = ok;
 	if (!ok && *saving->backup_name)
 		pd_remove_all(saving->folder, saving->backup_name);
 	if (ok && fsync(saving->folder) != 0)
@@ -278,12 +308,27 @@ struct pd_capture *pd_save(struct pd_edits *edits, const struct pd_save_options 
 	pd_each(file, &saving.files)
 		pd_staged_deinit(file);
 	free(saving.files.items);
-	if (saving.lock >= 0)
-		close(saving.lock);
-	if (saving.folder >= 0)
-		close(saving.folder);
+	close_target(&saving);
 	if (ok)
 		return saving.saved;
-	pd_close(saving.saved);
+	if (saving.installed && options->unsynced)
+		*options->unsynced = saving.saved;
+	else
+		pd_close(saving.saved);
 	return NULL;
+}
+
+void pd_remove_leftover(const char *path)
+{
+	struct pd_job job = { 0 };
+	struct saving saving = { .job = &job, .err = &job.error, .folder = -1, .lock = -1 };
+	struct stat status;
+	if (resolve(path, saving.path, saving.err) && open_folder(&saving) &&
+	    fstatat(saving.folder, saving.new_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+		/* Under the lock, it cannot belong to a save that is still under way. */
+		saving.is_folder = S_ISDIR(status.st_mode);
+		if (lock_target(&saving))
+			pd_remove_all(saving.folder, saving.new_name);
+	}
+	close_target(&saving);
 }

@@ -67,6 +67,8 @@ static bool copy_attributes(int from, int to, struct pd_error *err)
 	if (!names)
 		return false;
 	char *value = names + XATTR_LIST_MAX;
+	/* What the new file has inherited from its folder could let in more readers. */
+	fremovexattr(to, "system.posix_acl_access");
 	ssize_t size = flistxattr(from, names, XATTR_LIST_MAX);
 	for (ssize_t at = 0; at < size; at += (ssize_t)strlen(names + at) + 1) {
 		ssize_t length = fgetxattr(from, names + at, value, XATTR_SIZE_MAX);
@@ -77,6 +79,17 @@ static bool copy_attributes(int from, int to, struct pd_error *err)
 	return true;
 }
 
+/** What was granted for one owner or group must not pass to another. */
+static mode_t mode_for(const struct stat *old, const struct stat *now)
+{
+	mode_t mode = old->st_mode & ALLPERMS;
+	if (old->st_uid != now->st_uid)
+		mode &= ~(mode_t)S_ISUID;
+	if (old->st_gid != now->st_gid)
+		mode &= ~(mode_t)(S_ISGID | S_IRWXG) | (mode & S_IRWXO) << 3;
+	return mode;
+}
+
 bool pd_copy_mode(int from, int to, struct pd_error *err)
 {
 	struct stat old;
@@ -84,7 +97,8 @@ bool pd_copy_mode(int from, int to, struct pd_error *err)
 	if (!copy_attributes(from, to, err))
 		return false;
 	if (fstat(from, &old) != 0 || fstat(to, &now) != 0 ||
-	    (old.st_mode != now.st_mode && fchmod(to, old.st_mode & ALLPERMS) != 0))
+	    ((now.st_mode & ALLPERMS) != mode_for(&old, &now) &&
+	     fchmod(to, mode_for(&old, &now)) != 0))
 		return pd_fail_errno(err, "cannot set the new file's mode");
 	return true;
 }

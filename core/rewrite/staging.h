@@ -18,9 +18,9 @@ void pd_staged_deinit(struct pd_staged *staged);
 /** Gives the file a name. On failure errno says why: EEXIST if the name is taken. */
 bool pd_staged_link(struct pd_staged *staged, int folder, const char *name);
 
-/** Gives a file the owner, mode and extended attributes of another. False if the owner is denied.
- */
+/** Gives a file the owner and group of another. False if either is denied. */
 bool pd_copy_owner(int from, int to);
+/** The same for the mode and extended attributes. Call it once the owner is settled. */
 bool pd_copy_mode(int from, int to, struct pd_error *err);
 
 /** Gives a file a second name, or where hard links are not to be had, a copy. */
