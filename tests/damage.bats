@@ -229,3 +229,32 @@ PY
 		unmount_perffs
 	done
 }
+
+@test "compressed data that ends inside a zstd block is reported, though no record is half expanded" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip")
+with c.compressed():
+    c.sample(ip=1)
+with c.compressed():
+    for n in range(100):
+        c.sample(ip=n * n)
+c.record(81, c.records.pop().data[8:-20])
+PY
+	mount_perffs perf.data
+	assert_line "$MNT/summary" 'samples: 1'
+	assert_match "$MNT/problems" 'kind=truncated .*the records of its last zstd block are not shown'
+}
+
+@test "a gap among a directory's files is reported" {
+	build_capture perf.data <<'PY'
+c = Capture(form="directory")
+c.event("cycles", sample_type="ip")
+for n in range(3):
+    c.part().sample(ip=n)
+PY
+	assert_equal "$("$PERFFS" cat perf.data problems)" ""
+	rm perf.data/data.1
+	mount_perffs perf.data
+	assert_line "$MNT/summary" 'samples: 2'
+	assert_match "$MNT/problems" 'kind=missing area=data cause="the directory has data.2 but no data.1,'
+}

@@ -33,6 +33,71 @@ PY
 	assert_line text 'samples: 2'
 }
 
+@test "stack dumps may shrink further than other data" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="stack_user")
+with c.diverted():
+    sample = c.record(9, c.u64(65000) + bytes(65000) + c.u64(8)).data
+with c.compressed(every=1 << 30):
+    c.raw(sample * 2000)
+PY
+	(($(stat -c %s perf.data) < 50000))
+	capped cat perf.data summary >text
+	assert_line text 'samples: 2000' 'records: 2000'
+}
+
+@test "an event's endless name is cut, since each sample's line repeats it" {
+	build_capture perf.data <<'PY'
+c.event("n" * 1000000, sample_type="ip")
+c.event_desc()
+for n in range(10000):
+    c.sample(ip=n)
+PY
+	capped cat perf.data problems >text
+	assert_match text 'area=attr subject=0 cause="its name is cut at the limit of 1024 bytes"'
+	assert_equal "$(capped cat perf.data records/sample.txt | grep -cP ' event=n{1024}$')" 10000
+}
+
+@test "names for many events do not hold up the opening" {
+	build_capture perf.data <<'PY'
+c = Capture(form="pipe")
+c.raw(c.header_attr(Attr(size=64)).data * 65000)
+c.raw(c.record(65, c.u64(99)).data * 200000)
+PY
+	capped cat perf.data header >text
+	assert_line text 'form: pipe'
+}
+
+@test "attrs and features in compressed records cannot fill the memory" {
+	build_capture perf.data <<'PY'
+import random
+c = Capture(form="pipe")
+with c.diverted():
+    attr = c.record(64, c.pack("II", 0, 65000) + bytes(64992)).data
+    feature = c.header_feature(200, bytes(65000)).data
+with c.compressed(every=65000):
+    c.record(68, random.Random(1).randbytes(50000))
+    c.record(68, random.Random(2).randbytes(50000))
+    c.record(68, random.Random(3).randbytes(50000))
+    c.raw(attr * 1040 + feature * 2070)
+PY
+	capped cat perf.data problems >text
+	assert_match text 'the attrs go on past the limit of 64 MB'
+	assert_match text 'features inside compressed or split records pass the limit of 128 MB'
+}
+
+@test "a small feature cannot ask for endless text" {
+	build_capture perf.data <<'PY'
+from builder import features
+c.event("cycles")
+c.feature(1, features.tracing_data(c, {"s" * 1000000: [""] * 100000}))
+c.feature(31, c.pack("II", 1, 400000) + bytes(8 * 400000) + c.pack("I", 900) + b"p" * 900)
+PY
+	capped cat perf.data problems >text
+	assert_match text "subject=tracing_data cause=\"a system's name cannot have 1000000 bytes"
+	assert_match text 'subject=pmu_caps cause="its text passes the limit of 256 MB'
+}
+
 @test "endless kinds of record end the file" {
 	build_capture perf.data <<'PY'
 c.event("cycles")

@@ -4,6 +4,7 @@
 enum {
 	BITMAP_SIZE = PD_FEATURE_COUNT / 8,
 	MAX_ATTR_SLOT = 65536,
+	MAX_ID_BYTES = 64 << 20,
 	START_SIZE = 512
 };
 
@@ -71,8 +72,8 @@ static bool read_attrs(struct pd_capture *capture, struct pd_error *err)
 	if (slot < PD_FIRST_ATTR_SIZE + PD_SECTION_SIZE || slot > MAX_ATTR_SLOT)
 		return pd_fail(err, PD_MALFORMED, 16, "attr_size cannot be %" PRIu64, slot);
 	struct pd_extent section = header->attrs;
-	section.size = PD_MIN(section.size, PD_MIN(slot * (PD_MAX_EVENTS + 1), 64 << 20));
-	uint64_t budget = PD_MIN(capture->parts.items[0].source.size, 64 << 20);
+	section.size = PD_MIN(section.size, PD_MIN(slot * (PD_MAX_EVENTS + 1), PD_MAX_ATTR_BYTES));
+	uint64_t budget = PD_MIN(capture->parts.items[0].source.size, MAX_ID_BYTES);
 	pd_buffer buffer = { 0 };
 	struct pd_cursor cur = load_section(capture, section, "the attrs", &buffer, err);
 	while (cur.left && pd_cursor_ok(&cur)) {
@@ -90,7 +91,8 @@ static bool read_attrs(struct pd_capture *capture, struct pd_error *err)
 	}
 	free(buffer.items);
 	if (section.size < header->attrs.size)
-		pd_fail(err, PD_UNSUPPORTED, cur.offset, "the attrs go on past the limit of 64 MB");
+		pd_fail(err, PD_UNSUPPORTED, cur.offset, "the attrs go on past the limit of %d MB",
+			PD_MAX_ATTR_BYTES >> 20);
 	return pd_cursor_ok(&cur);
 }
 
@@ -150,8 +152,7 @@ static bool read_feature_table(struct pd_capture *capture, const uint8_t *bitmap
 	return pd_cursor_ok(&cur);
 }
 
-/** With no data, either a feature table follows, or records do: read as an offset, they are huge.
- */
+/** With no data size, a feature table follows, or records: read as an offset, those are huge. */
 static bool is_unfinished(const struct pd_capture *capture, struct pd_error *err)
 {
 	const struct pd_source *source = &capture->parts.items[0].source;
@@ -215,7 +216,8 @@ static bool read_file_form(struct pd_capture *capture, struct pd_cursor *cur)
 	guess_bitmap_word(header, bitmap);
 	header->feature_table.offset = header->data.offset + header->data.size;
 	for (unsigned number = 0; number < PD_FEATURE_COUNT; number++)
-		header->feature_table.size += bitmap_has(header, bitmap, number) ? 16 : 0;
+		header->feature_table.size +=
+			bitmap_has(header, bitmap, number) ? PD_SECTION_SIZE : 0;
 	read_attrs(capture, err);
 	return absorb(capture, "attr", err) && locate_records(capture, err) &&
 	       read_feature_table(capture, bitmap, err);

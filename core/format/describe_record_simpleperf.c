@@ -79,8 +79,7 @@ static const struct pd_field unwinding_fields[] = {
 	{ 0 },
 };
 
-/** Unlike a sample, this record has the register mask in it. Older writers end it before the chain.
- */
+/** Unlike a sample, it has the register mask in it. Older writers end it before the chain. */
 static void describe_unwinding(struct pd_describing *d)
 {
 	struct pd_cursor *cur = &d->cur;

@@ -12,9 +12,7 @@ static void describe_attr(struct pd_describing *d)
 {
 	static const struct pd_field ids[] = { { "ids", 8, PD_UINT }, { 0 } };
 	struct pd_cursor *cur = &d->cur;
-	uint64_t size =
-		pd_attr_field((struct pd_bytes){ cur->next, cur->left }, 4, 4, cur->big_endian);
-	struct pd_bytes bytes = pd_read_bytes(cur, PD_MAX(size, PD_FIRST_ATTR_SIZE), "attr");
+	struct pd_bytes bytes = pd_read_attr_bytes(cur);
 	if (!pd_cursor_ok(cur))
 		return;
 	struct pd_attr attr = pd_attr_decode(bytes, cur->big_endian);
@@ -211,26 +209,20 @@ static const struct pd_field stat_round_fields[] = {
 
 static void describe_event_update(struct pd_describing *d)
 {
-	enum {
-		UNIT,
-		SCALE,
-		NAME,
-		CPUS
-	};
 	uint64_t kind = pd_read_u64(&d->cur, "type");
 	uint64_t id = pd_read_u64(&d->cur, "id");
-	uint64_t bits = kind == SCALE ? pd_read_u64(&d->cur, "scale") : 0;
+	uint64_t bits = kind == PD_UPDATE_SCALE ? pd_read_u64(&d->cur, "scale") : 0;
 	if (!pd_cursor_ok(&d->cur))
 		return;
 	pd_put_uint(d->sink, "id", id);
-	if (kind == UNIT || kind == NAME) {
-		pd_describe_rest_as_text(d, kind == UNIT ? "unit" : "name");
-	} else if (kind == SCALE) {
+	if (kind == PD_UPDATE_UNIT || kind == PD_UPDATE_NAME) {
+		pd_describe_rest_as_text(d, kind == PD_UPDATE_UNIT ? "unit" : "name");
+	} else if (kind == PD_UPDATE_SCALE) {
 		double scale;
 		memcpy(&scale, &bits, sizeof(scale));
 		pd_key(d->sink, "scale");
 		pd_value_real(d->sink, scale, false);
-	} else if (kind == CPUS) {
+	} else if (kind == PD_UPDATE_CPUS) {
 		describe_cpu_map(d);
 	} else {
 		pd_fail(d->cur.err, PD_UNSUPPORTED, d->cur.offset, "unknown update type %" PRIu64,

@@ -38,6 +38,13 @@ struct pd_attr pd_attr_decode(struct pd_bytes space, bool big_endian)
 	return attr;
 }
 
+struct pd_bytes pd_read_attr_bytes(struct pd_cursor *cur)
+{
+	struct pd_bytes space = { cur->next, cur->left };
+	uint64_t size = pd_attr_field(space, 4, 4, cur->big_endian);
+	return pd_read_bytes(cur, PD_MAX(size, PD_FIRST_ATTR_SIZE), "attr");
+}
+
 bool pd_events_init(struct pd_events *events, struct pd_error *err)
 {
 	pthread_mutex_init(&events->late_mutex, NULL);
@@ -48,8 +55,11 @@ bool pd_events_init(struct pd_events *events, struct pd_error *err)
 
 void pd_events_deinit(struct pd_events *events)
 {
-	for (size_t i = 0; i < events->count; i++)
+	for (size_t i = 0; i < events->count; i++) {
 		free(events->list[i]->ids.items);
+		free((void *)events->list[i]->name.data);
+		free((void *)events->list[i]->unit.data);
+	}
 	free(events->list);
 	pd_map_deinit(&events->by_id);
 	pd_map_deinit(&events->late_by_id);
@@ -95,6 +105,12 @@ struct pd_event *pd_events_add(struct pd_events *events, struct pd_bytes attr, b
 			PD_MAX_EVENTS);
 		return NULL;
 	}
+	if (events->attr_bytes + attr.size > PD_MAX_ATTR_BYTES) {
+		pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET,
+			"the attrs go on past the limit of %d MB", PD_MAX_ATTR_BYTES >> 20);
+		return NULL;
+	}
+	events->attr_bytes += attr.size;
 	struct pd_event *event = pd_arena_allocate(&events->arena, sizeof(*event), err);
 	attr.data = (const uint8_t *)pd_arena_copy(&events->arena, attr, err);
 	if (!event || !attr.data)
@@ -105,7 +121,7 @@ struct pd_event *pd_events_add(struct pd_events *events, struct pd_bytes attr, b
 	lay_out(event);
 	char name[PD_GUESSED_NAME_SIZE];
 	pd_guess_event_name(&event->attr, name);
-	if (!pd_event_set_name(events, event, pd_bytes_of(name), err))
+	if (!pd_event_set_name(event, pd_bytes_of(name), err))
 		return NULL;
 	event->name_is_guessed = true;
 	if (event->index == 0)
@@ -145,16 +161,35 @@ struct pd_event *pd_event_by_id(struct pd_events *events, uint64_t id, uint64_t 
 	return event;
 }
 
-bool pd_event_set_name(struct pd_events *events, struct pd_event *event, struct pd_bytes name,
-		       struct pd_error *err)
+/** Frees the old text, since records may replace it any number of times. */
+static bool replace_text(struct pd_bytes *place, struct pd_bytes text, struct pd_error *err)
+{
+	size_t size = PD_MIN(text.size, PD_MAX_EVENT_NAME);
+	uint8_t *copy = pd_allocate(size + 1, 1, err);
+	if (!copy)
+		return false;
+	memcpy(copy, text.data, size);
+	free((void *)place->data);
+	*place = (struct pd_bytes){ copy, size };
+	return true;
+}
+
+bool pd_event_set_unit(struct pd_event *event, struct pd_bytes unit, struct pd_error *err)
+{
+	if (event->settled || unit.size == 0)
+		return true;
+	event->unit_is_cut = unit.size > PD_MAX_EVENT_NAME;
+	return replace_text(&event->unit, unit, err);
+}
+
+bool pd_event_set_name(struct pd_event *event, struct pd_bytes name, struct pd_error *err)
 {
 	if (event->settled || name.size == 0)
 		return true;
-	name.data = (const uint8_t *)pd_arena_copy(&events->arena, name, err);
-	if (!name.data)
+	if (!replace_text(&event->name, name, err))
 		return false;
-	event->name = name;
-	event->name_is_plain = pd_is_plain_word(name);
+	event->name_is_cut = name.size > PD_MAX_EVENT_NAME;
+	event->name_is_plain = pd_is_plain_word(event->name);
 	event->name_is_guessed = false;
 	return true;
 }

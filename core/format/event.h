@@ -33,7 +33,6 @@ enum {
 	PD_SAMPLE_DATA_PAGE_SIZE = 1 << 22,
 	PD_SAMPLE_CODE_PAGE_SIZE = 1 << 23,
 	PD_SAMPLE_WEIGHT_STRUCT = 1 << 24,
-	PD_SAMPLE_KNOWN = (1 << 25) - 1,
 };
 
 enum {
@@ -73,7 +72,9 @@ enum pd_event_type {
 
 enum {
 	PD_FIRST_ATTR_SIZE = 64,
-	PD_MAX_EVENTS = 65536
+	PD_MAX_EVENTS = 65536,
+	PD_MAX_ATTR_BYTES = 64 << 20, /* Of all attrs together. */
+	PD_MAX_EVENT_NAME = 1024,     /* Each of its samples' lines repeats it. */
 };
 
 /** The fields of a perf_event_attr that reading depends on. Those past its end are 0. */
@@ -95,6 +96,9 @@ struct pd_attr {
 /** Decodes an attr that has the given space. Its own size counts if that is smaller. */
 struct pd_attr pd_attr_decode(struct pd_bytes space, bool big_endian);
 
+/** The attr that starts a HEADER_ATTR record's body, by the size that it states. */
+struct pd_bytes pd_read_attr_bytes(struct pd_cursor *cur);
+
 /** A field of an attr, or 0 if the attr ends before it. */
 uint64_t pd_attr_field(struct pd_bytes attr, size_t at, size_t size, bool big_endian);
 
@@ -107,7 +111,9 @@ struct pd_event {
 	struct pd_bytes name; /* Never empty, and followed by a NUL. */
 	bool name_is_plain;   /* See pd_is_plain_word(). */
 	bool name_is_guessed; /* From the attr, as the capture gives none. */
+	bool name_is_cut;     /* At PD_MAX_EVENT_NAME. */
 	struct pd_bytes unit;
+	bool unit_is_cut;
 	double scale; /* 0 if the capture gives none. */
 
 	size_t time_at;	      /* In a sample, or 0. */
@@ -138,6 +144,7 @@ struct pd_events {
 	/* The first attr says where every record has its ID; 0 for nowhere. */
 	size_t id_at;	    /* From a sample's start. */
 	size_t id_from_end; /* From another record's end. */
+	size_t attr_bytes;
 	struct pd_arena arena;
 };
 
@@ -152,9 +159,9 @@ struct pd_event *pd_events_add(struct pd_events *events, struct pd_bytes attr, b
 bool pd_events_add_id(struct pd_events *events, struct pd_event *event, uint64_t id, uint64_t since,
 		      struct pd_error *err);
 
-/** Does nothing if the name is empty or the event is settled. */
-bool pd_event_set_name(struct pd_events *events, struct pd_event *event, struct pd_bytes name,
-		       struct pd_error *err);
+/* These do nothing if the text is empty or the event is settled. */
+bool pd_event_set_name(struct pd_event *event, struct pd_bytes name, struct pd_error *err);
+bool pd_event_set_unit(struct pd_event *event, struct pd_bytes unit, struct pd_error *err);
 
 /** Ends the opening of the capture. */
 void pd_events_settle(struct pd_events *events);

@@ -3,7 +3,8 @@
 #include <zstd_errors.h>
 
 enum {
-	STEP_SIZE = 128 << 10
+	STEP_SIZE = 128 << 10,
+	BLOCK_HEADER_SIZE = 3
 };
 
 bool pd_inflater_feed(struct pd_inflater *inflater, const struct pd_record *record,
@@ -31,6 +32,11 @@ struct pd_bytes pd_inflater_remainder(const struct pd_inflater *inflater)
 				  inflater->expanded.count - inflater->used };
 }
 
+bool pd_inflater_is_cut(const struct pd_inflater *inflater)
+{
+	return inflater->inside_block || pd_inflater_remainder(inflater).size;
+}
+
 static bool expand_more(struct pd_inflater *inflater, struct pd_error *err)
 {
 	pd_buffer *expanded = &inflater->expanded;
@@ -42,12 +48,16 @@ static bool expand_more(struct pd_inflater *inflater, struct pd_error *err)
 	if (!pd_reserve(expanded, expanded->count + STEP_SIZE, err))
 		return false;
 	ZSTD_outBuffer output = { expanded->items + expanded->count, STEP_SIZE, 0 };
+	size_t taken_before = inflater->input.pos;
 	size_t result = ZSTD_decompressStream(inflater->stream, &output, &inflater->input);
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
 		return pd_fail_memory(err);
 	if (ZSTD_isError(result))
 		return pd_fail(err, PD_MALFORMED, inflater->outer.offset, "bad zstd data: %s",
 			       ZSTD_getErrorName(result));
+	/* perf never ends its frame. Between blocks, zstd asks for no more than the next header. */
+	if (output.pos || inflater->input.pos > taken_before)
+		inflater->inside_block = result > BLOCK_HEADER_SIZE;
 	expanded->count += output.pos;
 	inflater->total_out += output.pos;
 	inflater->drained = inflater->input.pos == inflater->input.size && output.pos < output.size;
@@ -75,6 +85,8 @@ static bool take_record(struct pd_inflater *inflater, struct pd_record *record,
 			       "a record of type %" PRIu32 " cannot be inside compressed data",
 			       record->type);
 	inflater->used += record->bytes.size;
+	if (record->type == PD_RECORD_SAMPLE && record->bytes.size > PD_COUNTED_SAMPLE_SIZE)
+		inflater->total_out -= record->bytes.size - PD_COUNTED_SAMPLE_SIZE;
 	return true;
 }
 

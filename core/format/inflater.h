@@ -9,10 +9,14 @@
 #include "base/vector.h"
 #include "format/record.h"
 
-/** A stream may expand to the allowance plus this many times its own size. */
+/*
+ * A stream may expand to the allowance plus this many times its own size. Only the start of a
+ * sample counts, since real stack dumps of 64 KB shrink further than that.
+ */
 enum {
 	PD_MAX_EXPANSION = 1000,
-	PD_EXPANSION_ALLOWANCE = 64 << 20
+	PD_EXPANSION_ALLOWANCE = 64 << 20,
+	PD_COUNTED_SAMPLE_SIZE = 4 << 10
 };
 
 /** Starts zeroed. */
@@ -20,11 +24,12 @@ struct pd_inflater {
 	ZSTD_DStream *stream;
 	ZSTD_inBuffer input;
 	bool drained;		/* zstd holds no more output for the input so far. */
+	bool inside_block;	/* zstd holds input that it cannot expand without more. */
 	struct pd_record outer; /* The record that was fed last. */
 	pd_buffer expanded;
 	size_t used;
 	uint64_t total_in;
-	uint64_t total_out;
+	uint64_t total_out; /* As far as it counts toward the limit. */
 };
 
 static inline bool pd_is_compressed(const struct pd_record *record)
@@ -41,5 +46,8 @@ bool pd_inflater_next(struct pd_inflater *inflater, struct pd_record *record, st
 
 /** The start of an inner record whose end has not been fed. */
 struct pd_bytes pd_inflater_remainder(const struct pd_inflater *inflater);
+
+/** Whether anything is lost if no more is fed. */
+bool pd_inflater_is_cut(const struct pd_inflater *inflater);
 
 void pd_inflater_deinit(struct pd_inflater *inflater);

@@ -48,8 +48,7 @@ bool pd_read_mapping(const struct pd_record *record, struct pd_mapping *mapping,
 bool pd_next_build_id_entry(struct pd_cursor *table, struct pd_record *entry)
 {
 	/* A pipe pads the table with zeros. */
-	if (pd_all_zero((struct pd_bytes){ table->next, PD_MIN(table->left, 8) }) &&
-	    table->left < 8)
+	if (table->left < 8 && pd_all_zero((struct pd_bytes){ table->next, table->left }))
 		return false;
 	struct pd_cursor header = *table;
 	/* perf writes type 0 here, and simpleperf 67. */

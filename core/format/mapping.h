@@ -5,9 +5,7 @@
 
 enum {
 	PD_MAX_BUILD_ID = 20,
-	PD_MMAP_NAME_AT = 40,
 	PD_MMAP2_ID_AT = 40, /* A length byte, 3 reserved bytes, then the ID. */
-	PD_MMAP2_NAME_AT = 72,
 };
 
 enum {

@@ -3,9 +3,8 @@
 #include <stdio.h>
 
 enum {
-	UPDATE_UNIT,
-	UPDATE_SCALE,
-	UPDATE_NAME
+	MAX_EVENTS_NAMED_BY_CONFIG = 1024,
+	MAX_FEATURE_COPIES_SIZE = PD_MAX_RECORD_SIZE
 };
 
 static void add_ids(struct pd_events *events, struct pd_event *event, struct pd_words ids,
@@ -18,9 +17,7 @@ static void add_ids(struct pd_events *events, struct pd_event *event, struct pd_
 static void apply_attr(struct pd_capture *capture, const struct pd_record *record,
 		       struct pd_cursor *body)
 {
-	struct pd_bytes space = { body->next, body->left };
-	uint64_t size = pd_attr_field(space, 4, 4, body->big_endian);
-	struct pd_bytes attr = pd_read_bytes(body, PD_MAX(size, PD_FIRST_ATTR_SIZE), "attr");
+	struct pd_bytes attr = pd_read_attr_bytes(body);
 	if (!pd_cursor_ok(body))
 		return;
 	struct pd_event *event =
@@ -33,15 +30,16 @@ static void apply_attr(struct pd_capture *capture, const struct pd_record *recor
 	add_ids(&capture->events, event, pd_read_words(body, body->left / 8, "IDs"), body->err);
 }
 
-/** The oldest way to name an event: by its config alone. */
+/** The oldest way to name an event: by its config alone. Each name takes a search. */
 static void apply_event_type(struct pd_events *events, struct pd_cursor *body)
 {
 	uint64_t config = pd_read_u64(body, "event_id");
 	struct pd_bytes name = pd_read_padded(body, PD_MIN(body->left, 64), "name");
-	for (size_t i = 0; i < events->count && pd_cursor_ok(body); i++) {
+	size_t count = PD_MIN(events->count, MAX_EVENTS_NAMED_BY_CONFIG);
+	for (size_t i = 0; i < count && pd_cursor_ok(body); i++) {
 		struct pd_event *event = events->list[i];
 		if (event->name_is_guessed && event->attr.config == config) {
-			pd_event_set_name(events, event, name, body->err);
+			pd_event_set_name(event, name, body->err);
 			return;
 		}
 	}
@@ -54,13 +52,11 @@ static void apply_event_update(struct pd_events *events, struct pd_cursor *body)
 	struct pd_bytes text = pd_until_nul((struct pd_bytes){ body->next, body->left });
 	if (!event || event->settled || !pd_cursor_ok(body))
 		return;
-	if (kind == UPDATE_NAME) {
-		pd_event_set_name(events, event, text, body->err);
-	} else if (kind == UPDATE_UNIT) {
-		text.data = (const uint8_t *)pd_arena_copy(&events->arena, text, body->err);
-		if (text.data)
-			event->unit = text;
-	} else if (kind == UPDATE_SCALE) {
+	if (kind == PD_UPDATE_NAME) {
+		pd_event_set_name(event, text, body->err);
+	} else if (kind == PD_UPDATE_UNIT) {
+		pd_event_set_unit(event, text, body->err);
+	} else if (kind == PD_UPDATE_SCALE) {
 		uint64_t bits = pd_read_u64(body, "scale");
 		memcpy(&event->scale, &bits, sizeof(bits));
 	}
@@ -91,6 +87,22 @@ static struct pd_feature *vacancy(struct pd_capture *capture, uint64_t number)
 				      : &capture->features[number];
 }
 
+/** False, with a problem noted, once the features that are kept in memory are too large. */
+static bool may_copy(struct pd_capture *capture, const struct pd_record *record, uint64_t size,
+		     struct pd_error *err)
+{
+	if (capture->feature_copies_size + size <= MAX_FEATURE_COPIES_SIZE) {
+		capture->feature_copies_size += size;
+		return true;
+	}
+	pd_fail(err, PD_UNSUPPORTED, record->offset,
+		"features inside compressed or split records pass the limit of %d MB; this one is "
+		"left out",
+		MAX_FEATURE_COPIES_SIZE >> 20);
+	pd_absorb(&capture->problems, "feature", record->part, err);
+	return false;
+}
+
 static void add_feature(struct pd_capture *capture, uint64_t number, const struct pd_record *record,
 			struct pd_cursor *body, uint64_t size)
 {
@@ -105,6 +117,8 @@ static void add_feature(struct pd_capture *capture, uint64_t number, const struc
 	if (!place || !pd_cursor_ok(body))
 		return;
 	if (record->packed) {
+		if (!may_copy(capture, record, size, body->err))
+			return;
 		struct pd_bytes bytes = pd_read_bytes(body, size, "the feature");
 		const char *copy = pd_arena_copy(&capture->feature_copies, bytes, body->err);
 		feature.source = (struct pd_source){ -1, (const uint8_t *)copy, size };
@@ -194,7 +208,7 @@ static void apply_event_desc(struct pd_capture *capture, struct pd_cursor *cur)
 		if (event && event->ids.count == 0)
 			add_ids(events, event, ids, cur->err);
 		if (event && event->name_is_guessed)
-			pd_event_set_name(events, event, name, cur->err);
+			pd_event_set_name(event, name, cur->err);
 	}
 }
 
@@ -224,7 +238,7 @@ static void apply_meta_info(struct pd_capture *capture, struct pd_cursor *cur)
 		char type[16];
 		snprintf(type, sizeof(type), ",%" PRIu32, event->attr.type);
 		if (event->name_is_guessed && pd_bytes_equal(field, pd_bytes_of(type)))
-			pd_event_set_name(&capture->events, event, name, cur->err);
+			pd_event_set_name(event, name, cur->err);
 		lines = end ? (struct pd_bytes){ end + 1, lines.size - line.size - 1 }
 			    : (struct pd_bytes){ 0 };
 	}

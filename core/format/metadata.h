@@ -3,6 +3,14 @@
 
 #include "format/capture.h"
 
+/* What an EVENT_UPDATE record sets. */
+enum {
+	PD_UPDATE_UNIT,
+	PD_UPDATE_SCALE,
+	PD_UPDATE_NAME,
+	PD_UPDATE_CPUS
+};
+
 /** Takes in the attrs, IDs, names and features that arrive as records. Damage is no failure. */
 bool pd_apply_metadata_record(struct pd_capture *capture, const struct pd_record *record,
 			      struct pd_error *err);

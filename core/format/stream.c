@@ -33,10 +33,13 @@ static void end_stream(struct pd_stream *stream, struct pd_error *err)
 	snprintf(consequence, sizeof(consequence), "the last %" PRIu64 " bytes are not shown",
 		 stream->walker.end - stream->walker.offset);
 	absorb(stream, consequence, err);
-	if (!stream->inflater_broken && pd_inflater_remainder(&stream->inflater).size)
+	if (!stream->inflater_broken && pd_inflater_is_cut(&stream->inflater))
 		pd_fail(err, PD_TRUNCATED, stream->inflater.outer.offset,
 			"the compressed data ends inside a record");
-	absorb(stream, "that record is not shown", err);
+	absorb(stream,
+	       stream->inflater.inside_block ? "the records of its last zstd block are not shown"
+					     : "that record is not shown",
+	       err);
 	if (stream->pieces.count)
 		pd_fail(err, PD_TRUNCATED, stream->first_piece, "a split record has no end");
 	absorb(stream, "it is not shown", err);

@@ -53,8 +53,7 @@ static void drop_attributes(char *line)
 	}
 }
 
-/** libtraceevent takes [32 + 2] for 2 elements, and refuses [2][3]. The type is the better guide.
- */
+/** libtraceevent takes [32 + 2] for 2 elements, and refuses [2][3]. The type says more. */
 static void drop_computed_count(char *line)
 {
 	char *open = strchr(line, '[');

@@ -7,8 +7,7 @@
 #include "trace/eventheader.h"
 
 enum {
-	MAX_FIELDS_IN_ALL = 1 << 17,
-	MAX_EVENT_NAME = 1024
+	MAX_FIELDS_IN_ALL = 1 << 17
 };
 
 struct builder {
@@ -246,10 +245,10 @@ static bool index_formats(const struct pd_tracing_data *data, struct pd_map *by_
 	return true;
 }
 
-static void name_event(struct pd_events *events, struct pd_event *event,
-		       struct pd_tracing_format source, struct pd_error *err)
+static void name_event(struct pd_event *event, struct pd_tracing_format source,
+		       struct pd_error *err)
 {
-	uint8_t joined[MAX_EVENT_NAME];
+	uint8_t joined[PD_MAX_EVENT_NAME];
 	/* The name is the first line, and many events may share one long format. */
 	source.text.size = PD_MIN(source.text.size, sizeof(joined));
 	struct pd_bytes name = pd_until_nul(pd_tracing_format_value(&source, "name: "));
@@ -259,7 +258,7 @@ static void name_event(struct pd_events *events, struct pd_event *event,
 	memcpy(joined, source.system.data, source.system.size);
 	joined[source.system.size] = ':';
 	memcpy(joined + source.system.size + 1, name.data, name.size);
-	pd_event_set_name(events, event, (struct pd_bytes){ joined, size }, err);
+	pd_event_set_name(event, (struct pd_bytes){ joined, size }, err);
 }
 
 bool pd_name_tracepoints(struct pd_capture *capture, struct pd_error *err)
@@ -280,7 +279,7 @@ bool pd_name_tracepoints(struct pd_capture *capture, struct pd_error *err)
 		struct pd_event *event = events->list[i];
 		const uint64_t *number = pd_map_find(&by_id, event->attr.config);
 		if (number && lacks_name(event))
-			name_event(events, event, data.formats.items[*number - 1], err);
+			name_event(event, data.formats.items[*number - 1], err);
 	}
 	pd_map_deinit(&by_id);
 	pd_tracing_data_deinit(&data);

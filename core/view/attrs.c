@@ -61,15 +61,29 @@ bool pd_offer_with_events(struct pd_listing *listing)
 	       pd_offer_with_types(listing, pd_type_bit(PD_RECORD_HEADER_ATTR));
 }
 
+static void report_cut(struct pd_chunk *chunk, const struct pd_event *event, const char *number,
+		       const char *what)
+{
+	struct pd_error problem = { 0 };
+	pd_fail(&problem, PD_UNSUPPORTED, event->offset, "its %s is cut at the limit of %d bytes",
+		what, PD_MAX_EVENT_NAME);
+	pd_report(chunk, "attr", number, 0, &problem);
+}
+
 bool pd_report_attrs(struct pd_chunk *chunk)
 {
 	const struct pd_events *events = &chunk->capture->events;
 	for (size_t i = 0; i < events->count; i++) {
+		const struct pd_event *event = events->list[i];
 		struct pd_error problem = { 0 };
 		char number[24];
 		snprintf(number, sizeof(number), "%zu", i);
-		if (!pd_check_attr(&events->list[i]->attr, events->list[i]->offset, &problem))
+		if (!pd_check_attr(&event->attr, event->offset, &problem))
 			pd_report(chunk, "attr", number, 0, &problem);
+		if (event->name_is_cut)
+			report_cut(chunk, event, number, "name");
+		if (event->unit_is_cut)
+			report_cut(chunk, event, number, "unit");
 	}
 	return true;
 }

@@ -58,6 +58,27 @@ static bool report_lone_member(struct pd_chunk *chunk)
 	return true;
 }
 
+/** perf numbers a directory's files from 0 up, and keeps those that are empty. */
+static bool report_missing_members(struct pd_chunk *chunk)
+{
+	const struct pd_capture *capture = chunk->capture;
+	uint64_t expected = 0;
+	for (size_t i = 1; i < capture->parts.count; i++) {
+		uint64_t number =
+			strtoull(capture->parts.items[i].name + strlen("data."), NULL, 10);
+		if (number > expected) {
+			struct pd_error problem = { 0 };
+			pd_fail(&problem, PD_NOT_FOUND, PD_NO_OFFSET,
+				"the directory has data.%" PRIu64 " but no data.%" PRIu64
+				", so records may be missing",
+				number, expected);
+			pd_report(chunk, "data", NULL, 0, &problem);
+		}
+		expected = PD_MAX(expected, number + 1);
+	}
+	return true;
+}
+
 static bool report_unknown_types(struct pd_chunk *chunk)
 {
 	pd_each(tally, &chunk->capture->index.totals.types) {
@@ -76,8 +97,9 @@ static bool report_unknown_types(struct pd_chunk *chunk)
 
 /* Each is a chunk, and runs once the index is finished. A chunk for each block follows. */
 static bool (*const reporters[])(struct pd_chunk *chunk) = {
-	report_container,     report_lone_member,    pd_report_attrs, pd_report_features,
-	report_unknown_types, pd_report_tracepoints, pd_report_aux,   pd_report_profile,
+	report_container,      report_lone_member, report_missing_members,
+	pd_report_attrs,       pd_report_features, report_unknown_types,
+	pd_report_tracepoints, pd_report_aux,	   pd_report_profile,
 };
 
 /** Describes each record to nobody, to see what goes wrong. */

@@ -2,6 +2,11 @@
 
 #include <stdio.h>
 
+/* Repeated keys and compressed records let a small feature ask for any amount of text. */
+enum {
+	MAX_TEXT_SIZE = 256 << 20
+};
+
 const struct pd_feature_kind *pd_feature_kind_of(uint32_t number)
 {
 	static const struct pd_feature_kind *const tables[] = {
@@ -28,9 +33,16 @@ const char *pd_feature_name(uint32_t number, char room[PD_TYPE_NAME_SIZE])
 	return room;
 }
 
+bool pd_feature_has_room(struct pd_feature_reading *r)
+{
+	return r->sink->out->size <= MAX_TEXT_SIZE ||
+	       pd_fail(r->cur.err, PD_UNSUPPORTED, r->shown, "its text passes the limit of %d MB",
+		       MAX_TEXT_SIZE >> 20);
+}
+
 bool pd_feature_accept(struct pd_feature_reading *r)
 {
-	if (!pd_cursor_ok(&r->cur))
+	if (!pd_cursor_ok(&r->cur) || !pd_feature_has_room(r))
 		return false;
 	r->shown = r->cur.offset;
 	return true;

@@ -45,6 +45,9 @@ static inline bool pd_at_padding(const struct pd_cursor *cur)
 
 /* For the functions in the tables: read a group of values, ask one of these, then show them. */
 
+/** False, with damage, once the piece's text is too long to hold. The calls below ask this too. */
+bool pd_feature_has_room(struct pd_feature_reading *r);
+
 /** Whether all that was read so far is sound. If so, it counts as shown. */
 bool pd_feature_accept(struct pd_feature_reading *r);
 

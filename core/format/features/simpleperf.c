@@ -183,7 +183,7 @@ static bool put_init_record(void *context, const struct pd_record *record, struc
 		pd_fail_with(r->unknown, &damage);
 	}
 	pd_end_row(r->sink);
-	return true;
+	return pd_feature_has_room(r);
 }
 
 static void describe_init_map(struct pd_feature_reading *r)

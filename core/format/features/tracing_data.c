@@ -1,5 +1,7 @@
 #include "format/features/tracing_data.h"
 
+#include <limits.h>
+
 static bool expect(struct pd_cursor *cur, const char *text, size_t size, const char *what)
 {
 	uint64_t offset = cur->offset;
@@ -50,6 +52,17 @@ static void read_formats(struct pd_cursor *cur, struct pd_bytes system,
 	}
 }
 
+/** It names a directory, and the line for each of its formats repeats it. */
+static struct pd_bytes read_system_name(struct pd_cursor *cur)
+{
+	uint64_t offset = cur->offset;
+	struct pd_bytes name = pd_read_c_string(cur, "a system's name");
+	if (name.size > NAME_MAX)
+		pd_fail(cur->err, PD_MALFORMED, offset, "a system's name cannot have %zu bytes",
+			name.size);
+	return name;
+}
+
 static bool has_cmdlines(struct pd_bytes version)
 {
 	return !(version.size == 3 && pd_starts_with(version, "0.") && version.data[2] < '6');
@@ -66,7 +79,7 @@ bool pd_read_tracing_data(struct pd_cursor *cur, struct pd_tracing_data *data)
 	read_formats(cur, pd_bytes_of("ftrace"), data);
 	uint32_t systems = pd_read_u32(cur, "the count of systems");
 	for (; systems && pd_cursor_ok(cur); systems--)
-		read_formats(cur, pd_read_c_string(cur, "a system's name"), data);
+		read_formats(cur, read_system_name(cur), data);
 	data->kallsyms = read_text(cur, 4, data, "kallsyms");
 	data->printk = read_text(cur, 4, data, "printk");
 	if (has_cmdlines(data->version))
