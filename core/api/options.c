@@ -33,18 +33,16 @@ static bool add_symfs(struct pd_options *options, char *path, struct pd_error *e
 bool pd_options_set(struct pd_options *options, const char *name, const char *value,
 		    struct pd_job *job)
 {
-	char **single = NULL;
-	if (strcmp(name, "vmlinux") == 0)
-		single = &options->vmlinux;
-	else if (strcmp(name, "kallsyms") == 0)
-		single = &options->kallsyms;
-	else if (strcmp(name, "symfs") != 0)
+	bool symfs = strcmp(name, "symfs") == 0;
+	bool vmlinux = strcmp(name, "vmlinux") == 0;
+	if (!symfs && !vmlinux && strcmp(name, "kallsyms") != 0)
 		return pd_fail(&job->error, PD_INVALID, PD_NO_OFFSET, "unknown option %s", name);
 	char *path = realpath(value, NULL);
 	if (!path)
 		return pd_fail_errno(&job->error, "%s=%s", name, value);
-	if (!single)
+	if (symfs)
 		return add_symfs(options, path, &job->error);
+	char **single = vmlinux ? &options->vmlinux : &options->kallsyms;
 	free(*single);
 	*single = path;
 	return true;

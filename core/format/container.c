@@ -204,7 +204,7 @@ static bool read_file_form(struct pd_capture *capture, struct pd_cursor *cur)
 	const uint8_t *bitmap = no_features;
 	if (header->size != PD_EARLY_HEADER_SIZE)
 		bitmap = pd_read_bytes(cur, BITMAP_SIZE, "the header's feature bitmap").data;
-	if (!pd_cursor_ok(cur)) {
+	if (!bitmap || !pd_cursor_ok(cur)) {
 		header->cut = true;
 		return false;
 	}
