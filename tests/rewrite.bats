@@ -347,6 +347,17 @@ PY
 	assert_expected
 }
 
+@test "a cut capture that states the largest size of data stays cut as it grows" {
+	prelude <<'PY' | build_pair
+c.mmap2(7, 7, 0x1000, 0x1000, 0, name, time=1)
+PY
+	truncate -s "$(od -A n -t u8 -j 40 -N 8 capture | xargs)" capture
+	printf '\xff%.0s' {1..8} | dd of=capture bs=1 seek=48 conv=notrunc status=none
+	save buildids <<<'1234 /x.ko'
+	assert_file buildids <<<'1234 /x.ko'
+	assert_match <("$PERFFS" cat capture problems) 'the file is cut short'
+}
+
 @test "features in any order, with gaps between them, keep their bytes" {
 	prelude <<'PY' | build_pair
 def backwards(features, offset):

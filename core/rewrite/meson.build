@@ -17,5 +17,6 @@ core_sources += files(
   'simpleperf.c',
   'splicer.c',
   'staging.c',
+  'verify.c',
   'write.c',
 )

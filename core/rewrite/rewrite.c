@@ -251,6 +251,12 @@ static bool patch_word(struct pd_splicer *splicer, uint64_t at, uint64_t value)
 	return pd_output_patch(splicer->output, at, (struct pd_bytes){ bytes, sizeof(bytes) });
 }
 
+/** The size to state for a cut section. Wrapping round would make it look whole, and short. */
+static uint64_t with_missing(uint64_t size, uint64_t missing)
+{
+	return size + PD_MIN(missing, UINT64_MAX - size);
+}
+
 static bool patch_header(struct rewriting *rewriting)
 {
 	struct pd_splicer *splicer = &rewriting->splicer;
@@ -260,7 +266,8 @@ static bool patch_header(struct rewriting *rewriting)
 	uint64_t missing = header->data.size - rewriting->capture->parts.items[0].records.size;
 	if (!patch_word(splicer, ATTRS_AT, pd_moved(splicer, header->attrs.offset)) ||
 	    !patch_word(splicer, DATA_AT, data.offset) ||
-	    !patch_word(splicer, DATA_AT + 8, header->unfinished ? 0 : data.size + missing) ||
+	    !patch_word(splicer, DATA_AT + 8,
+			header->unfinished ? 0 : with_missing(data.size, missing)) ||
 	    (header->event_types.size &&
 	     !patch_word(splicer, EVENT_TYPES_AT, pd_moved(splicer, header->event_types.offset))))
 		return false;
@@ -310,7 +317,9 @@ static bool move_slot(struct rewriting *rewriting, unsigned number, struct pd_ex
 		return false;
 	struct pd_extent extent = rewriting->landed[number];
 	if (rewriting->edited[number])
-		extent.size += stated.size - rewriting->capture->features[number].extent.size;
+		extent.size = with_missing(
+			extent.size,
+			stated.size - rewriting->capture->features[number].extent.size);
 	else if (number != PD_FEATURE_BUILD_ID || !rewriting->makes_build_ids)
 		extent = (struct pd_extent){ pd_moved(&rewriting->splicer, stated.offset),
 					     stated.size };

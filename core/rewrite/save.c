@@ -16,6 +16,7 @@
 #include "rewrite/folder.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/staging.h"
+#include "rewrite/verify.h"
 
 struct saving {
 	struct pd_edits *edits;
@@ -145,7 +146,7 @@ static bool open_result(struct saving *saving, const char *path)
 		return pd_fail_errno(saving->err, "cannot open the new capture");
 	saving->saved = pd_open_fd(fd, &saving->edits->capture->options, saving->job);
 	close(fd);
-	if (!saving->saved)
+	if (!saving->saved || !pd_verify_edits(saving->edits, saving->saved, saving->job))
 		return false;
 	saving->saved->path = strdup(saving->path);
 	return saving->saved->path || pd_fail_memory(saving->err);
