@@ -6,7 +6,9 @@
 
 enum {
 	BLOCKS_PER_RUN = 8,
-	BYTES_PER_MARK = 16 << 10,
+	BYTES_PER_MARK = 8 << 10,
+	/* Text with symbols is many times larger than its records, and should stay in the cache. */
+	BYTES_PER_BATCH = 96 << 10,
 	MAX_KEYS_IN_MEMORY = 1 << 20
 };
 
@@ -170,9 +172,9 @@ static bool cut_batches(struct pd_order *order, struct pd_error *err)
 			(void)pd_push(&marks, *mark, err);
 	}
 	pd_sort(&marks, compare_marks);
-	size_t bytes = PD_BLOCK_SIZE;
+	size_t bytes = BYTES_PER_BATCH;
 	pd_each(mark, &marks) {
-		if (bytes >= PD_BLOCK_SIZE && pd_push(&order->batch_starts, mark->at, err))
+		if (bytes >= BYTES_PER_BATCH && pd_push(&order->batch_starts, mark->at, err))
 			bytes = 0;
 		bytes += mark->bytes;
 	}

@@ -4,7 +4,9 @@
 #include "view/content.h"
 
 enum {
-	MAX_SLOTS = 2 * PD_MAX_THREADS + 1,
+	MAX_SLOTS = PD_MAX_THREADS + 2,
+	/* Enough for the next large read. Text that is made any earlier leaves the cache unread. */
+	BYTES_AHEAD = 3 << 19,
 	/* A read that spans chunks takes their buffers along, except for pieces this small. */
 	LARGEST_COPY = 32 << 10,
 };
@@ -31,9 +33,11 @@ struct pd_file {
 	struct pd_gate gate; /* One read at a time. */
 	/* A ring of slots in rising order of chunk, the reader's first. */
 	struct slot slots[MAX_SLOTS];
-	size_t capacity;
+	struct pd_out spares[MAX_SLOTS]; /* Buffers of dropped slots, the warmest last. */
+	size_t spare_count;
 	size_t first;
 	size_t count;
+	size_t last_size;  /* Of the chunk that was fetched last. */
 	uint64_t expected; /* Where a reader that goes straight on reads next. */
 	size_t depth;	   /* How many chunks to render ahead; it grows while the reader does so. */
 	PD_VECTOR(struct piece) pieces; /* At least as many as there are spans. */
@@ -53,13 +57,12 @@ struct pd_file *pd_file_open(struct pd_node *node, struct pd_job *job)
 	file->node = node;
 	file->pool = &node->capture->pool;
 	file->gate = PD_GATE_INIT;
-	file->capacity = PD_MIN(2 * file->pool->width + 5, MAX_SLOTS);
 	return file;
 }
 
 static struct slot *slot_at(struct pd_file *file, size_t position)
 {
-	return &file->slots[(file->first + position) % file->capacity];
+	return &file->slots[(file->first + position) % MAX_SLOTS];
 }
 
 static void drop_first(struct pd_file *file)
@@ -68,10 +71,9 @@ static void drop_first(struct pd_file *file)
 	slot->abandoned = true;
 	if (!pd_task_withdraw(file->pool, &slot->task))
 		pd_task_wait(file->pool, &slot->task, NULL);
-	/* An empty ring stays where it is, so that a reader who jumps about fills only one buffer.
-	 */
-	if (--file->count)
-		file->first = (file->first + 1) % file->capacity;
+	file->spares[file->spare_count++] = slot->out;
+	file->first = (file->first + 1) % MAX_SLOTS;
+	file->count--;
 }
 
 void pd_file_close(struct pd_file *file)
@@ -85,8 +87,8 @@ void pd_file_close(struct pd_file *file)
 		slot_at(file, i)->abandoned = true;
 	while (file->count)
 		drop_first(file);
-	for (size_t i = 0; i < file->capacity; i++)
-		pd_out_deinit(&file->slots[i].out);
+	while (file->spare_count)
+		pd_out_deinit(&file->spares[--file->spare_count]);
 	pd_each(piece, &file->pieces)
 		pd_out_deinit(&piece->buffer);
 	free(file->pieces.items);
@@ -112,7 +114,9 @@ static struct slot *add_slot(struct pd_file *file, size_t chunk)
 	struct slot *slot = slot_at(file, file->count++);
 	slot->node = file->node;
 	slot->chunk = chunk;
-	slot->out = (struct pd_out){ .data = slot->out.data, .capacity = slot->out.capacity };
+	struct pd_out spare =
+		file->spare_count ? file->spares[--file->spare_count] : (struct pd_out){ 0 };
+	slot->out = (struct pd_out){ .data = spare.data, .capacity = spare.capacity };
 	slot->task = (struct pd_task){ render_ahead, slot };
 	slot->job = (struct pd_job){ .cancelled = is_abandoned, .context = slot };
 	slot->abandoned = false;
@@ -130,6 +134,13 @@ static void plan_ahead(struct pd_file *file)
 	}
 }
 
+/** Work for every core, and more where chunks are small. */
+static size_t useful_depth(const struct pd_file *file)
+{
+	size_t depth = BYTES_AHEAD / PD_MAX(file->last_size, 1) + 1;
+	return PD_MIN(PD_MAX(depth, file->pool->width + 1), MAX_SLOTS - 1);
+}
+
 /** Makes a chunk the first in the ring, and whole. */
 static const struct slot *fetch(struct pd_file *file, size_t chunk, bool straight_on,
 				struct pd_job *job)
@@ -137,7 +148,7 @@ static const struct slot *fetch(struct pd_file *file, size_t chunk, bool straigh
 	if (file->count && slot_at(file, 0)->chunk == chunk && slot_at(file, 0)->ready)
 		return slot_at(file, 0);
 	file->depth =
-		straight_on && file->count ? PD_MIN(2 * file->depth + 1, file->capacity - 1) : 0;
+		straight_on && file->count ? PD_MIN(2 * file->depth + 1, useful_depth(file)) : 0;
 	while (file->count && slot_at(file, 0)->chunk != chunk)
 		drop_first(file);
 	bool planned = file->count;
@@ -149,8 +160,10 @@ static const struct slot *fetch(struct pd_file *file, size_t chunk, bool straigh
 	else if (pd_task_wait(file->pool, &slot->task, job) && pd_failed(&slot->job.error))
 		pd_fail_with(&job->error, &slot->job.error);
 	slot->ready = !pd_failed(&job->error);
-	if (slot->ready)
+	if (slot->ready) {
+		file->last_size = slot->out.size;
 		return slot;
+	}
 	drop_first(file);
 	return NULL;
 }

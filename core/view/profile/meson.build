@@ -11,23 +11,6 @@ core_sources += files(
   'top.c',
 )
 
-# What these views are made from.
-core_sources += files(
-  '../../stacks/android.c',
-  '../../stacks/census.c',
-  '../../stacks/chains.c',
-  '../../stacks/frames.c',
-  '../../stacks/functions.c',
-  '../../stacks/labels.c',
-  '../../stacks/pairs.c',
-  '../../stacks/readings.c',
-  '../../stacks/scan.c',
-  '../../stacks/shelf.c',
-  '../../stacks/stack.c',
-  '../../stacks/table.c',
-  '../../stacks/tally.c',
-)
-
 # The flame graph's style and script, as C strings. Meson reads them again when they change.
 flamegraph_assets = configuration_data()
 foreach kind : ['css', 'js']

@@ -1,0 +1,15 @@
+core_sources += files(
+  'android.c',
+  'census.c',
+  'chains.c',
+  'frames.c',
+  'functions.c',
+  'labels.c',
+  'pairs.c',
+  'readings.c',
+  'scan.c',
+  'shelf.c',
+  'stack.c',
+  'table.c',
+  'tally.c',
+)
