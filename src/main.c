@@ -22,6 +22,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -85,11 +86,21 @@ static int run(struct pd_capture *capture, const struct pfs_arguments *arguments
 	return status;
 }
 
+/* The daemon leaves its working directory, and makes its temporary files later. */
+static void anchor_temporary_folder(void)
+{
+	char *folder = realpath(getenv("TMPDIR") ?: "", NULL);
+	if (folder)
+		setenv("TMPDIR", folder, true);
+	free(folder);
+}
+
 int main(int argc, char **argv)
 {
 	struct pfs_arguments arguments;
 	fill_standard_streams();
 	keep_freed_buffers();
+	anchor_temporary_folder();
 	/* A write past `ulimit -f` then fails, like one to a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	pfs_parse_arguments(argc, argv, &arguments);

@@ -119,7 +119,7 @@ END
 
 check_recording() {
 	show tracing_data build_id version cmdline group_desc auxtrace sample_time clockid compressed clock_data bpf_prog_info bpf_btf >shown
-	assert_line shown "byte_order: $BYTE_ORDER"
+	assert_line shown "byte_order: $BYTE_ORDER-endian"
 	sed -i '/^byte_order: /d' shown
 	assert_text shown <<'END'
 == tracing_data

@@ -148,9 +148,9 @@ c.stat(100, 1, 2, 1 << 40, 4, 5)
 c.stat_config([(0, 1), (1, 1000), (2, 1), (3, 2), (9, 9)])
 c.stat_round(1, 123)
 --
-stat: id=100 event=cycles cpu=1 thread=2 val=1099511627776 ena=4 run=5
+stat: id=100 event=cycles cpu_index=1 thread_index=2 val=1099511627776 ena=4 run=5
 stat_config: tag=aggr_mode,interval,scale,aggr_level,unknown_9 val=1,1000,1,2,9
-stat_round: round_type=final time=123
+stat_round: round_type=final elapsed=123
 END
 }
 

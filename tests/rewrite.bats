@@ -428,3 +428,22 @@ PY
 @test "random captures and edits give the capture that was built with those edits" {
 	PYTHONPATH=$TESTS /usr/bin/python3 -BS "$TESTS/rewrite_property.py" "$PERFFS" "${SEED:-1}" "${SEEDS:-80}"
 }
+
+@test "a capture that ends inside a zstd block is not rewritten, but its export is" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip")
+with c.compressed():
+    c.mmap(1, 1, 0x1000, 0x1000, 0, "/old")
+with c.compressed():
+    for n in range(100):
+        c.sample(ip=n * n)
+c.record(81, c.records.pop().data[8:-20])
+PY
+	cp perf.data before
+	run -1 "$PERFFS" write perf.data filenames <<<'/old -> /new'
+	[[ $output == *"ends inside a zstd block"* ]]
+	cmp before perf.data
+	"$PERFFS" cat perf.data export/perf.data >exported.data
+	"$PERFFS" write exported.data filenames <<<'/old -> /new'
+	assert_equal "$("$PERFFS" cat exported.data filenames)" /new
+}

@@ -79,6 +79,9 @@ words[1::2] = array("Q", (n * 7919 % count + 1 for n in range(count)))
 c.raw(words.tobytes())
 PY
 	"$PERFFS" cat perf.data events/a/samples.txt | cut -d' ' -f2 | cut -d= -f2 | cmp - <(seq 1100000)
+	mkdir relative
+	TMPDIR=relative mount_perffs perf.data
+	assert_equal "$(head -n 1 "$MNT/events/a/samples.txt" | cut -d' ' -f2)" time=1
 	TMPDIR=/nonexistent run -1 "$PERFFS" cat perf.data events/a/samples.txt
 	[[ $output == *"cannot create a temporary file in /nonexistent"* ]]
 }

@@ -98,6 +98,7 @@ const struct pd_item *pd_iterator_next(struct pd_iterator *iterator, struct pd_j
 		.offset = record->offset,
 		.data = record->bytes.data,
 		.size = record->bytes.size,
+		.part = iterator->capture->parts.items[record->part].name,
 	};
 	if (record->type == PD_RECORD_SAMPLE)
 		return decode_sample(iterator, &job->error) ? &iterator->item : NULL;
@@ -119,8 +120,7 @@ const char *pd_iterator_line(struct pd_iterator *iterator, enum pd_notation nota
 		return NULL;
 	}
 	enum pd_style style = notation == PD_AS_JSON ? PD_JSON : PD_LOGFMT;
-	if (!pd_line_writer_init(&writer, iterator->capture, line, style, job))
-		return NULL;
+	pd_line_writer_init(&writer, iterator->capture, line, style, job);
 	pd_begin_line(&writer.sink);
 	pd_write_record(&writer, &iterator->record, &problem);
 	pd_end_line(&writer.sink);

@@ -44,7 +44,9 @@ bool pd_source_load(const struct pd_source *source, struct pd_extent extent, pd_
 
 bool pd_source_init_temporary(struct pd_source *source, struct pd_error *err)
 {
-	const char *folder = secure_getenv("TMPDIR") ?: "/tmp";
+	const char *folder = secure_getenv("TMPDIR");
+	if (!folder || !*folder)
+		folder = "/tmp";
 	char path[PATH_MAX];
 	snprintf(path, sizeof(path), "%s/perffs-XXXXXX", folder);
 	*source = (struct pd_source){ .fd = mkostemp(path, O_CLOEXEC) };

@@ -187,11 +187,11 @@ static void describe_stat_config(struct pd_describing *d)
 	pd_describe_columns(&d->cur, pd_read_u64(&d->cur, "nr"), terms, d->sink);
 }
 
-/* cpu and thread are indexes into the CPU map and the thread map. */
+/* Upstream's `cpu` and `thread` are indexes into the CPU map and the thread map. */
 static const struct pd_field stat_fields[] = {
 	{ "id", 8, PD_UINT, PD_HAS_ID },
-	{ "cpu", 4, PD_INT },
-	{ "thread", 4, PD_UINT },
+	{ "cpu_index", 4, PD_INT },
+	{ "thread_index", 4, PD_UINT },
 	{ "val", 8, PD_UINT },
 	{ "ena", 8, PD_UINT },
 	{ "run", 8, PD_UINT },
@@ -203,7 +203,7 @@ static const char *const round_types[] = { "interval", "final" };
 /* The time counts from the start of the run, so it is no identity. */
 static const struct pd_field stat_round_fields[] = {
 	{ "round_type", 8, PD_LABEL, PD_WITH(round_types) },
-	{ "time", 8, PD_UINT },
+	{ "elapsed", 8, PD_UINT },
 	{ 0 },
 };
 

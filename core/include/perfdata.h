@@ -51,6 +51,7 @@ struct pd_job {
 	/* Optional. Polled during long work, from any thread; true ends the call early. */
 	bool (*cancelled)(void *context);
 	void *context;
+	void *reserved[4]; /* Zero. */
 };
 
 /* Opening a capture */
@@ -73,7 +74,7 @@ PD_API bool pd_options_set(struct pd_options *options, const char *name, const c
 /** Opens a file, a FIFO or a perf directory. */
 PD_API struct pd_capture *pd_open(const char *path, const struct pd_options *options,
 				  struct pd_job *job);
-/** The descriptor stays the caller's, and may be closed at once. */
+/** The descriptor stays the caller's, and may be closed at once. A file is read from its start. */
 PD_API struct pd_capture *pd_open_fd(int fd, const struct pd_options *options, struct pd_job *job);
 /** The memory stays the caller's, and must outlive the capture. */
 PD_API struct pd_capture *pd_open_memory(const void *data, size_t size,
@@ -103,6 +104,8 @@ struct pd_item {
 	uint64_t period;
 	const uint64_t *callchain; /* In the host's byte order. */
 	size_t callchain_length;
+
+	const char *part; /* In a directory capture, the file that `offset` is in; otherwise "". */
 };
 
 enum {
@@ -126,7 +129,8 @@ PD_API void pd_iterator_destroy(struct pd_iterator *iterator);
 /** Returns NULL after the last record, which leaves job->error alone, and on failure. */
 PD_API const struct pd_item *pd_iterator_next(struct pd_iterator *iterator, struct pd_job *job);
 
-/** Every field of the current record, as its line in the tree. Valid until the next call. */
+/** Every field of the current record, as its line in the tree, newline and all.
+ * Valid until the next call. */
 PD_API const char *pd_iterator_line(struct pd_iterator *iterator, enum pd_notation notation,
 				    struct pd_job *job);
 
@@ -264,6 +268,7 @@ struct pd_save_options {
 	/* Optional. Called now and then, on the caller's thread. */
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *context;
+	void *reserved[4]; /* Zero. */
 };
 
 /**

@@ -224,6 +224,11 @@ static bool take_stored(struct packer *packer, const struct pd_record *record)
  */
 static bool write_leftovers(struct packer *packer, uint64_t end)
 {
+	if (packer->inflater.inside_block)
+		return pd_fail(
+			packer->splicer->err, PD_UNSUPPORTED, packer->inflater.outer.offset,
+			"the compressed data ends inside a zstd block, whose bytes a rewrite "
+			"would lose; copy export/perf.data out and edit that");
 	return (!packer->add_entries || insert_entries(packer, end)) &&
 	       pd_copy_until(packer->splicer, end) &&
 	       emit(packer, pd_buffer_bytes(&packer->pieces), packer->pieces_are_packed) &&

@@ -110,8 +110,8 @@ static bool report_block(struct pd_chunk *chunk, size_t block)
 	struct pd_reader reader = { 0 };
 	struct pd_record record;
 	struct pd_error problem;
-	if (pd_line_writer_init(&writer, chunk->capture, &nowhere, PD_LOGFMT, chunk->job))
-		pd_reader_load(&reader, chunk->capture, block, PD_ALL_TYPES, chunk->job);
+	pd_line_writer_init(&writer, chunk->capture, &nowhere, PD_LOGFMT, chunk->job);
+	pd_reader_load(&reader, chunk->capture, block, PD_ALL_TYPES, chunk->job);
 	chunk->past_end = reader.block.records == 0;
 	while (pd_reader_next(&reader, &record, &chunk->job->error)) {
 		pd_write_record(&writer, &record, &problem);

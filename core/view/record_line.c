@@ -3,14 +3,13 @@
 #include "format/describe.h"
 #include "trace/payload.h"
 
-bool pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,
+void pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,
 			 struct pd_out *out, enum pd_style style, struct pd_job *job)
 {
 	writer->capture = capture;
 	writer->job = job;
 	writer->tracepoints = NULL;
 	pd_sink_init(&writer->sink, out, style);
-	return true;
 }
 
 static void put_damage(const struct pd_record *record, struct pd_sink *sink,

@@ -12,7 +12,7 @@ struct pd_line_writer {
 };
 
 /** Once for a chunk. */
-bool pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,
+void pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,
 			 struct pd_out *out, enum pd_style style, struct pd_job *job);
 
 /**

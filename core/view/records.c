@@ -14,9 +14,8 @@ static bool render_records(struct pd_chunk *chunk, enum pd_style style)
 	struct pd_reader reader = { 0 };
 	struct pd_record record;
 	struct pd_error problem;
-	if (pd_line_writer_init(&writer, chunk->capture, chunk->out, style, chunk->job))
-		pd_reader_load(&reader, chunk->capture, chunk->number, pd_type_bit(type),
-			       chunk->job);
+	pd_line_writer_init(&writer, chunk->capture, chunk->out, style, chunk->job);
+	pd_reader_load(&reader, chunk->capture, chunk->number, pd_type_bit(type), chunk->job);
 	chunk->past_end = reader.block.records == 0;
 	while (pd_reader_next(&reader, &record, &chunk->job->error)) {
 		if (record.type != type)

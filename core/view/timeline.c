@@ -32,8 +32,9 @@ static bool render_batch(struct pd_chunk *chunk, struct pd_selection selection, 
 	const struct pd_order *order = pd_order_of(chunk->capture, chunk->job);
 	const struct pd_clock *clock = order ? pd_clock_of(chunk->capture, chunk->job) : NULL;
 	struct pd_line_writer writer;
-	if (!clock || !pd_line_writer_init(&writer, chunk->capture, chunk->out, style, chunk->job))
+	if (!clock)
 		return false;
+	pd_line_writer_init(&writer, chunk->capture, chunk->out, style, chunk->job);
 	struct pd_batch batch = { 0 };
 	struct pd_error problem;
 	bool ok = pd_batch_load(&batch, order, chunk->number, selection, chunk->job);

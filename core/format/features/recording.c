@@ -45,7 +45,8 @@ static void describe_tracing_data(struct pd_feature_reading *r)
 	r->shown = data.end;
 	if (data.version.data) {
 		pd_put_text(r->sink, "version", data.version);
-		pd_put_word(r->sink, "byte_order", data.big_endian ? "big" : "little");
+		pd_put_word(r->sink, "byte_order",
+			    data.big_endian ? "big-endian" : "little-endian");
 		pd_put_uint(r->sink, "long_size", data.long_size);
 		pd_put_uint(r->sink, "page_size", data.page_size);
 	}
