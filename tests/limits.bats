@@ -3,6 +3,9 @@
 
 load helpers
 
+# These captures expand too far to be of use to the fuzzer.
+unset PERFFS_SEEDS
+
 is_sanitized() {
 	readelf -d "$PERFFS" | grep -q 'lib[at]san'
 }
