@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 bool pd_fail(struct pd_error *err, enum pd_cause cause, uint64_t offset, const char *format, ...)
 {
@@ -61,4 +63,15 @@ void *pd_allocate(size_t count, size_t size, struct pd_error *err)
 	if (!memory)
 		pd_fail_memory(err);
 	return memory;
+}
+
+void *pd_allocate_table(size_t count, size_t size, struct pd_error *err)
+{
+	const size_t worthwhile = 64 << 10;
+	uint8_t *table = pd_allocate(count, size, err);
+	if (!table || count * size < worthwhile)
+		return table;
+	size_t to_page = -(uintptr_t)table % (size_t)getpagesize();
+	madvise(table + to_page, count * size - to_page, MADV_POPULATE_WRITE);
+	return table;
 }

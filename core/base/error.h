@@ -48,3 +48,10 @@ bool pd_keep_going(struct pd_job *job);
 
 /** A zeroed array, or NULL with the error set. */
 void *pd_allocate(size_t count, size_t size, struct pd_error *err);
+
+/**
+ * The same for a hash table. A fresh page that is read before it is written faults twice, and the
+ * second time interrupts every core that runs one of our threads; these pages are all there at
+ * once.
+ */
+void *pd_allocate_table(size_t count, size_t size, struct pd_error *err);

@@ -5,7 +5,7 @@ static bool grow_slots(struct pd_map *map, struct pd_error *err)
 	size_t count = map->slots ? 2 * (map->mask + 1) : 16;
 	if (count > UINT32_MAX / 2)
 		return pd_fail_memory(err);
-	uint32_t *slots = pd_allocate(count, sizeof(*slots), err);
+	uint32_t *slots = pd_allocate_table(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
 	free(map->slots);

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "format/event_name.h"
+#include "format/trailer.h"
 
 enum {
 	PRECISE_IP_BIT = 15,
@@ -90,6 +91,8 @@ static void lay_out(struct pd_event *event)
 	uint64_t before_time = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID;
 	uint64_t trailer = PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID |
 			   PD_SAMPLE_CPU | PD_SAMPLE_IDENTIFIER;
+	event->head_size = size_of_fields(type, PD_SAMPLE_HEAD);
+	event->identity_fields = pd_identity_fields(type);
 	if (type & PD_SAMPLE_TIME)
 		event->time_at = PD_RECORD_HEADER_SIZE + size_of_fields(type, before_time);
 	if (event->attr.flags & PD_ATTR_SAMPLE_ID_ALL)

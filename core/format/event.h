@@ -33,6 +33,10 @@ enum {
 	PD_SAMPLE_DATA_PAGE_SIZE = 1 << 22,
 	PD_SAMPLE_CODE_PAGE_SIZE = 1 << 23,
 	PD_SAMPLE_WEIGHT_STRUCT = 1 << 24,
+	/* The fields of fixed size that a sample starts with. */
+	PD_SAMPLE_HEAD = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME |
+			 PD_SAMPLE_ADDR | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID | PD_SAMPLE_CPU |
+			 PD_SAMPLE_PERIOD,
 };
 
 enum {
@@ -116,9 +120,11 @@ struct pd_event {
 	bool unit_is_cut;
 	double scale; /* 0 if the capture gives none. */
 
-	size_t time_at;	      /* In a sample, or 0. */
-	size_t trailer_size;  /* Of the sample_id that ends its other records. */
-	bool branch_counters; /* Whether counters follow its branch stacks. */
+	size_t head_size;	  /* Of a sample's PD_SAMPLE_HEAD fields. */
+	uint32_t identity_fields; /* The PD_HAS_* bits for those. */
+	size_t time_at;		  /* In a sample, or 0. */
+	size_t trailer_size;	  /* Of the sample_id that ends its other records. */
+	bool branch_counters;	  /* Whether counters follow its branch stacks. */
 
 	uint64_t since; /* The number of the first record that can belong to it. */
 	bool settled;	/* Others may be reading it, so nothing above changes any more. */

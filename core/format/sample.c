@@ -2,10 +2,7 @@
 
 /* Fields come in an order of their own, which is not that of their bits. */
 enum {
-	HEAD_FIELDS = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME |
-		      PD_SAMPLE_ADDR | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID | PD_SAMPLE_CPU |
-		      PD_SAMPLE_PERIOD,
-	COMMON_FIELDS = HEAD_FIELDS | PD_SAMPLE_READ | PD_SAMPLE_CALLCHAIN | PD_SAMPLE_RAW,
+	COMMON_FIELDS = PD_SAMPLE_HEAD | PD_SAMPLE_READ | PD_SAMPLE_CALLCHAIN | PD_SAMPLE_RAW,
 };
 
 static struct pd_words words_from(struct pd_words words, size_t first)
@@ -103,31 +100,66 @@ PD_INLINE void read_word(struct pd_sample *sample, struct pd_cursor *cur, uint64
 	mark(sample, cur, field);
 }
 
-PD_INLINE void read_head(struct pd_cursor *cur, uint64_t type, struct pd_sample *sample)
+/** Where the head is known to be whole, its fields need no checks. */
+struct head {
+	struct pd_cursor *cur;
+	struct pd_sample *sample;
+	bool whole;
+};
+
+PD_INLINE uint64_t read_head_field(struct head head, uint64_t field, size_t size, const char *what)
 {
+	struct pd_cursor *cur = head.cur;
+	if (!field)
+		return 0;
+	if (head.whole) {
+		cur->next += size;
+		return pd_load(cur->next - size, size, cur->big_endian);
+	}
+	uint64_t value = pd_read_uint(cur, size, what);
+	head.sample->has = pd_cursor_ok(cur) ? head.sample->has | field : head.sample->has & ~field;
+	return value;
+}
+
+PD_INLINE void read_head_fields(struct head head, uint64_t type)
+{
+	struct pd_sample *sample = head.sample;
 	struct pd_identity *who = &sample->who;
-	read_word(sample, cur, type & PD_SAMPLE_IDENTIFIER, &who->id, "identifier");
-	read_word(sample, cur, type & PD_SAMPLE_IP, &sample->ip, "ip");
-	if (type & PD_SAMPLE_TID) {
-		who->pid = pd_read_s32(cur, "pid");
-		who->tid = pd_read_s32(cur, "tid");
-		mark(sample, cur, PD_SAMPLE_TID);
+	uint64_t identifier = read_head_field(head, type & PD_SAMPLE_IDENTIFIER, 8, "identifier");
+	sample->ip = read_head_field(head, type & PD_SAMPLE_IP, 8, "ip");
+	who->pid = (int32_t)read_head_field(head, type & PD_SAMPLE_TID, 4, "pid");
+	who->tid = (int32_t)read_head_field(head, type & PD_SAMPLE_TID, 4, "tid");
+	who->time = read_head_field(head, type & PD_SAMPLE_TIME, 8, "time");
+	sample->addr = read_head_field(head, type & PD_SAMPLE_ADDR, 8, "addr");
+	uint64_t id = read_head_field(head, type & PD_SAMPLE_ID, 8, "id");
+	who->id = type & PD_SAMPLE_ID && pd_cursor_ok(head.cur) ? id : identifier;
+	who->stream_id = read_head_field(head, type & PD_SAMPLE_STREAM_ID, 8, "stream_id");
+	who->cpu = (uint32_t)read_head_field(head, type & PD_SAMPLE_CPU, 4, "cpu");
+	read_head_field(head, type & PD_SAMPLE_CPU, 4, "cpu");
+	sample->period = read_head_field(head, type & PD_SAMPLE_PERIOD, 8, "period");
+}
+
+__attribute__((cold, noinline)) static void read_cut_head(struct pd_cursor cur, uint64_t type,
+							  struct pd_sample *sample)
+{
+	read_head_fields((struct head){ &cur, sample, false }, type);
+	sample->who.has = pd_identity_fields(sample->has);
+}
+
+PD_INLINE bool read_head(struct pd_cursor *cur, const struct pd_event *event,
+			 struct pd_sample *sample)
+{
+	uint64_t type = event->attr.sample_type;
+	if (cur->left < event->head_size) {
+		read_cut_head(*cur, type, sample);
+		return false;
 	}
-	read_word(sample, cur, type & PD_SAMPLE_TIME, &who->time, "time");
-	read_word(sample, cur, type & PD_SAMPLE_ADDR, &sample->addr, "addr");
-	read_word(sample, cur, type & PD_SAMPLE_ID, &who->id, "id");
-	read_word(sample, cur, type & PD_SAMPLE_STREAM_ID, &who->stream_id, "stream_id");
-	if (type & PD_SAMPLE_CPU) {
-		who->cpu = pd_read_u32(cur, "cpu");
-		pd_read_u32(cur, "cpu");
-		mark(sample, cur, PD_SAMPLE_CPU);
-	}
-	read_word(sample, cur, type & PD_SAMPLE_PERIOD, &sample->period, "period");
-	who->has = (sample->has & PD_SAMPLE_TID ? PD_HAS_PID | PD_HAS_TID : 0) |
-		   (sample->has & PD_SAMPLE_TIME ? PD_HAS_TIME : 0) |
-		   (sample->has & PD_SAMPLE_CPU ? PD_HAS_CPU : 0) |
-		   (sample->has & (PD_SAMPLE_ID | PD_SAMPLE_IDENTIFIER) ? PD_HAS_ID : 0) |
-		   (sample->has & PD_SAMPLE_STREAM_ID ? PD_HAS_STREAM_ID : 0);
+	read_head_fields((struct head){ cur, sample, true }, type);
+	cur->left -= event->head_size;
+	cur->offset += event->head_size;
+	sample->has = type & PD_SAMPLE_HEAD;
+	sample->who.has = event->identity_fields;
+	return true;
 }
 
 static void read_machine_state(struct pd_cursor *cur, const struct pd_event *event,
@@ -184,7 +216,8 @@ bool pd_read_sample(struct pd_events *events, const struct pd_record *record,
 			       "no attr says how to read this sample");
 	uint64_t type = event->attr.sample_type;
 	struct pd_cursor cur = pd_record_body(record, damage);
-	read_head(&cur, type, sample);
+	if (!read_head(&cur, event, sample))
+		return false;
 	/* Calls get a copy of the cursor, so that this one can stay in registers. */
 	struct pd_cursor copy;
 	if (type & PD_SAMPLE_READ) {

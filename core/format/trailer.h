@@ -9,6 +9,16 @@ enum {
 	PD_HAS_STREAM_ID = 1 << 17
 };
 
+/** The PD_HAS_* bits that a set of PD_SAMPLE_* fields gives. */
+static inline uint32_t pd_identity_fields(uint64_t fields)
+{
+	return (fields & PD_SAMPLE_TID ? PD_HAS_PID | PD_HAS_TID : 0) |
+	       (fields & PD_SAMPLE_TIME ? PD_HAS_TIME : 0) |
+	       (fields & PD_SAMPLE_CPU ? PD_HAS_CPU : 0) |
+	       (fields & (PD_SAMPLE_ID | PD_SAMPLE_IDENTIFIER) ? PD_HAS_ID : 0) |
+	       (fields & PD_SAMPLE_STREAM_ID ? PD_HAS_STREAM_ID : 0);
+}
+
 /** Members that `has` does not name are 0. */
 struct pd_identity {
 	uint32_t has;

@@ -245,6 +245,9 @@ pd_epoch pd_epoch_of(const struct pd_tasks *tasks, uint64_t time, uint64_t recor
 {
 	const struct pd_task_lookup *lookup = tasks->lookup;
 	bool by_time = lookup->timed && time;
+	/* Most samples come after everything has been mapped. */
+	if (by_time && lookup->epochs && lookup->moments[lookup->epochs - 1].time < time)
+		return (pd_epoch)lookup->epochs;
 	const struct moment *moments = by_time ? lookup->moments : lookup->in_file;
 	size_t low = 0;
 	size_t high = lookup->epochs;

@@ -61,7 +61,7 @@ static struct pd_frame_slot slot_of(const struct pd_frame_cache *cache, size_t i
 
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
-	struct pd_frame_slot *slots = pd_allocate(count, sizeof(*slots), err);
+	struct pd_frame_slot *slots = pd_allocate_table(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
 	/* In order of arrival, so that the commonest frames keep the slots that are tried first. */

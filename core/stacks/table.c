@@ -17,7 +17,7 @@ static struct pd_folded *stack_at(const struct pd_stack_table *table, size_t off
 static bool grow_slots(struct pd_stack_table *table, struct pd_error *err)
 {
 	size_t count = table->slots ? 2 * (table->mask + 1) : FIRST_SLOTS;
-	uint64_t *slots = pd_allocate(count, sizeof(*slots), err);
+	uint64_t *slots = pd_allocate_table(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
 	for (size_t i = 0; table->slots && i <= table->mask; i++) {
@@ -93,7 +93,7 @@ static void fetch_likely_match(const struct pd_stack_table *table, const struct 
 bool pd_count_draft(struct pd_stack_table *table, uint64_t alias, struct pd_error *err)
 {
 	if (!table->aliases)
-		table->aliases = pd_allocate(PD_ALIASES, sizeof(*table->aliases), err);
+		table->aliases = pd_allocate_table(PD_ALIASES, sizeof(*table->aliases), err);
 	if (!table->aliases || (!table->slots && !grow_slots(table, err)))
 		return false;
 	size_t turn = table->turn++;
