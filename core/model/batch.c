@@ -76,6 +76,32 @@ static bool add_keys(struct loader *loader, const struct pd_sorted_run *run, str
 	return true;
 }
 
+static size_t first_run_to_reach(const struct pd_order *order, uint64_t time)
+{
+	size_t low = 0;
+	size_t high = order->run_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (order->runs[middle].latest_so_far < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool gather_keys(struct loader *loader, struct pd_error *err)
+{
+	const struct pd_order *order = loader->order;
+	uint64_t end = loader->end ? loader->end->time : UINT64_MAX;
+	for (size_t i = first_run_to_reach(order, loader->start.time);
+	     i < order->run_count && order->runs[i].earliest_from_here <= end; i++) {
+		if (!add_keys(loader, &order->runs[i], err))
+			return false;
+	}
+	return true;
+}
+
 /** Gives each key's record a span, whose number takes the place of the key's event. */
 static bool plan_spans(struct loader *loader, struct pd_error *err)
 {
@@ -157,11 +183,9 @@ bool pd_batch_load(struct pd_batch *batch, const struct pd_order *order, size_t 
 	struct loader loader = { order, selection, order->batch_starts.items[number] };
 	if (number + 1 < order->batch_starts.count)
 		loader.end = &order->batch_starts.items[number + 1];
-	bool ok = true;
-	for (size_t i = 0; ok && i < order->run_count; i++)
-		ok = add_keys(&loader, &order->runs[i], err);
-	ok = ok && pd_sort_by_time(&loader.keys, &loader.spare, err) && plan_spans(&loader, err) &&
-	     read_spans(&loader, &batch->bytes, err) && frame_records(&loader, batch, err);
+	bool ok = gather_keys(&loader, err) && pd_sort_by_time(&loader.keys, &loader.spare, err) &&
+		  plan_spans(&loader, err) && read_spans(&loader, &batch->bytes, err) &&
+		  frame_records(&loader, batch, err);
 	free(loader.keys.items);
 	free(loader.spare.items);
 	free(loader.spans.items);

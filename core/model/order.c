@@ -157,6 +157,20 @@ static bool make_run(struct pd_step *step)
 	return true;
 }
 
+static void bound_runs(struct pd_order *order)
+{
+	uint64_t latest = 0;
+	uint64_t earliest = UINT64_MAX;
+	for (size_t i = 0; i < order->run_count; i++) {
+		struct pd_sorted_run *from_end = &order->runs[order->run_count - 1 - i];
+		latest = PD_MAX(latest, order->runs[i].last.time);
+		if (from_end->marks.count)
+			earliest = PD_MIN(earliest, from_end->marks.items[0].at.time);
+		order->runs[i].latest_so_far = latest;
+		from_end->earliest_from_here = earliest;
+	}
+}
+
 static int compare_marks(const void *left, const void *right)
 {
 	const struct pd_mark *a = left;
@@ -223,8 +237,10 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 		free(builder.lanes[i].keys.items);
 		free(builder.lanes[i].spare.items);
 	}
-	if (ok && cut_batches(order, err))
+	if (ok && cut_batches(order, err)) {
+		bound_runs(order);
 		return order;
+	}
 	destroy(order);
 	return NULL;
 }

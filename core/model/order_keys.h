@@ -34,6 +34,9 @@ struct pd_sorted_run {
 	uint64_t first_key;
 	size_t key_count;
 	struct pd_instant last;
+	/* These two rise from run to run, so a batch finds its few runs without trying them all. */
+	uint64_t latest_so_far;
+	uint64_t earliest_from_here;
 	PD_VECTOR(struct pd_mark) marks;
 };
 
