@@ -26,8 +26,8 @@ setup_file() {
 }
 
 @test "the library exports what its header declares, and nothing else" {
-	cc -E -P -include "$(find "$ROOT" -name perfdata.h)" - </dev/null | tr '\n' ' ' | grep -oP 'visibility\("default"\)\)\)[^(]*\b\Kpd_\w+(?=\()' |
-		sort >declared
+	cc -E -P -include "$(find "$ROOT" -name perfdata.h)" - </dev/null | tr '\n' ' ' |
+		grep -oP 'visibility\("default"\)\)\)[^(]*\b\Kpd_\w+(?=\()' | sort >declared
 	nm -D --defined-only --without-symbol-versions "$LIBRARY" | awk '$2 != "A" { print $3 }' | sort | diff declared -
 	assert_line declared pd_open pd_save
 }

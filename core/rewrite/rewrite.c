@@ -83,7 +83,9 @@ static int compare_sections(const void *a, const void *b)
 {
 	const struct section *left = a;
 	const struct section *right = b;
-	return PD_ORDER(left->extent.offset, right->extent.offset) ?: PD_ORDER(left->extent.size > 0, right->extent.size > 0) ?: PD_ORDER(left->number, right->number);
+	int by_offset = PD_ORDER(left->extent.offset, right->extent.offset);
+	int empty_first = PD_ORDER(left->extent.size > 0, right->extent.size > 0);
+	return by_offset ?: empty_first ?: PD_ORDER(left->number, right->number);
 }
 
 static struct pd_extent load_extent(const uint8_t *at, bool big_endian)
