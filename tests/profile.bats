@@ -417,8 +417,13 @@ recipe() {
 	assert_equal "$(recipe sqlite3 | xargs)" "parse|140 walk|30 vfs_read|20 [unknown]|10"
 }
 
+need_duckdb() {
+	PATH=$PATH:$TESTS/../build-duckdb/bin
+	command -v duckdb >/dev/null || skip "duckdb is not installed (scripts/setup-duckdb installs it, given micromamba)"
+}
+
 @test "the manual's DuckDB recipe works" {
-	command -v duckdb >/dev/null || skip "duckdb is not installed"
+	need_duckdb
 	shop_capture perf.data
 	mount_perffs perf.data
 	assert_equal "$(recipe duckdb | xargs)" "caller,weight main,140 walk,30 do_syscall,20 serve,10"
@@ -433,7 +438,7 @@ recipe() {
 }
 
 @test "DuckDB loads odd names as they are" {
-	command -v duckdb >/dev/null || skip "duckdb is not installed"
+	need_duckdb
 	odd_capture perf.data
 	mount_perffs perf.data
 	duckdb -list -noheader -c "select comm, stack from '$MNT/profile/samples.tsv'" >loaded
@@ -441,7 +446,7 @@ recipe() {
 }
 
 @test "DuckDB loads a kernel address that comes after the rows that it guesses types from" {
-	command -v duckdb >/dev/null || skip "duckdb is not installed"
+	need_duckdb
 	build_capture perf.data <<'PY'
 c.event("cycles")
 for time in range(1, 30000):
