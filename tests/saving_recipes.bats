@@ -8,30 +8,22 @@ setup() {
 	common_setup
 	need_fuse
 	make_capture
-	mkdir bin
-	ln -s "$PERFFS" bin/perffs
-	PATH=$PWD/bin:$PATH
 	cd disk || return
 	MNT=$(realpath mnt)
 	MOUNTS+=("$MNT")
 }
 
-# recipe WORDS: runs the first block of commands after these words.
 recipe() {
-	local commands
-	commands=$(awk -v words="$1" 'index($0, words) { near = 1 } inside && /^```/ { exit } inside; near && /^```sh/ { inside = 1 }' \
-		"$TESTS/../docs/editing.md")
-	[[ -n $commands ]]
-	bash -e -o pipefail -c "$commands" 3>&-
+	run_documented editing.md "$1"
 }
 
 mounted_recipe() {
-	perffs perf.data "$MNT" 3>&-
+	"$PERFFS" perf.data "$MNT" 3>&-
 	recipe "$1"
 }
 
 names_in() {
-	perffs cat "$1" filenames | xargs
+	"$PERFFS" cat "$1" filenames | xargs
 }
 
 @test "every block of commands has a test here" {
