@@ -152,6 +152,60 @@ PY
 	in_both_orders late_attr
 }
 
+records_ahead_of_attrs() {
+	build_capture perf.data "$1" <<'PY'
+import contextlib
+c.form = "pipe"
+first = Attr(ids=[1], sample_type="identifier ip time")
+second = Attr(ids=[2], type=1, sample_type="identifier time")
+with c.compressed() if ARGS[0] == "zstd" else contextlib.nullcontext():
+    c.sample(first, time=10)
+    c.header_attr(first)
+    c.sample(second, time=40)
+    c.lost_samples(3, event=second)
+    c.header_attr(second)
+    c.sample(second, time=20)
+    for n in range(20000):
+        c.sample(first, time=30)
+PY
+	printf cut >>perf.data
+	mount_perffs perf.data
+	assert_line "$MNT/summary" 'records.sample: 20003' 'records.header_attr: 2' 'samples.cycles: 20001' 'samples.cpu-clock: 2' \
+		'start_time: 10' 'end_time: 40' 'lost_samples: 3' 'lost_samples.cpu-clock: 3'
+	assert_equal "$(field time "$MNT/events/cpu-clock/samples.txt")" '20 40'
+	assert_equal "$(cd "$MNT/attrs" && echo *)" '0 1'
+	assert_equal "$(field kind "$MNT/problems")" truncated
+}
+
+@test "records that come just ahead of their attr in a pipe count for its event" {
+	in_both_orders records_ahead_of_attrs plain
+	records_ahead_of_attrs zstd
+}
+
+samples_ahead_of_ids() {
+	build_capture perf.data "$1" <<'PY'
+first = c.event("first", sample_type="identifier time")
+second = c.event("second", ids=[555], sample_type="identifier ip time")
+if ARGS[0] == "event_desc":
+    c.form = "pipe"
+    c.feature(12, c.event_desc())
+second.ids = []
+c.sample(first, time=1)
+c.sample(second, id=555, ip=99, time=2)
+if ARGS[0] == "event_id":
+    c.event_id([(1, 555)])
+PY
+	mount_perffs perf.data
+	assert_equal "$(field event "$MNT/records/sample.txt")" 'first second'
+	assert_line "$MNT/summary" 'samples.first: 1' 'samples.second: 1' 'end_time: 2'
+	assert_no_problems
+}
+
+@test "so do samples whose ID only event_desc gives, or an EVENT_ID record just after them" {
+	samples_ahead_of_ids event_desc
+	samples_ahead_of_ids event_id
+}
+
 late_ids() {
 	build_capture perf.data <<'PY'
 first = c.event("first", sample_type="ip id time")

@@ -68,19 +68,49 @@ static bool read_prelude(struct pd_capture *capture, struct pd_job *job)
 	return true;
 }
 
+/**
+ * The attrs and IDs that are known at the opening hold for every record, also for those that the
+ * index met before them. It has to count those again. Their problems are on the list already.
+ */
+static bool read_prelude_again(struct pd_capture *capture, struct pd_job *job)
+{
+	for (size_t i = 0; i < capture->events.count; i++) {
+		struct pd_event *event = capture->events.list[i];
+		event->samples = 0;
+		event->lost_samples = 0;
+		event->throttles = 0;
+	}
+	pd_index_deinit(&capture->index);
+	pd_index_init(&capture->index);
+	struct pd_problems known = capture->problems;
+	capture->problems = (struct pd_problems){ 0 };
+	capture->indexing_again = true;
+	bool ok = read_prelude(capture, job);
+	capture->indexing_again = false;
+	free(capture->problems.kept.items);
+	capture->problems = known;
+	return ok;
+}
+
+static bool read_start(struct pd_capture *capture, struct pd_job *job)
+{
+	struct pd_error *err = &job->error;
+	if (!pd_container_read(capture, err) || !pd_apply_metadata_features(capture, err) ||
+	    !read_prelude(capture, job) ||
+	    (capture->header.form == PD_FORM_PIPE && !pd_apply_metadata_features(capture, err)) ||
+	    !pd_name_tracepoints(capture, err))
+		return false;
+	pd_events_settle(&capture->events);
+	return !capture->events.revised || read_prelude_again(capture, job);
+}
+
 /** Reads the capture whose parts have been added, or closes it if anything has failed. */
 static struct pd_capture *finish(struct pd_capture *capture, struct pd_job *job)
 {
-	struct pd_error *err = &job->error;
-	if (!capture || pd_failed(err) || !pd_container_read(capture, err) ||
-	    !pd_apply_metadata_features(capture, err) || !read_prelude(capture, job) ||
-	    (capture->header.form == PD_FORM_PIPE && !pd_apply_metadata_features(capture, err)) ||
-	    !pd_name_tracepoints(capture, err)) {
-		pd_close(capture);
-		return NULL;
-	}
-	pd_events_settle(&capture->events);
-	return capture;
+	if (capture && !pd_failed(&job->error) && read_start(capture, job))
+		return capture;
+	pd_close(capture);
+	return NULL;
 }
 
 struct pd_capture *pd_open_fd(int fd, const struct pd_options *options, struct pd_job *job)

@@ -27,6 +27,7 @@ struct pd_capture {
 	char arch[32]; /* As `uname -m` gave it; empty if unknown. */
 	struct pd_problems problems;
 	struct pd_index index;
+	bool indexing_again; /* What the records say about the capture has been taken in already. */
 	struct pd_pool pool;
 	struct pd_analyses *analyses;
 	struct pd_tree *tree;

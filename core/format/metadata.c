@@ -7,11 +7,21 @@ enum {
 	MAX_FEATURE_COPIES_SIZE = PD_MAX_RECORD_SIZE
 };
 
-static void add_ids(struct pd_events *events, struct pd_event *event, struct pd_words ids,
+/** To be called when attrs or IDs are added. */
+static void note_revision(struct pd_capture *capture)
+{
+	if (capture->events.opened)
+		return;
+	pd_each(tally, &capture->index.totals.types)
+		capture->events.revised |= tally->type < PD_FIRST_TOOL_RECORD;
+}
+
+static void add_ids(struct pd_capture *capture, struct pd_event *event, struct pd_words ids,
 		    struct pd_error *err)
 {
+	note_revision(capture);
 	for (size_t i = 0; i < ids.count && !pd_failed(err); i++)
-		pd_events_add_id(events, event, pd_word(ids, i), event->since, err);
+		pd_events_add_id(&capture->events, event, pd_word(ids, i), event->since, err);
 }
 
 static void apply_attr(struct pd_capture *capture, const struct pd_record *record,
@@ -27,7 +37,7 @@ static void apply_attr(struct pd_capture *capture, const struct pd_record *recor
 		return;
 	}
 	event->offset = record->offset + PD_RECORD_HEADER_SIZE;
-	add_ids(&capture->events, event, pd_read_words(body, body->left / 8, "IDs"), body->err);
+	add_ids(capture, event, pd_read_words(body, body->left / 8, "IDs"), body->err);
 }
 
 /** The oldest way to name an event: by its config alone. Each name takes a search. */
@@ -157,6 +167,8 @@ static void apply_tracing_data(struct pd_capture *capture, const struct pd_recor
 bool pd_apply_metadata_record(struct pd_capture *capture, const struct pd_record *record,
 			      struct pd_error *err)
 {
+	if (capture->indexing_again)
+		return true;
 	struct pd_error local;
 	local.cause = PD_OK;
 	struct pd_cursor body = pd_record_body(record, &local);
@@ -173,6 +185,7 @@ bool pd_apply_metadata_record(struct pd_capture *capture, const struct pd_record
 		apply_event_update(&capture->events, &body);
 		break;
 	case PD_RECORD_EVENT_ID:
+		note_revision(capture);
 		apply_event_ids(&capture->events, record, &body);
 		break;
 	case PD_RECORD_HEADER_FEATURE:
@@ -205,8 +218,8 @@ static void apply_event_desc(struct pd_capture *capture, struct pd_cursor *cur)
 			ids.count ? pd_event_by_id(events, pd_word(ids, 0), 0) : NULL;
 		if (!event && i < events->count)
 			event = events->list[i];
-		if (event && event->ids.count == 0)
-			add_ids(events, event, ids, cur->err);
+		if (event && event->ids.count == 0 && ids.count)
+			add_ids(capture, event, ids, cur->err);
 		if (event && event->name_is_guessed)
 			pd_event_set_name(event, name, cur->err);
 	}
