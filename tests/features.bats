@@ -328,6 +328,34 @@ PY
 	assert_no_problems
 }
 
+@test "a feature that a pipe sends again is named in problems" {
+	build_capture twice.data <<'PY'
+c.form = "pipe"
+c.event()
+c.header_feature(3, c.string("first"))
+c.header_feature(3, c.string("second"))
+for time in range(10000):
+    c.sample(ip=1, pid=1, time=time, period=1)
+c.header_feature(3, c.string("third"))
+c.header_feature(4, c.string("1.0"))
+c.header_feature(4, c.string("2.0"))
+PY
+	mount_perffs twice.data
+	assert_text "$MNT/features/hostname" <<<second
+	assert_text "$MNT/features/osrelease" <<<2.0
+	read -r -a at < <(field offset "$MNT/records/header_feature.txt")
+	# gives_way NAME HIDDEN SHOWN: by their places among the records, whose content starts at byte 16.
+	gives_way() {
+		printf 'offset=%#x kind=unsupported area=feature cause="%s comes more than once; this copy gives way to the one at %#x"' \
+			$((at[$2] + 16)) "$1" $((at[$3] + 16))
+	}
+	assert_text "$MNT/problems" <<-END
+		$(gives_way hostname 0 1)
+		$(gives_way hostname 2 1)
+		$(gives_way osrelease 3 4)
+	END
+}
+
 @test "text in a feature stays text" {
 	build_capture odd.data <<'PY'
 c.event("cycles")

@@ -144,7 +144,8 @@ struct pd_events {
 	atomic_size_t count;
 	size_t count_at_open;
 	bool opened;
-	bool revised; /* During the opening, an attr or ID came after records that it may explain. */
+	bool revised; /* During the opening, an attr or ID came after records that it may explain.
+		       */
 	struct pd_map by_id;
 	pthread_mutex_t late_mutex;
 	struct pd_map late_by_id;

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "format/features/kinds.h"
+
 enum {
 	MAX_EVENTS_NAMED_BY_CONFIG = 1024,
 	MAX_FEATURE_COPIES_SIZE = PD_MAX_RECORD_SIZE
@@ -85,16 +87,29 @@ static void apply_event_ids(struct pd_events *events, const struct pd_record *re
 	}
 }
 
-/** Where a feature that arrives now goes; NULL if it is settled. */
-static struct pd_feature *vacancy(struct pd_capture *capture, uint64_t number)
+/** The tree has room for one copy of a feature. */
+static void report_hidden_copy(struct pd_capture *capture, const struct pd_record *record,
+			       const struct pd_feature *hidden, const struct pd_feature *shown,
+			       struct pd_error *err)
 {
-	if (number >= PD_FEATURE_COUNT)
-		return NULL;
+	char room[PD_TYPE_NAME_SIZE];
+	pd_fail(err, PD_UNSUPPORTED, hidden->offset,
+		"%s comes more than once; this copy gives way to the one at %#" PRIx64,
+		pd_feature_name(hidden->number, room), shown->offset);
+	pd_absorb(&capture->problems, "feature", record->part, err);
+}
+
+/** Where a feature that arrives now goes; NULL, with a problem noted, if it is settled. */
+static struct pd_feature *vacancy(struct pd_capture *capture, const struct pd_record *record,
+				  const struct pd_feature *feature, struct pd_error *err)
+{
+	struct pd_feature *early = &capture->features[feature->number];
 	bool replaceable = capture->header.form == PD_FORM_PIPE && !capture->events.opened;
-	if (capture->features[number].present && !replaceable)
+	if (early->present && !replaceable) {
+		report_hidden_copy(capture, record, feature, early, err);
 		return NULL;
-	return capture->events.opened ? &capture->late_features[number]
-				      : &capture->features[number];
+	}
+	return capture->events.opened ? &capture->late_features[feature->number] : early;
 }
 
 /** False, with a problem noted, once the features that are kept in memory are too large. */
@@ -116,15 +131,17 @@ static bool may_copy(struct pd_capture *capture, const struct pd_record *record,
 static void add_feature(struct pd_capture *capture, uint64_t number, const struct pd_record *record,
 			struct pd_cursor *body, uint64_t size)
 {
-	struct pd_feature *place = vacancy(capture, number);
+	if (!pd_cursor_ok(body) || number >= PD_FEATURE_COUNT)
+		return;
 	struct pd_feature feature = {
 		.present = true,
 		.number = (uint32_t)number,
 		.source = capture->parts.items[record->part].source,
 		.extent = { body->offset, size },
-		.offset = body->offset,
+		.offset = record->packed ? record->offset : body->offset,
 	};
-	if (!place || !pd_cursor_ok(body))
+	struct pd_feature *place = vacancy(capture, record, &feature, body->err);
+	if (!place)
 		return;
 	if (record->packed) {
 		if (!may_copy(capture, record, size, body->err))
@@ -133,10 +150,12 @@ static void add_feature(struct pd_capture *capture, uint64_t number, const struc
 		const char *copy = pd_arena_copy(&capture->feature_copies, bytes, body->err);
 		feature.source = (struct pd_source){ -1, (const uint8_t *)copy, size };
 		feature.extent.offset = 0;
-		feature.offset = record->offset;
 	}
-	if (pd_cursor_ok(body))
-		*place = feature;
+	if (!pd_cursor_ok(body))
+		return;
+	if (place->present)
+		report_hidden_copy(capture, record, place, &feature, body->err);
+	*place = feature;
 }
 
 uint64_t pd_read_feature_number(const struct pd_record *record, struct pd_cursor *body)
