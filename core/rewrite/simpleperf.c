@@ -4,6 +4,8 @@
  */
 #include "rewrite/simpleperf.h"
 
+#include "format/features/protobuf.h"
+
 enum {
 	WIRE_VARINT = 0,
 	WIRE_FIXED64 = 1,
@@ -31,31 +33,19 @@ struct field {
 	struct pd_bytes value;
 };
 
-static uint64_t read_varint(struct pd_cursor *cur)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = pd_read_u8(cur, "a varint");
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	return pd_fail(cur->err, PD_MALFORMED, cur->offset, "a varint has no end");
-}
-
 /** False at the end, and at damage; then the cursor stays at the start of the field. */
 static bool next_field(struct pd_cursor *message, struct field *field)
 {
 	struct pd_cursor cur = *message;
 	if (cur.left == 0)
 		return false;
-	uint64_t tag = read_varint(&cur);
+	uint64_t tag = pd_read_varint(&cur);
 	unsigned wire = tag & 7;
 	*field = (struct field){ .number = wire == WIRE_BYTES ? tag >> 3 : 0 };
 	if (wire == WIRE_VARINT)
-		read_varint(&cur);
+		pd_read_varint(&cur);
 	else if (wire == WIRE_BYTES)
-		field->value = pd_read_bytes(&cur, read_varint(&cur), "a field");
+		field->value = pd_read_bytes(&cur, pd_read_varint(&cur), "a field");
 	else if (wire == WIRE_FIXED64 || wire == WIRE_FIXED32)
 		pd_read_bytes(&cur, wire == WIRE_FIXED64 ? 8 : 4, "a field");
 	else

@@ -42,31 +42,32 @@ void *pd_read_message(struct pd_cursor *cur, const ProtobufCMessageDescriptor *t
 	return message;
 }
 
-static uint64_t read_varint(struct pd_cursor *cur)
+uint64_t pd_read_varint(struct pd_cursor *cur)
 {
 	uint64_t value = 0;
 	for (unsigned shift = 0; shift < 64; shift += 7) {
 		uint8_t byte = pd_read_u8(cur, "a protobuf field");
 		value |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)
-			break;
+			return value;
 	}
-	return value;
+	pd_fail(cur->err, PD_MALFORMED, cur->offset, "a varint has no end");
+	return 0;
 }
 
 uint64_t pd_message_field_size(struct pd_cursor head)
 {
 	uint64_t start = head.offset;
-	uint64_t wire_type = read_varint(&head) & 7;
+	uint64_t wire_type = pd_read_varint(&head) & 7;
 	uint64_t payload = 0;
 	if (wire_type == PROTOBUF_C_WIRE_TYPE_64BIT)
 		payload = 8;
 	else if (wire_type == PROTOBUF_C_WIRE_TYPE_32BIT)
 		payload = 4;
 	else if (wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
-		payload = read_varint(&head);
+		payload = pd_read_varint(&head);
 	else
-		read_varint(&head);
+		pd_read_varint(&head);
 	return head.offset - start + PD_MIN(payload, (uint64_t)INT64_MAX);
 }
 

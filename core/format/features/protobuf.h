@@ -12,6 +12,8 @@
 void *pd_read_message(struct pd_cursor *cur, const ProtobufCMessageDescriptor *type,
 		      struct pd_arena *arena, const char *what);
 
+uint64_t pd_read_varint(struct pd_cursor *cur);
+
 /** The size of the field at the cursor, with its tag. Any run of whole fields is a message too. */
 uint64_t pd_message_field_size(struct pd_cursor head);
 
