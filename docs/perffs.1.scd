@@ -29,7 +29,8 @@ killed daemon leaves none behind.
 The other forms need no FUSE:
 
 *ls*
-	Lists a directory of the tree, by default the root.
+	Lists a directory of the tree, by default the root. For a file or a link
+	it prints the path, as *ls*(1) does.
 
 *cat*
 	Prints files of the tree.

@@ -48,6 +48,14 @@ load helpers
 	assert_equal "$("$PERFFS" ls "$DEMO" attrs/)" 0
 }
 
+@test "ls of a file or a link prints its path" {
+	for path in header records/sample.txt events/cpu-clock:u/attr; do
+		"$PERFFS" ls "$DEMO" "$path" >listed
+		assert_text listed <<<"$path"
+	done
+	assert_refusal 1 'header is not a directory' "$PERFFS" ls "$DEMO" header/x
+}
+
 @test "a wrong path exits 1 and is named" {
 	assert_refusal 1 'records/nothing.txt' "$PERFFS" cat "$DEMO" records/nothing.txt
 	assert_refusal 1 'nowhere' "$PERFFS" ls "$DEMO" nowhere

@@ -151,7 +151,10 @@ PD_API struct pd_node *pd_root(struct pd_capture *capture);
 /** Finds a name, or a path of names, below a directory. Links are not followed. */
 PD_API struct pd_node *pd_lookup(struct pd_node *directory, const char *path, struct pd_job *job);
 
-/** Calls visit for each entry of a directory, until it returns false. */
+/**
+ * Calls visit for each entry of a directory, until it returns false. For a file or a link it fails
+ * with PD_INVALID.
+ */
 PD_API bool pd_list(struct pd_node *directory, bool (*visit)(void *context, struct pd_node *entry),
 		    void *context, struct pd_job *job);
 

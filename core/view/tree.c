@@ -135,9 +135,10 @@ static bool ask_rows(struct pd_node *directory, const char *wanted, struct pd_li
 	struct pd_listing listing = { directory->capture,  directory,
 				      directory->argument, wanted,
 				      .job = job,	   .state = state };
+	/* A path through a file leads nowhere; to list a file is the caller's mistake. */
 	if (!directory->row->rows)
-		return pd_fail(&job->error, PD_NOT_FOUND, PD_NO_OFFSET, "%s is not a directory",
-			       directory->name);
+		return pd_fail(&job->error, wanted ? PD_NOT_FOUND : PD_INVALID, PD_NO_OFFSET,
+			       "%s is not a directory", directory->name);
 	for (const struct pd_row *row = directory->row->rows; row->name || row->offer; row++) {
 		if (listing.done || (wanted && row->name && strcmp(row->name, wanted) != 0))
 			continue;

@@ -300,6 +300,13 @@ static void lists_a_directory(void **state)
 	assert_int_equal(pd_node_kind(records), PD_DIRECTORY);
 	assert_true(pd_list(records, add_name, &names, &job));
 	assert_string_equal(names.data, "header_attr.txt comm.txt sample.txt ");
+
+	assert_false(pd_list(pd_lookup(records, "comm.txt", &job), add_name, &names, &job));
+	assert_int_equal(job.error.cause, PD_INVALID);
+	assert_string_equal(job.error.message, "comm.txt is not a directory");
+	job = (struct pd_job){ 0 };
+	assert_null(pd_lookup(records, "comm.txt/below", &job));
+	assert_int_equal(job.error.cause, PD_NOT_FOUND);
 	pd_close(capture);
 }
 
