@@ -278,6 +278,7 @@ static bool save_edits(struct pfs_draft *draft, struct pd_edits *edits, struct p
 	return true;
 }
 
+/** Whether the capture now has the text. Its last sync may still have failed. */
 static bool save(struct pfs_draft *draft, struct pd_job *job)
 {
 	if (!pfs_take_turn(draft->saver, job))
@@ -288,8 +289,6 @@ static bool save(struct pfs_draft *draft, struct pd_job *job)
 		edits = pfs_read_edits(draft->base, draft->name, &draft->text, job);
 	bool ok = edits && save_edits(draft, edits, job);
 	pd_edits_destroy(edits);
-	/* A save that failed and yet took effect must not be made a second time. */
-	draft->doomed |= !ok && pfs_current_serial(&draft->saver->versions) != current->serial;
 	pfs_end_turn(draft->saver);
 	pfs_release(current);
 	return ok;
@@ -301,7 +300,7 @@ static void commit(struct pfs_draft *draft, struct pd_job *job)
 		return;
 	if (save(draft, job)) {
 		draft->dirty = false;
-		draft->failure = 0;
+		draft->failure = pfs_save_errno(&job->error);
 		draft->settled = draft->text.size;
 	} else {
 		draft->doomed |= job->error.cause == PD_CANCELLED;

@@ -127,11 +127,8 @@ static int save_text(fuse_req_t request, uint64_t id, const char *name, const st
 	 * file here, such as an old backup, means to overwrite whatever has been saved since.
 	 */
 	bool own = pfs_same_process(origin.creator, pfs_process_of(pfs_thread_of(request)));
-	if (pfs_check_text_size(text->size, &job) &&
-	    pfs_save_text(&filesystem->saver, name, text, own ? origin.seen : 0,
-			  own ? stamp.time : pfs_now(), &job))
-		return 0;
-	return pfs_refuse(&filesystem->saver, name, &job.error);
+	return pfs_save_text(&filesystem->saver, name, text, own ? origin.seen : 0,
+			     own ? stamp.time : pfs_now(), &job);
 }
 
 static int save_scratch_file(fuse_req_t request, uint64_t id, const char *name)

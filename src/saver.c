@@ -1,6 +1,8 @@
 #include "saver.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "message.h"
 
@@ -52,14 +54,23 @@ struct pd_edits *pfs_read_edits(struct pfs_version *base, const char *name,
 	return NULL;
 }
 
-static void report_success(struct pfs_saver *saver, const char *name, struct pd_edits *edits)
+/** `error` holds the failure of the last sync, if any. */
+static void report_saved(struct pfs_saver *saver, const char *name, struct pd_edits *edits,
+			 const struct pd_error *error)
 {
 	/* The save stands, whatever becomes of the request. */
 	struct pd_job job = { 0 };
 	const char *details =
 		pd_edits_report(edits, &job) ?: "note: no memory to list the changes\n";
-	pfs_report(&saver->last_save, details, "saved: %s to %s", name,
+	char *with_warning = NULL;
+	if (error->cause != PD_OK) {
+		pfs_complain(saver->name, "%s: %s", name, error->message);
+		if (asprintf(&with_warning, "warning: %s\n%s", error->message, details) < 0)
+			with_warning = NULL;
+	}
+	pfs_report(&saver->last_save, with_warning ?: details, "saved: %s to %s", name,
 		   saver->output ?: saver->name);
+	free(with_warning);
 }
 
 struct pfs_version *pfs_save(struct pfs_saver *saver, const char *name, struct pd_edits *edits,
@@ -79,15 +90,13 @@ struct pfs_version *pfs_save(struct pfs_saver *saver, const char *name, struct p
 	pfs_release(current);
 	if (saved)
 		next->capture = saved;
-	if (next->capture) {
-		saver->backup = false;
-		pfs_publish(&saver->versions, next, time);
-	}
-	if (!saved) {
+	if (!next->capture) {
 		pfs_release(next);
 		return NULL;
 	}
-	report_success(saver, name, edits);
+	saver->backup = false;
+	pfs_publish(&saver->versions, next, time);
+	report_saved(saver, name, edits, &job->error);
 	return next;
 }
 
@@ -97,29 +106,34 @@ bool pfs_fail_conflict(struct pd_job *job)
 			"another save came first, and this one would undo it; make the edit again");
 }
 
-bool pfs_save_text(struct pfs_saver *saver, const char *name, const struct pfs_text *text,
-		   uint64_t seen, struct timespec time, struct pd_job *job)
+int pfs_save_text(struct pfs_saver *saver, const char *name, const struct pfs_text *text,
+		  uint64_t seen, struct timespec time, struct pd_job *job)
 {
-	if (!pfs_take_turn(saver, job))
-		return false;
+	if (!pfs_check_text_size(text->size, job) || !pfs_take_turn(saver, job))
+		return pfs_refuse(saver, name, &job->error);
 	struct pfs_version *current = pfs_current(&saver->versions);
+	struct pfs_version *saved = NULL;
 	struct pd_edits *edits = NULL;
 	if (seen && seen != current->serial)
 		pfs_fail_conflict(job);
 	else
 		edits = pfs_read_edits(current, name, text, job);
 	if (edits && pd_edits_change_anything(edits))
-		pfs_release(pfs_save(saver, name, edits, time, job));
+		saved = pfs_save(saver, name, edits, time, job);
+	bool refused = !saved && pfs_failed(job);
+	pfs_release(saved);
 	pd_edits_destroy(edits);
 	pfs_end_turn(saver);
 	pfs_release(current);
-	return !pfs_failed(job);
+	return refused ? pfs_refuse(saver, name, &job->error) : pfs_save_errno(&job->error);
 }
 
 /* Tools take some values for success or for advice: emacs ignores EINVAL, and mv acts on EXDEV. */
-static int errno_of(const struct pd_error *error)
+int pfs_save_errno(const struct pd_error *error)
 {
 	static const int telling[] = { ENOSPC, EDQUOT, EFBIG, EROFS, EACCES, EPERM };
+	if (error->cause == PD_OK)
+		return 0;
 	if (error->cause == PD_INVALID)
 		return EBADMSG;
 	if (error->cause == PD_CHANGED)
@@ -140,5 +154,5 @@ int pfs_refuse(struct pfs_saver *saver, const char *name, const struct pd_error 
 	struct pfs_reason reason = pfs_reason_of(error);
 	pfs_report(&saver->last_save, "", "refused: %s: %s", name, reason.text);
 	pfs_complain(saver->name, "%s: refused: %s", name, reason.text);
-	return errno_of(error);
+	return pfs_save_errno(error);
 }

@@ -26,16 +26,23 @@ struct pd_edits *pfs_read_edits(struct pfs_version *base, const char *name,
 
 /**
  * During a turn, saves edits over the current version. Returns a reference to the new one, dated
- * `time`. The mount shows what is on disk, so a failure of the last sync makes a new version too.
+ * `time`. The mount shows what is on disk, so if only the last sync fails, that is in the job's
+ * error, and yet there is a new version.
  */
 struct pfs_version *pfs_save(struct pfs_saver *saver, const char *name, struct pd_edits *edits,
 			     struct timespec time, struct pd_job *job);
 
-/** Saves a whole text. `seen` is the serial of the version that it was made from, or 0 for any. */
-bool pfs_save_text(struct pfs_saver *saver, const char *name, const struct pfs_text *text,
-		   uint64_t seen, struct timespec time, struct pd_job *job);
+/**
+ * Saves a whole text, and returns 0 or the errno value for the tool. `seen` is the serial of the
+ * version that the text was made from, or 0 for any.
+ */
+int pfs_save_text(struct pfs_saver *saver, const char *name, const struct pfs_text *text,
+		  uint64_t seen, struct timespec time, struct pd_job *job);
 
 bool pfs_fail_conflict(struct pd_job *job);
 
-/** Reports why a save has failed, and returns the errno value for the tool that tried it. */
+/** The errno value for the tool that tried a save; 0 if there is no error. */
+int pfs_save_errno(const struct pd_error *error);
+
+/** Reports why a save has not taken effect, and returns that value. */
 int pfs_refuse(struct pfs_saver *saver, const char *name, const struct pd_error *error);

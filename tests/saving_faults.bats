@@ -52,23 +52,33 @@ at_each_step() {
 	assert_match calls rename
 }
 
+assert_saved_unsynced() {
+	assert_text <(head -n 3 "$MNT/last-save" | sed "s|$PWD/||") <<-END
+		saved: filenames to disk/perf.data
+		warning: the new capture is in place, but may not survive a crash: cannot sync its folder: Input/output error
+		renamed $RENAME
+	END
+}
+
 fail_in_mount() {
 	local status=0
 	mount_with_fault error "$1"
 	save || status=$?
 	assert_whole "$status"
 	if ((status != 0)); then
-		assert_match "$MNT/last-save" '^refused: filenames: .*Input/output error'
 		assert_match syslog 'perf.data: filenames: .*Input/output error'
 	fi
 	# The last step, the sync of the folder, comes too late to go back.
 	if grep -q 'the new capture is in place' "$MNT/last-save"; then
+		((status != 0))
+		assert_saved_unsynced
 		assert_whole 0
 		on_disk filenames | cmp - "$MNT/filenames"
 		sed -i s,libc,libd, "$MNT/filenames"
 		assert_names /app/server /lib/libd.so /somewhere/else/plugin.so
 		assert_folder perf.data perf.data.orig
 	elif ((status != 0)); then
+		assert_match "$MNT/last-save" '^refused: filenames: .*Input/output error'
 		assert_untouched
 		on_disk filenames | cmp - "$MNT/filenames"
 		save
@@ -85,6 +95,26 @@ fail_in_mount() {
 @test "the same for a directory capture" {
 	prepare directory
 	at_each_step fail_in_mount
+}
+
+fail_rename_in_mount() {
+	local status=0
+	mount_with_fault error "$1"
+	sed -i s,/app/plugin,/somewhere/else/plugin, "$MNT/filenames" || status=$?
+	assert_whole "$status"
+	if cmp -s disk/perf.data original; then
+		assert_match "$MNT/last-save" '^refused: filenames: .*Input/output error'
+	elif ((status != 0)); then
+		assert_saved_unsynced
+		touch unsynced
+	fi
+	unmount_perffs
+}
+
+@test "last-save says refused only if the capture is as it was, also for a save by rename" {
+	prepare file
+	at_each_step fail_rename_in_mount
+	[[ -e unsynced ]]
 }
 
 kill_daemon() {
