@@ -372,3 +372,12 @@ PY
 	assert_refusal 2 'buildids or filenames' "$PERFFS" write disk/perf.data
 	assert_untouched
 }
+
+@test "one save can add a million build IDs, and no more" {
+	make_capture
+	seq -f '01 /%.0f' 1000003 >too-many
+	assert_refusal 1 'line 1000003: .*limit of 1000000$' "$PERFFS" write disk/perf.data buildids <too-many
+	assert_untouched
+	head -n 1000002 too-many | "$PERFFS" write disk/perf.data buildids >/dev/null
+	assert_equal "$(on_disk buildids | wc -l)" 1000002
+}

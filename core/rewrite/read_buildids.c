@@ -5,6 +5,11 @@
  */
 #include "rewrite/lines.h"
 
+/* Each fresh line takes over 200 bytes, so a text of short lines would otherwise take gigabytes. */
+enum {
+	MAX_ADDED_LINES = 1000000
+};
+
 struct fresh_line {
 	size_t number;
 	struct pd_id id;
@@ -57,6 +62,11 @@ static bool add_fresh(struct reading *reading, const struct pd_line *line, size_
 	size_t number = pd_names_add(&reading->fresh_keys, key, reading->err);
 	if (number == PD_NO_NAME || number < reading->fresh.count)
 		return number != PD_NO_NAME;
+	if (number == reading->count + MAX_ADDED_LINES) {
+		pd_fail(reading->err, PD_INVALID, PD_NO_OFFSET,
+			"one save cannot add more lines than the limit of %d", MAX_ADDED_LINES);
+		return pd_blame_line(reading->err, line->number);
+	}
 	key = reading->fresh_keys.list.items[number];
 	struct pd_bytes name = { key.data + key.size - line->name.size, line->name.size };
 	struct fresh_line fresh = { line->number, line->id, name, after, PD_NO_NAME };
