@@ -84,6 +84,41 @@ kernel_capture() {
 	assert_frames <<<'schedule+0x4 (image)'
 }
 
+# make_arm64_module OUT RELEASE: the loader's sections come before .text, as lld orders them.
+# Five of its branches get a stub: near is in .text, far is called twice, and .init.text has its own stubs.
+make_arm64_module() {
+	command -v aarch64-linux-gnu-as >/dev/null || skip "aarch64-linux-gnu-as is not installed"
+	aarch64-linux-gnu-as -o module.o <<-END
+		.section .modinfo, "a"; .asciz "name=m"; .asciz "vermagic=$2 SMP mod_unload aarch64"
+		.section .plt, "a"; .byte 0
+		.section .text.ftrace_trampoline, "a"; .byte 0
+		.section .init.text, "ax"; bl only_at_load
+		.section .exit.text, "ax"; bl far
+		.text; .balign 8
+		.global near; .type near, %function; near: bl far; bl far; b far; bl far + 4; bl other; bl near; .size near, . - near
+		.type probe, %function; probe: nop; nop; .size probe, . - probe
+	END
+	echo 'SECTIONS { .plt 0 : { *(.plt) } .init.text 0 : { *(.init.text) }
+		.text.ftrace_trampoline 0 : { *(.text.ftrace_trampoline) } .text 0 : { *(.text) } }' >module.lds
+	aarch64-linux-gnu-ld -r -T module.lds --build-id=0x0011223344556677 -o "$1" module.o
+}
+
+# mount_module_hits OFFSET...: samples at these offsets into the mapping of m.ko.
+mount_module_hits() {
+	symbols_capture module.data "$@" <<-'PY'
+		map_module(c, 0xFFFFFFFFC0000000, "/lib/modules/0/m.ko", "0011223344556677")
+		hit(c, *(0xFFFFFFFFC0000000 + int(offset, 0) for offset in ARGS), mode="kernel")
+	PY
+	mount_perffs module.data symfs=.
+}
+
+@test "a module whose .text cannot be placed lends no names" {
+	make_arm64_module m.ko 4.19.0
+	mount_module_hits 0 0x80
+	assert_names '[unknown]' '[unknown]'
+	assert_binary /lib/modules/0/m.ko no-symbols m.ko
+}
+
 @test "compressed modules are expanded" {
 	make_module plain.ko
 	xz <plain.ko >one.ko.xz

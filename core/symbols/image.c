@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "symbols/module.h"
+
 enum {
 	CODE_PAGE_SIZE = 256 << 10,
 	CODE_PAGE_OVERLAP = 16, /* So that no instruction lies across two pages. */
@@ -91,7 +93,12 @@ static bool load(struct pd_image *image, struct pd_search *search, const char *n
 	image->path = strdup(search->path);
 	if (!image->path)
 		return pd_fail_memory(&search->job->error);
-	if (!read_segments(image, file, &search->job->error) || !read_symbols(image, search, name))
+	struct pd_error *err = &search->job->error;
+	/* No names are better than names for the wrong addresses. */
+	bool placed = file->header.e_type != ET_REL ||
+		      pd_module_text_offset(file, &image->text_offset, err);
+	if (pd_failed(err) || !read_segments(image, file, err) ||
+	    (placed && !read_symbols(image, search, name)))
 		return false;
 	image->memory = file->memory;
 	file->memory = (pd_buffer){ 0 };

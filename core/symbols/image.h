@@ -26,6 +26,7 @@ struct pd_image {
 	GElf_Ehdr header;
 	bool has_code;
 	PD_VECTOR(struct pd_segment) segments; /* A module has one: its .text, at address 0. */
+	uint64_t text_offset;		       /* Of a module: how far into its mapping that is. */
 	/* Of the first executable segment, which a debug file states though it has no content. */
 	uint64_t code_address;
 	uint64_t code_alignment;

@@ -7,6 +7,7 @@ core_sources += files(
   'image.c',
   'kernel.c',
   'listings.c',
+  'module.c',
   'paths.c',
   'recorded.c',
   'resolve.c',
