@@ -2,7 +2,13 @@
 
 #include "format/capture.h"
 #include "format/metadata.h"
+#include "format/reader.h"
+#include "format/survey.h"
 #include "format/trailer.h"
+
+enum {
+	MAX_SURVEYS = 64
+};
 
 void pd_index_init(struct pd_index *index)
 {
@@ -116,6 +122,27 @@ static bool write_spill(struct pd_index *index, struct pd_block *block, struct p
 	return pd_source_append(&index->spill, index->spilling.items, block->extent.size, err);
 }
 
+/** `tally` is that of the block's previous record, or NULL. */
+PD_INLINE bool note_record(struct pd_capture *capture, struct pd_record *record,
+			   struct pd_block *block, struct pd_type_count **tally,
+			   struct pd_error *err)
+{
+	if (!*tally || (*tally)->type != record->type) {
+		if (!(*tally = tally_for(&capture->index, record, err)))
+			return false;
+		block->types |= pd_type_bit(record->type);
+	}
+	(*tally)->count++;
+	record->number = block->first_record + block->records++;
+	if (record->type == PD_RECORD_SAMPLE)
+		note_sample(capture, record, block);
+	else if (record->type < PD_FIRST_TOOL_RECORD)
+		note_kernel_record(capture, record);
+	else
+		return pd_apply_metadata_record(capture, record, err);
+	return true;
+}
+
 /** Adds records, starting with index->held, until the block is full or the part ends. */
 static bool fill_block(struct pd_capture *capture, struct pd_block *block, struct pd_error *err)
 {
@@ -130,19 +157,8 @@ static bool fill_block(struct pd_capture *capture, struct pd_block *block, struc
 			index->held = record;
 			return true;
 		}
-		if (!tally || tally->type != record.type) {
-			if (!(tally = tally_for(index, &record, err)))
-				break;
-			block->types |= pd_type_bit(record.type);
-		}
-		tally->count++;
-		record.number = block->first_record + block->records++;
-		if (record.type == PD_RECORD_SAMPLE)
-			note_sample(capture, &record, block);
-		else if (record.type < PD_FIRST_TOOL_RECORD)
-			note_kernel_record(capture, &record);
-		else if (!pd_apply_metadata_record(capture, &record, err))
-			return false;
+		if (!note_record(capture, &record, block, &tally, err))
+			break;
 		if (block->spilled && !spill_record(index, &record, err))
 			return false;
 		block->extent.size += record.bytes.size;
@@ -169,28 +185,107 @@ static bool hold_a_record(struct pd_capture *capture, struct pd_error *err)
 	return index->holding;
 }
 
-static bool make_block(struct pd_capture *capture, struct pd_error *err)
+static struct pd_block begin_block(const struct pd_index *index, uint64_t offset)
+{
+	return (struct pd_block){ .extent.offset = offset,
+				  .first_record = index->totals.records,
+				  .time_before = index->latest_time,
+				  .part = index->held.part,
+				  .spilled = index->held.packed };
+}
+
+static bool publish(struct pd_capture *capture, const struct pd_block *block, struct pd_error *err)
 {
 	struct pd_index *index = &capture->index;
-	struct pd_block block = { .first_record = index->totals.records };
-	if (hold_a_record(capture, err)) {
-		block.extent.offset = index->held.offset;
-		block.time_before = index->latest_time;
-		block.part = index->held.part;
-		block.spilled = index->held.packed;
-		if (fill_block(capture, &block, err) && block.spilled)
-			write_spill(index, &block, err);
-	}
-	index->totals.records += block.records;
+	index->totals.records += block->records;
 	if (pd_failed(err))
 		return false;
 	pthread_mutex_lock(&index->mutex);
-	if (block.records && pd_push(&index->blocks, block, err))
-		index->types_seen |= block.types;
+	if (block->records && pd_push(&index->blocks, *block, err))
+		index->types_seen |= block->types;
 	index->finished =
 		!pd_failed(err) && !index->holding && index->next_part == capture->parts.count;
 	pthread_mutex_unlock(&index->mutex);
 	return !pd_failed(err);
+}
+
+static bool make_block(struct pd_capture *capture, struct pd_error *err)
+{
+	struct pd_index *index = &capture->index;
+	struct pd_block block = { 0 };
+	if (hold_a_record(capture, err)) {
+		block = begin_block(index, index->held.offset);
+		if (fill_block(capture, &block, err) && block.spilled)
+			write_spill(index, &block, err);
+	}
+	return publish(capture, &block, err);
+}
+
+static void count_surveyed_samples(struct pd_capture *capture, const struct pd_survey *survey,
+				   struct pd_block *block)
+{
+	struct pd_index *index = &capture->index;
+	const uint64_t *slot = pd_map_find(&index->type_slots, PD_RECORD_SAMPLE);
+	for (size_t i = 0; slot && i < capture->events.count; i++) {
+		capture->events.list[i]->samples += survey->samples[i];
+		index->totals.types.items[*slot].count += survey->samples[i];
+		block->records += survey->samples[i];
+	}
+	index->totals.first_time = PD_MIN(index->totals.first_time, survey->first_time);
+	index->totals.last_time = PD_MAX(index->totals.last_time, survey->last_time);
+}
+
+static bool adopt(struct pd_capture *capture, const struct pd_survey *survey, struct pd_error *err)
+{
+	struct pd_index *index = &capture->index;
+	struct pd_block block = begin_block(index, survey->extent.offset);
+	struct pd_type_count *tally = NULL;
+	struct pd_reader kept = { .block = { .part = block.part, .spilled = true },
+				  .buffer = survey->kept,
+				  .big_endian = capture->header.big_endian };
+	struct pd_record record;
+	while (pd_reader_next(&kept, &record, err) &&
+	       note_record(capture, &record, &block, &tally, err)) {
+		if (kept.next == survey->kept_before_final)
+			index->latest_time = survey->final_time;
+	}
+	block.extent = survey->extent;
+	count_surveyed_samples(capture, survey, &block);
+	return publish(capture, &block, err);
+}
+
+/** Whether the next records are stored as they are, and no limit lies within a survey's reach. */
+static bool may_survey(const struct pd_capture *capture)
+{
+	const struct pd_index *index = &capture->index;
+	return capture->pool.width > 1 && index->holding && !index->held.packed &&
+	       !index->stream.inflating && index->held.type < PD_FIRST_TOOL_RECORD &&
+	       index->blocks.count >= index->next_survey &&
+	       capture->events.count <= PD_SURVEYED_EVENTS &&
+	       index->totals.types.count + PD_FIRST_TOOL_RECORD < PD_MAX_RECORD_TYPES;
+}
+
+/** Makes some blocks on all cores: more each time that it works, and rarely where it does not. */
+static bool make_surveyed_blocks(struct pd_capture *capture, struct pd_job *job)
+{
+	struct pd_index *index = &capture->index;
+	struct pd_survey surveys[MAX_SURVEYS] = { 0 };
+	size_t count = PD_MIN(capture->pool.width + 4 * index->last_adopted, MAX_SURVEYS);
+	bool ok = pd_survey_cells(capture, &index->held, surveys, count, job);
+	uint64_t offset = index->held.offset;
+	size_t adopted = 0;
+	while (ok && adopted < count && surveys[adopted].extent.offset == offset &&
+	       surveys[adopted].extent.size && adopt(capture, &surveys[adopted], &index->failure))
+		offset += surveys[adopted++].extent.size;
+	for (size_t i = 0; i < count; i++)
+		free(surveys[i].kept.items);
+	index->last_adopted = adopted;
+	index->survey_pause = adopted > 1 ? 0 : PD_MIN(2 * index->survey_pause + 1, MAX_SURVEYS);
+	index->next_survey = index->blocks.count + index->survey_pause;
+	index->stream.walker.offset = offset;
+	index->holding = !pd_failed(&index->failure) &&
+			 pd_stream_next(&index->stream, &index->held, &index->failure);
+	return ok;
 }
 
 /** True if the block is known, or known not to exist. */
@@ -212,7 +307,10 @@ bool pd_index_block(struct pd_capture *capture, size_t number, struct pd_block *
 		if (!pd_keep_going(job) || !pd_gate_enter(&index->gate, job))
 			return false;
 		/* A half-made block cannot be made again, so a failure is for good. */
-		if (!pd_failed(&index->failure) && !look_up_block(index, number, block))
+		bool wanted = !pd_failed(&index->failure) && !look_up_block(index, number, block);
+		if (wanted && number == SIZE_MAX && may_survey(capture))
+			make_surveyed_blocks(capture, job);
+		else if (wanted)
 			make_block(capture, &index->failure);
 		if (pd_failed(&index->failure))
 			pd_fail_with(&job->error, &index->failure);

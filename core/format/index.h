@@ -1,6 +1,7 @@
 /*
  * One pass cuts the records into blocks and notes what each holds. No thread is set aside for it:
  * whoever needs the next block makes it, so the pass goes only as far as readers have asked.
+ * Whoever needs all of them has the other cores survey what lies ahead.
  *
  * zstd has no random access, so blocks with packed records are copied, expanded, to a temporary
  * file. There each record follows a word with its offset in the capture.
@@ -62,6 +63,9 @@ struct pd_index {
 	uint64_t latest_time;
 	struct pd_record held; /* Read, but left for the next block. */
 	bool holding;
+	size_t last_adopted; /* How many of the last surveys were right. */
+	size_t survey_pause; /* Blocks to go without surveys; it grows while they are wrong. */
+	size_t next_survey;
 	struct pd_source spill;
 	pd_buffer spilling;
 	struct pd_error failure;

@@ -25,6 +25,7 @@ core_sources += files(
   'sample.c',
   'sniff.c',
   'stream.c',
+  'survey.c',
   'trailer.c',
   'walker.c',
 )

@@ -3,7 +3,8 @@
 #include "format/capture.h"
 
 enum {
-	WINDOW_SIZE = 128 << 10
+	LAST_RECORD_SIZE = 2 << 10, /* A guess, for one that starts just before the goal. */
+	WINDOW_SIZE = (128 << 10) + LAST_RECORD_SIZE
 };
 
 void pd_walker_init(struct pd_walker *walker, const struct pd_capture *capture, uint32_t part)
@@ -13,6 +14,7 @@ void pd_walker_init(struct pd_walker *walker, const struct pd_capture *capture, 
 		.source = &capture->parts.items[part].source,
 		.offset = records.offset,
 		.end = records.offset + records.size,
+		.goal = records.offset + records.size,
 		.part = part,
 		.big_endian = capture->header.big_endian,
 		.legacy_pipe = capture->header.legacy_pipe,
@@ -25,13 +27,13 @@ void pd_walker_deinit(struct pd_walker *walker)
 	*walker = (struct pd_walker){ 0 };
 }
 
-/** The next size bytes, which the part is known to hold. */
-static const uint8_t *peek(struct pd_walker *walker, size_t size, struct pd_error *err)
+const uint8_t *pd_walker_peek(struct pd_walker *walker, size_t size, struct pd_error *err)
 {
 	uint64_t at = walker->offset - walker->window_offset;
 	if (at <= walker->window.count && size <= walker->window.count - at)
 		return walker->window.items + at;
-	struct pd_extent extent = { walker->offset, PD_MAX(size, WINDOW_SIZE) };
+	uint64_t ahead = walker->goal - PD_MIN(walker->offset, walker->goal) + LAST_RECORD_SIZE;
+	struct pd_extent extent = { walker->offset, PD_MAX(size, PD_MIN(ahead, WINDOW_SIZE)) };
 	extent.size = PD_MIN(extent.size, walker->end - walker->offset);
 	walker->window_offset = walker->offset;
 	return pd_source_load(walker->source, extent, &walker->window, err) ? walker->window.items
@@ -55,7 +57,7 @@ bool pd_walker_next_header(struct pd_walker *walker, struct pd_record *record, s
 	if (left < PD_RECORD_HEADER_SIZE)
 		return pd_fail(err, PD_TRUNCATED, walker->offset,
 			       "the data ends inside a record's header");
-	const uint8_t *header = peek(walker, PD_RECORD_HEADER_SIZE, err);
+	const uint8_t *header = pd_walker_peek(walker, PD_RECORD_HEADER_SIZE, err);
 	if (!header)
 		return false;
 	*record = (struct pd_record){ .big_endian = walker->big_endian,
@@ -72,7 +74,7 @@ bool pd_walker_next_header(struct pd_walker *walker, struct pd_record *record, s
 		return pd_fail(err, PD_TRUNCATED, walker->offset,
 			       "the data ends inside a record of type %" PRIu32 " and %zu bytes",
 			       record->type, record->bytes.size);
-	record->bytes.data = peek(walker, record->bytes.size, err);
+	record->bytes.data = pd_walker_peek(walker, record->bytes.size, err);
 	return record->bytes.data;
 }
 

@@ -8,6 +8,7 @@ struct pd_walker {
 	const struct pd_source *source;
 	uint64_t offset; /* Of the next record. */
 	uint64_t end;
+	uint64_t goal; /* Little is read ahead past this. */
 	uint32_t part;
 	bool big_endian;
 	bool legacy_pipe;
@@ -17,6 +18,9 @@ struct pd_walker {
 
 void pd_walker_init(struct pd_walker *walker, const struct pd_capture *capture, uint32_t part);
 void pd_walker_deinit(struct pd_walker *walker);
+
+/** The next size bytes, which the part is known to hold, with more in the window behind them. */
+const uint8_t *pd_walker_peek(struct pd_walker *walker, size_t size, struct pd_error *err);
 
 /** Reads the record at walker->offset, without judging its payload or moving on. */
 bool pd_walker_next_header(struct pd_walker *walker, struct pd_record *record,
