@@ -3,6 +3,7 @@ core_sources += files(
   'error.c',
   'escape.c',
   'gate.c',
+  'hex_words.c',
   'map.c',
   'number.c',
   'out.c',

@@ -31,6 +31,30 @@ PD_INLINE void pd_end_run(struct pd_sink *sink, const struct pd_run *run)
 	sink->follows = run->follows;
 }
 
+/** Compiles an inline call once for each usual kind of run, so that no field tests the kind. */
+#define PD_FOR_THIS_RUN(run, call)                                                                 \
+	do {                                                                                       \
+		if ((run)->json || !(run)->follows) {                                              \
+			call;                                                                      \
+		} else if ((run)->start) {                                                         \
+			call;                                                                      \
+		} else {                                                                           \
+			call;                                                                      \
+		}                                                                                  \
+	} while (0)
+
+PD_INLINE void pd_run_write(struct pd_run *run, const void *data, size_t size)
+{
+	if (run->start)
+		memcpy(run->start + run->size, data, size);
+	run->size += size;
+}
+
+PD_INLINE void pd_run_string(struct pd_run *run, const char *string)
+{
+	pd_run_write(run, string, strlen(string));
+}
+
 /** Everything up to the value, which JSON may have to quote. */
 PD_INLINE void pd_run_key(struct pd_run *run, const char *key, bool quoted)
 {
@@ -50,17 +74,14 @@ PD_INLINE void pd_run_key(struct pd_run *run, const char *key, bool quoted)
 
 PD_INLINE void pd_run_close_quote(struct pd_run *run)
 {
-	if (run->start)
-		run->start[run->size] = '"';
-	run->size += run->json;
+	if (run->json)
+		pd_run_string(run, "\"");
 }
 
 PD_INLINE void pd_run_digits(struct pd_run *run, uint64_t value)
 {
-	size_t length = pd_decimal_length(value);
-	if (run->start)
-		pd_format_decimal(run->start + run->size, value, length);
-	run->size += length;
+	run->size += run->start ? pd_format_uint(run->start + run->size, value)
+				: pd_decimal_length(value);
 }
 
 PD_INLINE void pd_run_uint(struct pd_run *run, const char *key, uint64_t value)
@@ -72,10 +93,12 @@ PD_INLINE void pd_run_uint(struct pd_run *run, const char *key, uint64_t value)
 PD_INLINE void pd_run_int(struct pd_run *run, const char *key, int64_t value)
 {
 	pd_run_key(run, key, false);
-	if (run->start)
-		run->start[run->size] = '-';
-	run->size += value < 0;
-	pd_run_digits(run, value < 0 ? -(uint64_t)value : (uint64_t)value);
+	if (__builtin_expect(value >= 0, 1)) {
+		pd_run_digits(run, (uint64_t)value);
+		return;
+	}
+	pd_run_string(run, "-");
+	pd_run_digits(run, -(uint64_t)value);
 }
 
 PD_INLINE void pd_run_hex(struct pd_run *run, const char *key, uint64_t value)
@@ -92,8 +115,6 @@ PD_INLINE void pd_run_hex(struct pd_run *run, const char *key, uint64_t value)
 PD_INLINE void pd_run_plain(struct pd_run *run, const char *key, struct pd_bytes word)
 {
 	pd_run_key(run, key, true);
-	if (run->start)
-		memcpy(run->start + run->size, word.data, word.size);
-	run->size += word.size;
+	pd_run_write(run, word.data, word.size);
 	pd_run_close_quote(run);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "base/hex_words.h"
 
 /* What would end a key early, in logfmt or in `key: value` lines. */
 static const char *key_separators(const struct pd_sink *sink)
@@ -142,26 +143,6 @@ void pd_value_flags(struct pd_sink *sink, uint64_t value, struct pd_labels bits)
 	pd_end_list(sink);
 }
 
-/** Writes each word's digits and then the joint, and returns the size of it all. */
-PD_INLINE size_t join_hex_words(char *start, struct pd_words words, const char joint[8],
-				size_t joint_size)
-{
-	size_t size = 0;
-	uint64_t joint_bytes;
-	memcpy(&joint_bytes, joint, 8);
-	for (size_t i = 0; i < words.count; i++) {
-		uint64_t word = pd_word(words, i);
-		size_t length = pd_hex_length(word);
-		if (start) {
-			pd_format_hex(start + size, word, length);
-			memcpy(start + size + length, &joint_bytes, 8);
-		}
-		size += length + joint_size;
-	}
-	return size;
-}
-
-/* Call chains are most of the bytes of most captures, so they get a loop of their own. */
 void pd_value_hex_words(struct pd_sink *sink, struct pd_words words)
 {
 	static const char openings[2][8] = { "0x", "[\"0x" };
@@ -177,7 +158,8 @@ void pd_value_hex_words(struct pd_sink *sink, struct pd_words words)
 	size_t size = json ? 4 : 2;
 	if (at)
 		memcpy(at, openings[json], sizeof(openings[json]));
-	size += join_hex_words(at ? at + size : NULL, words, joints[json], joint_size) - joint_size;
+	size += pd_join_hex_words(at ? at + size : NULL, words, joints[json], joint_size) -
+		joint_size;
 	if (at)
 		memcpy(at + size, "\"]", 3);
 	sink->out->size += size + (json ? 2 : 0);

@@ -236,33 +236,33 @@ __attribute__((noinline)) static void describe_dumps(const struct pd_capture *ca
 		pd_put_bytes(sink, "aux", sample->aux);
 }
 
-enum {
-	USUAL_FIELDS = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME |
-		       PD_SAMPLE_ADDR | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID | PD_SAMPLE_CPU |
-		       PD_SAMPLE_PERIOD | PD_SAMPLE_CALLCHAIN | PD_SAMPLE_RAW,
-};
+PD_INLINE void describe_head(const struct pd_record *record, const struct pd_sample *sample,
+			     struct pd_run *run)
+{
+	pd_describe_identity(&sample->who, run);
+	pd_describe_misc(record->misc, PD_MISC_EXACT_IP, run);
+	if (sample->has & PD_SAMPLE_IP)
+		pd_run_hex(run, "ip", sample->ip);
+	if (record->misc & PD_MISC_EXACT_IP)
+		pd_run_uint(run, "exact_ip", 1);
+	if (sample->has & PD_SAMPLE_ADDR)
+		pd_run_hex(run, "addr", sample->addr);
+	if (sample->has & PD_SAMPLE_PERIOD)
+		pd_run_uint(run, "period", sample->period);
+}
 
 void pd_describe_sample(const struct pd_capture *capture, const struct pd_record *record,
 			const struct pd_sample *sample, struct pd_sink *sink)
 {
-	bool unusual = sample->has & ~(uint64_t)USUAL_FIELDS;
+	bool unusual = sample->has & ~(uint64_t)PD_SAMPLE_USUAL;
 	struct pd_run run = pd_begin_record_run(&sample->who, sink);
-	pd_describe_identity(&sample->who, &run);
-	pd_describe_misc(record->misc, PD_MISC_EXACT_IP, &run);
-	if (sample->has & PD_SAMPLE_IP)
-		pd_run_hex(&run, "ip", sample->ip);
-	if (record->misc & PD_MISC_EXACT_IP)
-		pd_run_uint(&run, "exact_ip", 1);
-	if (sample->has & PD_SAMPLE_ADDR)
-		pd_run_hex(&run, "addr", sample->addr);
-	if (sample->has & PD_SAMPLE_PERIOD)
-		pd_run_uint(&run, "period", sample->period);
+	PD_FOR_THIS_RUN(&run, describe_head(record, sample, &run));
 	if (unusual) {
 		pd_end_run(sink, &run);
 		describe_numbers(sample, sink);
 		run = pd_begin_record_run(&sample->who, sink);
 	}
-	pd_describe_event(&sample->who, &run, sink);
+	PD_FOR_THIS_RUN(&run, pd_describe_event(&sample->who, &run, sink));
 	if (sample->has & PD_SAMPLE_CALLCHAIN) {
 		pd_key(sink, "callchain");
 		pd_value_hex_words(sink, sample->callchain);

@@ -85,16 +85,32 @@ static void locate_ids(struct pd_events *events, uint64_t sample_type)
 	}
 }
 
+const struct pd_head_row pd_head_rows[] = {
+	[PD_HEAD_IDENTIFIER] = { PD_SAMPLE_IDENTIFIER, "identifier" },
+	[PD_HEAD_IP] = { PD_SAMPLE_IP, "ip" },
+	[PD_HEAD_TID] = { PD_SAMPLE_TID, "tid" },
+	[PD_HEAD_TIME] = { PD_SAMPLE_TIME, "time" },
+	[PD_HEAD_ADDR] = { PD_SAMPLE_ADDR, "addr" },
+	[PD_HEAD_ID] = { PD_SAMPLE_ID, "id" },
+	[PD_HEAD_STREAM_ID] = { PD_SAMPLE_STREAM_ID, "stream_id" },
+	[PD_HEAD_CPU] = { PD_SAMPLE_CPU, "cpu" },
+	[PD_HEAD_PERIOD] = { PD_SAMPLE_PERIOD, "period" },
+};
+
 static void lay_out(struct pd_event *event)
 {
 	uint64_t type = event->attr.sample_type;
-	uint64_t before_time = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID;
 	uint64_t trailer = PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID |
 			   PD_SAMPLE_CPU | PD_SAMPLE_IDENTIFIER;
-	event->head_size = size_of_fields(type, PD_SAMPLE_HEAD);
+	event->head_end = PD_RECORD_HEADER_SIZE;
+	for (size_t field = 0; field < PD_HEAD_FIELDS; field++) {
+		if (type & pd_head_rows[field].bit) {
+			event->head_at[field] = (uint8_t)event->head_end;
+			event->head_end += 8;
+		}
+	}
+	event->id_at = event->head_at[PD_HEAD_ID] ?: event->head_at[PD_HEAD_IDENTIFIER];
 	event->identity_fields = pd_identity_fields(type);
-	if (type & PD_SAMPLE_TIME)
-		event->time_at = PD_RECORD_HEADER_SIZE + size_of_fields(type, before_time);
 	if (event->attr.flags & PD_ATTR_SAMPLE_ID_ALL)
 		event->trailer_size = size_of_fields(type, trailer);
 	event->branch_counters = event->attr.branch_sample_type & PD_BRANCH_COUNTERS;

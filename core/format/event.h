@@ -37,6 +37,7 @@ enum {
 	PD_SAMPLE_HEAD = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME |
 			 PD_SAMPLE_ADDR | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID | PD_SAMPLE_CPU |
 			 PD_SAMPLE_PERIOD,
+	PD_SAMPLE_USUAL = PD_SAMPLE_HEAD | PD_SAMPLE_CALLCHAIN | PD_SAMPLE_RAW,
 };
 
 enum {
@@ -106,6 +107,25 @@ struct pd_bytes pd_read_attr_bytes(struct pd_cursor *cur);
 /** A field of an attr, or 0 if the attr ends before it. */
 uint64_t pd_attr_field(struct pd_bytes attr, size_t at, size_t size, bool big_endian);
 
+/** The PD_SAMPLE_HEAD fields, a word each, in the order in which a sample has them. */
+enum pd_head_field {
+	PD_HEAD_IDENTIFIER,
+	PD_HEAD_IP,
+	PD_HEAD_TID,
+	PD_HEAD_TIME,
+	PD_HEAD_ADDR,
+	PD_HEAD_ID,
+	PD_HEAD_STREAM_ID,
+	PD_HEAD_CPU,
+	PD_HEAD_PERIOD,
+	PD_HEAD_FIELDS,
+};
+
+extern const struct pd_head_row {
+	uint64_t bit;
+	const char *name;
+} pd_head_rows[PD_HEAD_FIELDS];
+
 struct pd_event {
 	size_t index;
 	struct pd_attr attr;
@@ -120,9 +140,10 @@ struct pd_event {
 	bool unit_is_cut;
 	double scale; /* 0 if the capture gives none. */
 
-	size_t head_size;	  /* Of a sample's PD_SAMPLE_HEAD fields. */
+	uint8_t head_at[PD_HEAD_FIELDS]; /* Where each lies in a sample, or 0. */
+	uint8_t id_at;			 /* That of PD_HEAD_ID, or else of PD_HEAD_IDENTIFIER. */
+	size_t head_end;
 	uint32_t identity_fields; /* The PD_HAS_* bits for those. */
-	size_t time_at;		  /* In a sample, or 0. */
 	size_t trailer_size;	  /* Of the sample_id that ends its other records. */
 	bool branch_counters;	  /* Whether counters follow its branch stacks. */
 
@@ -213,9 +234,10 @@ PD_INLINE struct pd_event *pd_event_of(struct pd_events *events, const struct pd
 PD_INLINE bool pd_sample_time(const struct pd_event *event, const struct pd_record *record,
 			      uint64_t *time)
 {
-	if (!event || !event->time_at || event->time_at + 8 > record->bytes.size)
+	size_t at = event ? event->head_at[PD_HEAD_TIME] : 0;
+	if (!at || at + 8 > record->bytes.size)
 		return false;
-	*time = pd_load(record->bytes.data + event->time_at, 8, record->big_endian);
+	*time = pd_load(record->bytes.data + at, 8, record->big_endian);
 	return true;
 }
 

@@ -1,9 +1,6 @@
 #include "format/sample.h"
 
 /* Fields come in an order of their own, which is not that of their bits. */
-enum {
-	COMMON_FIELDS = PD_SAMPLE_HEAD | PD_SAMPLE_READ | PD_SAMPLE_CALLCHAIN | PD_SAMPLE_RAW,
-};
 
 static struct pd_words words_from(struct pd_words words, size_t first)
 {
@@ -100,66 +97,54 @@ PD_INLINE void read_word(struct pd_sample *sample, struct pd_cursor *cur, uint64
 	mark(sample, cur, field);
 }
 
-/** Where the head is known to be whole, its fields need no checks. */
-struct head {
-	struct pd_cursor *cur;
-	struct pd_sample *sample;
-	bool whole;
-};
-
-PD_INLINE uint64_t read_head_field(struct head head, uint64_t field, size_t size, const char *what)
+/** `at` is 0 for a field that the sample lacks; the record's header is there to read instead. */
+PD_INLINE uint64_t load_or_zero(const uint8_t *record, size_t at, size_t skip, size_t size,
+				bool big_endian)
 {
-	struct pd_cursor *cur = head.cur;
-	if (!field)
-		return 0;
-	if (head.whole) {
-		cur->next += size;
-		return pd_load(cur->next - size, size, cur->big_endian);
-	}
-	uint64_t value = pd_read_uint(cur, size, what);
-	head.sample->has = pd_cursor_ok(cur) ? head.sample->has | field : head.sample->has & ~field;
-	return value;
+	uint64_t value = pd_load(record + at + skip, size, big_endian);
+	return at ? value : 0;
 }
 
-PD_INLINE void read_head_fields(struct head head, uint64_t type)
-{
-	struct pd_sample *sample = head.sample;
-	struct pd_identity *who = &sample->who;
-	uint64_t identifier = read_head_field(head, type & PD_SAMPLE_IDENTIFIER, 8, "identifier");
-	sample->ip = read_head_field(head, type & PD_SAMPLE_IP, 8, "ip");
-	who->pid = (int32_t)read_head_field(head, type & PD_SAMPLE_TID, 4, "pid");
-	who->tid = (int32_t)read_head_field(head, type & PD_SAMPLE_TID, 4, "tid");
-	who->time = read_head_field(head, type & PD_SAMPLE_TIME, 8, "time");
-	sample->addr = read_head_field(head, type & PD_SAMPLE_ADDR, 8, "addr");
-	uint64_t id = read_head_field(head, type & PD_SAMPLE_ID, 8, "id");
-	who->id = type & PD_SAMPLE_ID && pd_cursor_ok(head.cur) ? id : identifier;
-	who->stream_id = read_head_field(head, type & PD_SAMPLE_STREAM_ID, 8, "stream_id");
-	who->cpu = (uint32_t)read_head_field(head, type & PD_SAMPLE_CPU, 4, "cpu");
-	read_head_field(head, type & PD_SAMPLE_CPU, 4, "cpu");
-	sample->period = read_head_field(head, type & PD_SAMPLE_PERIOD, 8, "period");
-}
-
-__attribute__((cold, noinline)) static void read_cut_head(struct pd_cursor cur, uint64_t type,
-							  struct pd_sample *sample)
-{
-	read_head_fields((struct head){ &cur, sample, false }, type);
-	sample->who.has = pd_identity_fields(sample->has);
-}
-
-PD_INLINE bool read_head(struct pd_cursor *cur, const struct pd_event *event,
+/** The record must be as long as the event's head. */
+PD_INLINE void load_head(const uint8_t *record, struct pd_event *event, bool big_endian,
 			 struct pd_sample *sample)
 {
-	uint64_t type = event->attr.sample_type;
-	if (cur->left < event->head_size) {
-		read_cut_head(*cur, type, sample);
-		return false;
+	const uint8_t *at = event->head_at;
+	sample->has = event->attr.sample_type & PD_SAMPLE_HEAD;
+	sample->ip = pd_load(record + at[PD_HEAD_IP], 8, big_endian);
+	sample->addr = pd_load(record + at[PD_HEAD_ADDR], 8, big_endian);
+	sample->period = pd_load(record + at[PD_HEAD_PERIOD], 8, big_endian);
+	struct pd_identity *who = &sample->who;
+	who->has = event->identity_fields;
+	who->pid = (int32_t)load_or_zero(record, at[PD_HEAD_TID], 0, 4, big_endian);
+	who->tid = (int32_t)load_or_zero(record, at[PD_HEAD_TID], 4, 4, big_endian);
+	who->cpu = (uint32_t)load_or_zero(record, at[PD_HEAD_CPU], 0, 4, big_endian);
+	who->time = load_or_zero(record, at[PD_HEAD_TIME], 0, 8, big_endian);
+	who->id = load_or_zero(record, event->id_at, 0, 8, big_endian);
+	who->stream_id = load_or_zero(record, at[PD_HEAD_STREAM_ID], 0, 8, big_endian);
+	who->event = event;
+}
+
+/** Keeps the fields that are whole. */
+__attribute__((cold, noinline)) static bool read_cut_head(const struct pd_record *record,
+							  struct pd_event *event,
+							  struct pd_sample *sample,
+							  struct pd_error *damage)
+{
+	uint8_t padded[PD_RECORD_HEADER_SIZE + 8 * PD_HEAD_FIELDS] = { 0 };
+	memcpy(padded, record->bytes.data, record->bytes.size / 8 * 8);
+	load_head(padded, event, record->big_endian, sample);
+	struct pd_cursor cur = pd_record_body(record, damage);
+	sample->has = 0;
+	for (size_t field = 0; field < PD_HEAD_FIELDS; field++) {
+		uint64_t bit = event->attr.sample_type & pd_head_rows[field].bit;
+		uint64_t value = 0;
+		read_word(sample, &cur, bit, &value, pd_head_rows[field].name);
+		if (field == PD_HEAD_IDENTIFIER && !sample->who.id)
+			sample->who.id = value;
 	}
-	read_head_fields((struct head){ cur, sample, true }, type);
-	cur->left -= event->head_size;
-	cur->offset += event->head_size;
-	sample->has = type & PD_SAMPLE_HEAD;
-	sample->who.has = event->identity_fields;
-	return true;
+	sample->who.has = pd_identity_fields(sample->has);
+	return false;
 }
 
 static void read_machine_state(struct pd_cursor *cur, const struct pd_event *event,
@@ -204,45 +189,61 @@ static void read_tail(struct pd_cursor *cur, const struct pd_event *event, struc
 	}
 }
 
-bool pd_read_sample(struct pd_events *events, const struct pd_record *record,
-		    struct pd_sample *sample, struct pd_error *damage)
+PD_INLINE void read_lists(struct pd_cursor *cur, uint64_t type, struct pd_sample *sample)
 {
-	struct pd_event *event = pd_event_of(events, record, &sample->stray);
+	if (type & PD_SAMPLE_CALLCHAIN) {
+		sample->callchain = pd_read_words(cur, pd_read_u64(cur, "callchain"), "callchain");
+		mark(sample, cur, PD_SAMPLE_CALLCHAIN);
+	}
+	if (type & PD_SAMPLE_RAW) {
+		sample->raw = pd_read_bytes(cur, pd_read_u32(cur, "the raw size"), "the raw data");
+		mark(sample, cur, PD_SAMPLE_RAW);
+	}
+}
+
+/** `type` may leave out fields that the event is known to lack, for a shorter copy of this. */
+PD_INLINE bool read_fields(const struct pd_record *record, struct pd_event *event, uint64_t type,
+			   bool big_endian, struct pd_sample *sample, struct pd_error *damage)
+{
+	load_head(record->bytes.data, event, big_endian, sample);
+	struct pd_cursor cur = { record->bytes.data + event->head_end,
+				 record->bytes.size - event->head_end,
+				 record->offset + event->head_end, big_endian, damage };
+	if (type & PD_SAMPLE_READ) {
+		pd_read_counters(&cur, event->attr.read_format, &sample->read);
+		mark(sample, &cur, PD_SAMPLE_READ);
+	}
+	read_lists(&cur, type, sample);
+	if (type & ~(uint64_t)(PD_SAMPLE_USUAL | PD_SAMPLE_READ))
+		read_tail(&cur, event, sample);
+	sample->extra = (struct pd_bytes){ cur.next, pd_cursor_ok(&cur) ? cur.left : 0 };
+	return pd_cursor_ok(&cur);
+}
+
+__attribute__((noinline)) static bool read_any_sample(const struct pd_record *record,
+						      struct pd_event *event,
+						      struct pd_sample *sample,
+						      struct pd_error *damage)
+{
 	sample->has = 0;
-	sample->who = (struct pd_identity){ .event = event };
+	sample->who = (struct pd_identity){ 0 };
 	sample->extra = (struct pd_bytes){ 0 };
 	if (!event)
 		return pd_fail(damage, PD_MALFORMED, record->offset,
 			       "no attr says how to read this sample");
-	uint64_t type = event->attr.sample_type;
-	struct pd_cursor cur = pd_record_body(record, damage);
-	if (!read_head(&cur, event, sample))
-		return false;
-	/* Calls get a copy of the cursor, so that this one can stay in registers. */
-	struct pd_cursor copy;
-	if (type & PD_SAMPLE_READ) {
-		copy = cur;
-		pd_read_counters(&copy, event->attr.read_format, &sample->read);
-		cur = copy;
-		mark(sample, &cur, PD_SAMPLE_READ);
-	}
-	if (type & PD_SAMPLE_CALLCHAIN) {
-		sample->callchain =
-			pd_read_words(&cur, pd_read_u64(&cur, "callchain"), "callchain");
-		mark(sample, &cur, PD_SAMPLE_CALLCHAIN);
-	}
-	if (type & PD_SAMPLE_RAW) {
-		sample->raw =
-			pd_read_bytes(&cur, pd_read_u32(&cur, "the raw size"), "the raw data");
-		mark(sample, &cur, PD_SAMPLE_RAW);
-	}
-	if (type & ~(uint64_t)COMMON_FIELDS) {
-		copy = cur;
-		read_tail(&copy, event, sample);
-		cur = copy;
-	}
-	if (!pd_cursor_ok(&cur))
-		return false;
-	sample->extra = (struct pd_bytes){ cur.next, cur.left };
-	return true;
+	if (record->bytes.size < event->head_end)
+		return read_cut_head(record, event, sample, damage);
+	return read_fields(record, event, event->attr.sample_type, record->big_endian, sample,
+			   damage);
+}
+
+bool pd_read_sample(struct pd_events *events, const struct pd_record *record,
+		    struct pd_sample *sample, struct pd_error *damage)
+{
+	struct pd_event *event = pd_event_of(events, record, &sample->stray);
+	if (!event || record->bytes.size < event->head_end || record->big_endian ||
+	    event->attr.sample_type & ~(uint64_t)PD_SAMPLE_USUAL)
+		return read_any_sample(record, event, sample, damage);
+	return read_fields(record, event, event->attr.sample_type & PD_SAMPLE_USUAL, false, sample,
+			   damage);
 }

@@ -179,7 +179,7 @@ static bool collect(void *context, const struct pd_record *record, struct pd_err
 static bool is_timed(const struct pd_events *events)
 {
 	for (size_t i = 0; i < events->count; i++) {
-		if (!events->list[i]->time_at || !events->list[i]->trailer_size)
+		if (!events->list[i]->head_at[PD_HEAD_TIME] || !events->list[i]->trailer_size)
 			return false;
 	}
 	return true;

@@ -52,6 +52,4 @@ void pd_drop_runtime_frames(struct pd_stack *stack)
 		return;
 	size_t count = drop_beside_java(stack->frames.items, stack->frames.count);
 	stack->frames.count = drop_continuations(stack->frames.items, count);
-	for (size_t i = 0; i < stack->frames.count; i++)
-		stack->labels.items[i] = stack->frames.items[i]->label->number;
 }

@@ -35,6 +35,7 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 			 struct pd_job *job)
 {
 	cache->most_slots = ALL_SLOTS / PD_MIN(PD_MAX(capture->pool.width, 2), 8);
+	cache->line_room = LINE_BYTES_PER_SLOT * cache->most_slots;
 	cache->nowhere = (struct pd_span){ 0, UINT64_MAX, bias_of(cache, NULL) };
 	cache->tasks = pd_tasks_of(capture, job);
 	cache->binaries = cache->tasks ? pd_binaries_of(capture, job) : NULL;
@@ -56,7 +57,7 @@ void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 static struct pd_frame_slot slot_of(const struct pd_frame_cache *cache, size_t index)
 {
 	const struct pd_frame *frame = &cache->frames.items[index];
-	return (struct pd_frame_slot){ frame->key, frame->label->number, (uint32_t)index + 1 };
+	return (struct pd_frame_slot){ frame->key, frame->line_size, (uint32_t)index + 1 };
 }
 
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
@@ -84,34 +85,32 @@ static void forget_frames(struct pd_frame_cache *cache)
 		pd_map_deinit(&cache->label_by_symbol);
 }
 
-bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
+bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
 	size_t wanted = cache->frames.count + count;
 	if (cache->frames.count && (SLOTS_PER_FRAME * wanted > cache->most_slots ||
-				    cache->line_bytes > LINE_BYTES_PER_SLOT * cache->most_slots)) {
+				    cache->line_bytes > cache->line_room)) {
 		forget_frames(cache);
 		wanted = count;
 	}
 	size_t size = PD_MAX(cache->mask + 1, FIRST_SLOTS);
 	while (size < SLOTS_PER_FRAME * wanted)
 		size *= 2;
-	return pd_reserve(&cache->frames, wanted, err) &&
-	       (size == cache->mask + 1 || resize(cache, size, err));
+	if (!pd_reserve(&cache->frames, wanted, err) ||
+	    (size != cache->mask + 1 && !resize(cache, size, err)))
+		return false;
+	cache->frame_room =
+		PD_MIN(cache->frames.capacity, PD_MIN(size, cache->most_slots) / SLOTS_PER_FRAME);
+	return true;
 }
 
-const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_process *process,
-				 uint64_t address, pd_epoch epoch)
+const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span *set,
+				  const struct pd_process *process, uint64_t address,
+				  pd_epoch epoch)
 {
-	if (!process)
-		return &cache->nowhere;
-	struct pd_span *set = cache->spans[pd_mix((uintptr_t)process) % PD_SPAN_SETS];
-	for (const struct pd_span *span = set; span < set + PD_SPAN_WAYS; span++) {
-		if (address - span->first <= span->size_less_one && span->process == process &&
-		    epoch >= span->first_epoch && epoch <= span->last_epoch)
-			return span;
-	}
 	struct pd_location found = pd_locate(process, address, epoch);
-	struct pd_span *span = &set[cache->next_way++ % PD_SPAN_WAYS];
+	uint8_t *next_way = &cache->next_way[pd_mix((uintptr_t)process) % PD_SPAN_SETS];
+	struct pd_span *span = &set[(*next_way)++ % PD_SPAN_WAYS];
 	*span = (struct pd_span){
 		.first = found.first_address,
 		.size_less_one = found.last_address - found.first_address,
@@ -125,7 +124,7 @@ const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_p
 }
 
 /** simpleperf names the code that the JIT makes after the file that it saved the symbols in. */
-static enum pd_role role_of(const struct pd_place *place)
+static enum pd_role role_of_binary(const struct pd_binary *binary)
 {
 	static const struct {
 		const char *mark;
@@ -141,14 +140,22 @@ static enum pd_role role_of(const struct pd_place *place)
 		{ ".vdex", PD_ROLE_BYTECODE },
 		{ "dexfile_in_memory", PD_ROLE_BYTECODE },
 	};
-	struct pd_bytes path = place->binary->name;
-	if (place->symbol && pd_ends_with(place->symbol->name, "jni_trampoline"))
-		return PD_ROLE_TRAMPOLINE;
+	struct pd_bytes path = binary->name;
 	for (size_t i = 0; path.size && i < PD_COUNT(marks); i++) {
 		if (memmem(path.data, path.size, marks[i].mark, strlen(marks[i].mark)))
 			return marks[i].role;
 	}
 	return pd_ends_with(path, ".apk") ? PD_ROLE_BYTECODE : PD_ROLE_NATIVE;
+}
+
+static enum pd_role role_of(struct pd_frame_cache *cache, const struct pd_place *place)
+{
+	if (place->symbol && pd_ends_with(place->symbol->name, "jni_trampoline"))
+		return PD_ROLE_TRAMPOLINE;
+	if (place->binary != cache->last_binary)
+		cache->last_role = role_of_binary(place->binary);
+	cache->last_binary = place->binary;
+	return cache->last_role;
 }
 
 /** Takes the label and role that were worked out for the symbol's first frame. */
@@ -168,7 +175,7 @@ static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *plac
 				      : cache->unknown;
 		if (!label)
 			return false;
-		*known = (uintptr_t)label | role_of(place);
+		*known = (uintptr_t)label | role_of(cache, place);
 	}
 	// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds only numbers.
 	frame->label = (const struct pd_label *)(uintptr_t)(*known & ~(uint64_t)ROLE_MASK);
@@ -180,7 +187,8 @@ static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *plac
 bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
 		  const struct pd_span *span, uint64_t address, struct pd_job *job)
 {
-	struct pd_frame frame = { .label = cache->unknown,
+	struct pd_frame frame = { .line_size = PD_NO_LINE,
+				  .label = cache->unknown,
 				  .address = address,
 				  .key = address + span->bias };
 	if (span->region) {
@@ -194,6 +202,7 @@ bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
 		frame.in_kernel = span->process == &cache->tasks->kernel ||
 				  span->process == &cache->tasks->guest_kernel;
 	}
+	frame.label_number = frame.label->number;
 	cache->frames.items[cache->frames.count] = frame;
 	*slot = slot_of(cache, cache->frames.count++);
 	return true;
@@ -205,18 +214,4 @@ bool pd_place_of(struct pd_frame_cache *cache, const struct pd_frame *frame, str
 	*place = (struct pd_place){ .script_address = frame->address };
 	return !frame->region ||
 	       pd_resolve(cache->binaries, frame->region, frame->address, place, job);
-}
-
-bool pd_keep_line(struct pd_frame_cache *cache, struct pd_frame *frame, const struct pd_out *text,
-		  struct pd_error *err)
-{
-	if (text->failed)
-		return pd_fail_memory(err);
-	char *line = pd_arena_allocate(&cache->lines, text->size + PD_OUT_SLACK, err);
-	if (!line)
-		return false;
-	frame->line = memcpy(line, text->data, text->size);
-	frame->line_size = (uint32_t)text->size;
-	cache->line_bytes += text->size + PD_OUT_SLACK;
-	return true;
 }

@@ -18,11 +18,15 @@ enum pd_role {
 	PD_ROLE_TRAMPOLINE, /* From Java to a native method. */
 };
 
+/** More than any line's size, so that a sum of sizes shows if a frame may lack its line. */
+#define PD_NO_LINE ((UINT32_C(1) << 24) - 1)
+
 struct pd_frame {
-	const char *line; /* For a view to keep its text in; see pd_keep_line(). */
-	uint32_t line_size;
-	uint8_t role;
-	bool in_kernel;
+	const char *line; /* See lines.h. */
+	uint32_t line_size : 24;
+	uint32_t role : 7;
+	uint32_t in_kernel : 1;
+	uint32_t label_number;
 	const struct pd_label *label;	/* Of the symbol, or PD_UNKNOWN_NAME. */
 	const struct pd_binary *binary; /* NULL if nothing was mapped there. */
 	const struct pd_symbol *symbol; /* NULL if unknown. */
@@ -32,10 +36,10 @@ struct pd_frame {
 	uint64_t key;
 };
 
-/** Small, and enough to count a stack by. */
+/** Small, and enough to measure a stack's text by. */
 struct pd_frame_slot {
 	uint64_t key;
-	uint32_t label; /* The number of the frame's. */
+	uint32_t line_size;
 	uint32_t frame; /* In the cache's frames, + 1; 0 in a free slot. */
 };
 
@@ -71,12 +75,16 @@ struct pd_frame_cache {
 	PD_VECTOR(struct pd_frame) frames;
 	struct pd_span nowhere;
 	size_t most_slots;
+	size_t frame_room; /* Past either of these, the cache grows or starts afresh. */
+	size_t line_room;
 	struct pd_arena lines;
 	size_t line_bytes;
 	struct pd_map label_by_symbol;
+	const struct pd_binary *last_binary; /* Whose role was worked out last. */
+	enum pd_role last_role;
 	bool met_runtime; /* Some frame has had a role other than PD_ROLE_NATIVE. */
 	struct pd_span spans[PD_SPAN_SETS][PD_SPAN_WAYS];
-	size_t next_way;
+	uint8_t next_way[PD_SPAN_SETS];
 };
 
 /** The cache must be zeroed. */
@@ -84,12 +92,36 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 			 struct pd_job *job);
 void pd_frame_cache_deinit(struct pd_frame_cache *cache);
 
+bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err);
+
 /** Makes room for so many frames, which stay where they are until the next call. */
-bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err);
+PD_INLINE bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
+{
+	return (cache->frames.count + count <= cache->frame_room &&
+		cache->line_bytes <= cache->line_room) ||
+	       pd_make_room_for_frames(cache, count, err);
+}
+
+/** The slow part of pd_span_at(). */
+const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span *set,
+				  const struct pd_process *process, uint64_t address,
+				  pd_epoch epoch);
 
 /** `process` may be NULL. Valid until the next call. */
-const struct pd_span *pd_span_at(struct pd_frame_cache *cache, const struct pd_process *process,
-				 uint64_t address, pd_epoch epoch);
+PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache,
+					   const struct pd_process *process, uint64_t address,
+					   pd_epoch epoch)
+{
+	if (!process)
+		return &cache->nowhere;
+	struct pd_span *set = cache->spans[pd_mix((uintptr_t)process) % PD_SPAN_SETS];
+	for (const struct pd_span *span = set; span < set + PD_SPAN_WAYS; span++) {
+		if (address - span->first <= span->size_less_one && span->process == process &&
+		    epoch >= span->first_epoch && epoch <= span->last_epoch)
+			return span;
+	}
+	return pd_add_span(cache, set, process, address, epoch);
+}
 
 /** Fills a free slot. */
 bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
@@ -109,7 +141,3 @@ PD_INLINE struct pd_frame_slot *pd_frame_slot_for(struct pd_frame_slot *slots, s
 /** All that is known of a frame. Without a mapping, that is only its script_address. */
 bool pd_place_of(struct pd_frame_cache *cache, const struct pd_frame *frame, struct pd_place *place,
 		 struct pd_job *job);
-
-/** Makes a copy of the text the frame's line, which pd_out_padded() can write. */
-bool pd_keep_line(struct pd_frame_cache *cache, struct pd_frame *frame, const struct pd_out *text,
-		  struct pd_error *err);

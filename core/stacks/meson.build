@@ -5,6 +5,7 @@ core_sources += files(
   'frames.c',
   'functions.c',
   'labels.c',
+  'lines.c',
   'pairs.c',
   'readings.c',
   'scan.c',

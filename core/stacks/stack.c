@@ -50,7 +50,6 @@ static void destroy_walker(struct walker *walker)
 {
 	free(walker->stack.shares.items);
 	free(walker->stack.frames.items);
-	free(walker->stack.labels.items);
 	pd_frame_cache_deinit(&walker->stack.cache);
 	free(walker->page.bytes.items);
 	free(walker->joined.items);
@@ -352,46 +351,53 @@ static struct pd_frame *frame_for(struct walker *walker, enum pd_mode mode, uint
 	return &cache->frames.items[slot->frame - 1];
 }
 
-/** The hottest loop of a profile. */
+/**
+ * The hottest loop of a profile. Adds frames from chain[at] on, for as long as they lie in a span
+ * and are known, and returns where it stopped. It calls nothing, so all of it stays in registers.
+ */
+PD_INLINE size_t add_known_frames(struct pd_stack *stack, const struct pd_span *span,
+				  struct pd_words chain, size_t at)
+{
+	struct pd_frame_slot *slots = stack->cache.slots;
+	size_t mask = stack->cache.mask;
+	struct pd_frame *known = stack->cache.frames.items;
+	struct pd_frame **next = stack->frames.items + stack->frames.count;
+	uint64_t line_bytes = stack->line_bytes;
+	uint64_t first = span->first;
+	uint64_t bias = span->bias;
+	/* With the markers outside it, the usual address needs only one test. */
+	uint64_t reach = PD_MIN(span->size_less_one, PD_CONTEXT_FIRST - 1 - first);
+	for (; at < chain.count && pd_word(chain, at) - first <= reach; at++) {
+		const struct pd_frame_slot *slot =
+			pd_frame_slot_for(slots, mask, pd_word(chain, at) + bias);
+		if (!slot->frame)
+			break;
+		line_bytes += slot->line_size;
+		*next++ = &known[slot->frame - 1];
+	}
+	stack->frames.count = (size_t)(next - stack->frames.items);
+	stack->line_bytes = line_bytes;
+	return at;
+}
+
 PD_INLINE bool add_frames_in_order(struct walker *walker, struct pd_words chain, enum pd_mode mode,
 				   struct pd_job *job)
 {
-	struct pd_stack *stack = &walker->stack;
-	struct pd_frame_cache *cache = &stack->cache;
-	/* Copies, since the compiler must assume that each store below changes the originals. */
-	struct pd_frame_slot *slots = cache->slots;
-	size_t mask = cache->mask;
-	struct pd_frame *known = cache->frames.items;
-	struct pd_frame **frames = stack->frames.items;
-	uint32_t *labels = stack->labels.items;
-	size_t count = stack->frames.count;
-	for (size_t i = 0; i < chain.count;) {
-		uint64_t address = pd_word(chain, i++);
+	struct pd_frame_cache *cache = &walker->stack.cache;
+	for (size_t at = 0; at < chain.count;) {
+		uint64_t address = pd_word(chain, at);
 		if (address >= PD_CONTEXT_FIRST) {
 			mode = mode_after(address);
-			i += address == PD_CONTEXT_USER_DEFERRED;
+			at += address == PD_CONTEXT_USER_DEFERRED ? 2 : 1;
 			continue;
 		}
 		const struct pd_span *span =
 			pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
-		uint64_t first = span->first;
-		uint64_t bias = span->bias;
-		/* With the markers outside it, the usual address needs only one test. */
-		uint64_t reach = PD_MIN(span->size_less_one, PD_CONTEXT_FIRST - 1 - first);
-		for (;; i++) {
-			struct pd_frame_slot *slot = pd_frame_slot_for(slots, mask, address + bias);
-			if (!slot->frame && !pd_add_frame(cache, slot, span, address, job))
-				return false;
-			frames[count] = &known[slot->frame - 1];
-			labels[count++] = slot->label;
-			if (i == chain.count)
-				break;
-			address = pd_word(chain, i);
-			if (address - first > reach)
-				break;
-		}
+		size_t start = at;
+		at = add_known_frames(&walker->stack, span, chain, at);
+		if (at == start && !frame_for(walker, mode, address, job))
+			return false;
 	}
-	stack->frames.count = count;
 	return true;
 }
 
@@ -411,7 +417,7 @@ static bool add_frame(struct walker *walker, struct pd_frame *frame)
 	struct pd_stack *stack = &walker->stack;
 	if (!frame)
 		return false;
-	stack->labels.items[stack->frames.count] = frame->label->number;
+	stack->line_bytes += frame->line_size;
 	stack->frames.items[stack->frames.count++] = frame;
 	return true;
 }
@@ -447,8 +453,8 @@ bool pd_find_frames(struct pd_stack *stack, struct pd_job *job)
 	struct chain chain = gather_chain(walker, &job->error);
 	size_t most = chain.own.count + chain.user.count + chain.branches + 2;
 	stack->frames.count = 0;
+	stack->line_bytes = 0;
 	if (pd_failed(&job->error) || !pd_reserve(&stack->frames, most, &job->error) ||
-	    !pd_reserve(&stack->labels, most, &job->error) ||
 	    !pd_reserve_frames(&stack->cache, most, &job->error))
 		return false;
 	walker->has_room = true;

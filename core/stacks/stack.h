@@ -22,9 +22,9 @@ struct pd_stack {
 
 	/* Set by pd_find_frames(): */
 	PD_VECTOR(struct pd_frame *) frames; /* Innermost first. */
-	PD_VECTOR(uint32_t) labels; /* The numbers of the frames' labels; its count is unused. */
-	bool unfinished;	    /* Its deferred user part never came. */
-	bool not_unwound;	    /* It has a stack dump in place of its user part. */
+	uint64_t line_bytes;		     /* The sum of their line_size, as they were found. */
+	bool unfinished;		     /* Its deferred user part never came. */
+	bool not_unwound;		     /* It has a stack dump in place of its user part. */
 
 	struct pd_frame_cache cache;
 };

@@ -41,7 +41,7 @@ static bool shelve_run(struct gathering *gathering, struct lane *lane, struct pd
 static bool draft_stack(struct pd_stack_table *table, const struct pd_stack *stack, uint64_t group,
 			uint64_t weight, struct pd_error *err)
 {
-	const uint32_t *labels = stack->labels.items;
+	struct pd_frame *const *frames = stack->frames.items;
 	size_t depth = stack->frames.count;
 	struct pd_folded *draft = pd_draft_stack(table, depth + 1, err);
 	if (!draft)
@@ -50,7 +50,7 @@ static bool draft_stack(struct pd_stack_table *table, const struct pd_stack *sta
 	draft->group = group;
 	draft->labels[0] = stack->comm->number;
 	for (size_t i = 0; i < depth; i++)
-		draft->labels[depth - i] = labels[i];
+		draft->labels[depth - i] = frames[i]->label_number;
 	return true;
 }
 

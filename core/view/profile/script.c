@@ -1,5 +1,6 @@
 /* `script.txt`: the default output of `perf script`, column for column. */
 #include "stacks/functions.h"
+#include "stacks/lines.h"
 #include "trace/payload.h"
 #include "view/profile/columns.h"
 #include "view/profile/timed.h"
@@ -56,21 +57,23 @@ static bool make_line(struct script *script, struct pd_stack *stack, struct pd_f
 	return pd_keep_line(&stack->cache, frame, line, &script->job->error);
 }
 
+static bool make_missing_lines(struct script *script, struct pd_stack *stack)
+{
+	stack->line_bytes = 0;
+	pd_each(frame, &stack->frames) {
+		if (!(*frame)->line && !make_line(script, stack, *frame))
+			return false;
+		stack->line_bytes += (*frame)->line_size;
+	}
+	return true;
+}
+
 static bool put_chain(struct script *script, struct pd_stack *stack)
 {
-	struct pd_frame *const *frames = stack->frames.items;
-	size_t count = stack->frames.count;
-	size_t size = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (!frames[i]->line && !make_line(script, stack, frames[i]))
-			return false;
-		size += frames[i]->line_size;
-	}
+	if (stack->line_bytes >= PD_NO_LINE && !make_missing_lines(script, stack))
+		return false;
 	pd_out_char(script->out, '\n');
-	char *at = pd_out_room(script->out, size);
-	for (size_t i = 0; at && i < count; i++)
-		at = pd_copy_padded(at, frames[i]->line, frames[i]->line_size);
-	script->out->size += size;
+	pd_out_lines(script->out, stack);
 	pd_out_char(script->out, '\n');
 	return true;
 }
@@ -87,29 +90,41 @@ static bool put_ip(struct script *script, struct pd_stack *stack)
 	return true;
 }
 
-static void put_who_and_when(struct pd_out *out, const struct pd_stack *stack, bool has_chain)
+PD_INLINE void put_tid(struct pd_run *run, int32_t tid)
+{
+	if (tid >= 0) {
+		pd_run_filled(run, (uint32_t)tid, ' ', TID_WIDTH);
+		return;
+	}
+	for (size_t size = 1 + pd_decimal_length(-(uint64_t)tid); size < TID_WIDTH; size++)
+		pd_run_string(run, " ");
+	pd_run_string(run, "-");
+	pd_run_digits(run, -(uint64_t)tid);
+}
+
+/** All between the thread's name and the event's. */
+PD_INLINE void put_numbers(struct pd_run *run, const struct pd_stack *stack,
+			   const struct pd_share *share)
 {
 	const struct pd_sample *sample = &stack->sample;
-	if (!has_chain)
-		pd_pad(out, stack->raw_comm.size ?: stack->comm->size, COMM_WIDTH);
-	pd_out_comm(out, stack);
-	pd_out_char(out, ' ');
-	int64_t tid = stack->tid;
-	pd_pad(out, pd_decimal_length((uint64_t)(tid < 0 ? -tid : tid)) + (tid < 0), TID_WIDTH);
-	pd_out_int(out, tid);
-	pd_out_char(out, ' ');
+	pd_run_string(run, " ");
+	put_tid(run, stack->tid);
+	pd_run_string(run, " ");
 	if (sample->has & PD_SAMPLE_CPU) {
-		pd_out_char(out, '[');
-		pd_out_digits(out, sample->who.cpu,
-			      PD_MAX(pd_decimal_length(sample->who.cpu), CPU_DIGITS));
-		pd_out_string(out, "] ");
+		pd_run_string(run, "[");
+		pd_run_filled(run, sample->who.cpu, '0', CPU_DIGITS);
+		pd_run_string(run, "] ");
 	}
 	if (sample->has & PD_SAMPLE_TIME) {
 		uint64_t microseconds = sample->who.time / 1000;
-		pd_out_padded_uint(out, microseconds / 1000000, SECONDS_WIDTH);
-		pd_out_char(out, '.');
-		pd_out_digits(out, microseconds % 1000000, 6);
-		pd_out_string(out, ": ");
+		pd_run_filled(run, microseconds / 1000000, ' ', SECONDS_WIDTH);
+		pd_run_string(run, ".");
+		pd_run_filled(run, microseconds % 1000000, '0', 6);
+		pd_run_string(run, ": ");
+	}
+	if (share->event->attr.type != PD_TYPE_TRACEPOINT) {
+		pd_run_filled(run, share->weight, ' ', PERIOD_WIDTH);
+		pd_run_string(run, " ");
 	}
 }
 
@@ -120,11 +135,12 @@ static bool put_share(struct script *script, struct pd_stack *stack, const struc
 	bool has_chain = sample->who.event->attr.sample_type & PD_SAMPLE_CALLCHAIN ||
 			 stack->frames.count > 1;
 	bool is_tracepoint = share->event->attr.type == PD_TYPE_TRACEPOINT;
-	put_who_and_when(out, stack, has_chain);
-	if (!is_tracepoint) {
-		pd_out_padded_uint(out, share->weight, PERIOD_WIDTH);
-		pd_out_char(out, ' ');
-	}
+	if (!has_chain)
+		pd_pad(out, stack->raw_comm.size ?: stack->comm->size, COMM_WIDTH);
+	pd_out_comm(out, stack);
+	struct pd_run run = { pd_out_room(out, PD_RUN_SIZE), .follows = true };
+	PD_FOR_THIS_RUN(&run, put_numbers(&run, stack, share));
+	out->size += run.size;
 	if (share->event->name.size < script->event_width)
 		pd_out_repeat(out, ' ', script->event_width - share->event->name.size);
 	pd_out_event_name(out, share->event);
