@@ -35,6 +35,41 @@ check_options() {
 	assert_match "$MNT/etm/cpu0/ranges" " instructions=2 taken=1 tid=7 file=$PROGRAMS/a64 symbol=signed$"
 }
 
+@test "Armv9's compare-and-branch and its returns that sign the pc are branches, for both decoders" {
+	cat >new.s <<'END'
+	.global start
+start:	.inst 0x75020040 // cbgt w0, #4, .+8
+	nop
+	.inst 0x5500001f // retaasppc .
+	.inst 0xd65f0be1 // retaasppcr x1
+	.inst 0x7423bf85 // cbbge w5, w3, start
+END
+	local q
+	for q in False True; do
+		build_trace perf.data $q <<'PY'
+path = assemble("new", pathlib.Path("new.s").resolve(), A64)
+unit = Encoder(ete=True, q=eval(ARGS[0]))
+unit.context = bytes([0xb0, 7, 0, 0, 0])
+offset, start, size = code_segment(path)
+for address, atoms in ((0x1000, "EE"), (0x100c, "E"), (0x1010, "EN")):
+    unit.put_address(address, False)
+    unit.atoms = atoms
+unit.put(b"")
+recorder = Recorder(c, [unit])
+recorder.map(7, Mapping(0x1000, 20, offset + size - 20, os.path.abspath(path)))
+recorder.stretch(unit.data, flags=UNFORMATTED)
+PY
+		mount_perffs perf.data
+		assert_text <(cut -d ' ' -f 1-3 "$MNT/etm/cpu0/branches") <<'END'
+from=0x1000 to=0x1008 kind=jump
+from=0x1008 to=0x100c kind=return
+from=0x100c to=0x1010 kind=return
+from=0x1010 to=0x1000 kind=jump
+END
+		assert_opencsd_agrees cpu0
+	done
+}
+
 @test "A32 and T32 are followed, and the ways between them" {
 	check_options arm '' 'sync_period=50' 'interrupts=0.02'
 }
@@ -51,10 +86,13 @@ check_options() {
 }
 
 @test "ETE's source addresses stand for the branches that they skip" {
-	trace_program walk 'ete=True, source_addresses=True'
-	mount_perffs perf.data
-	assert_match "$MNT/etm/cpu0/dump/packets" packet=source-address
-	assert_flow cpu0
+	local options
+	for options in '' 'q=True'; do
+		trace_program walk "ete=True, source_addresses=True, $options"
+		mount_perffs perf.data
+		assert_match "$MNT/etm/cpu0/dump/packets" packet=source-address
+		assert_flow cpu0
+	done
 }
 
 @test "units that speculate or may use Q packets are decoded by OpenCSD, across chunks" {
@@ -338,6 +376,43 @@ offset=0x2a packet=event bytes=71 events=0x1
 offset=0x2b packet=context bytes=8132 el=2 bits=64 secure=0 context_id=7
 offset=0x2d packet=overflow bytes=0005
 END
+}
+
+@test "ETE's unknown address enters the history as 0, and instrumentation is a packet" {
+	build_trace perf.data <<'PY'
+unit = Encoder(ete=True)
+unit.registers = lambda: [*Encoder(ete=True).registers()[:-1], 0x47735a13]
+packets = "010100 9a02014000 060170 91 063170 9503 09010807060504030201 f7"
+Recorder(c, [unit]).stretch(ASYNC + bytes.fromhex(packets), flags=UNFORMATTED)
+PY
+	mount_perffs perf.data
+	assert_text <(tail -n +3 "$MNT/etm/cpu0/dump/packets" | cut -d ' ' -f 2,4) <<'END'
+packet=address addr=0x400208
+packet=reset
+packet=address addr=0x400208
+packet=transaction-failure
+packet=address addr=0xc
+packet=instrumentation
+packet=atoms atoms=E
+END
+}
+
+@test "what the TRBE driver pads its buffer with is no gap" {
+	build_trace perf.data <<'PY'
+unit = Encoder(ete=True)
+recorder = Recorder(c, [unit])
+recorder.process(7, a64)
+buffer = b""
+for lead in (0, 256, 0):
+    data = b"\x70" * lead + unit.run(a64.instructions, 7).restart()
+    c.aux(len(buffer), len(data), UNFORMATTED, cpu=0, time=recorder.tick())
+    buffer += data.ljust(1024, b"\x70")
+recorder.payload(buffer, 0)
+expect(unit)
+PY
+	mount_perffs perf.data
+	assert_flow cpu0
+	assert_no_problems
 }
 
 @test "simpleperf's compressed payloads are expanded" {

@@ -116,15 +116,41 @@ PY
 	assert_match "$MNT/problems" 'overflows of the trace unit: 1,'
 }
 
-@test "an exception that the code cannot have reached is a gap" {
+@test "a TRBE buffer that filled, which its AUX record calls a collision, leaves a gap" {
 	build_trace perf.data <<'PY'
-unit = Encoder().run(a64.instructions[:1] + a64.instructions[-1:], 7)
+unit = Encoder(ete=True)
+recorder = Recorder(c, [unit])
+recorder.process(7, a64)
+for flags in (COLLISION, 0):
+    recorder.stretch(unit.run(a64.instructions, 7).restart(), flags=UNFORMATTED | flags)
+PY
+	mount_perffs perf.data
+	assert_equal "$(gaps "$MNT/etm/cpu0/ranges")" truncated
+	assert_match "$MNT/problems" 'cut short: 1"'
+}
+
+@test "frames that never name their source are a problem, unless they are empty" {
+	build_trace perf.data <<'PY'
+recorder = Recorder(c, [Encoder()])
+recorder.stretch(bytes(64))
+recorder.stretch(b"\xf6\xf7" * 32)
+PY
+	mount_perffs perf.data
+	assert_text <(grep -o 'cause=.*' "$MNT/problems") <<<'cause="60 bytes of trace have no ID"'
+}
+
+@test "an exception that the code cannot have reached is a gap, for both decoders" {
+	local q
+	for q in False True; do
+		build_trace perf.data $q <<'PY'
+unit = Encoder(q=eval(ARGS[0])).run(a64.instructions[:1] + a64.instructions[-1:], 7)
 recorder = Recorder(c, [unit])
 recorder.process(7, a64)
 recorder.stretch(frames([(unit.trace_id, unit.data)]))
 PY
-	mount_perffs perf.data
-	assert_equal "$(cut -d ' ' -f 1 "$MNT/etm/cpu0/ranges")" gap=inconsistent
+		mount_perffs perf.data
+		assert_equal "$(cut -d ' ' -f 1 "$MNT/etm/cpu0/ranges")" gap=inconsistent
+	done
 }
 
 @test "ETMv3, PTM and data tracing give their bytes and a problem" {

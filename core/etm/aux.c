@@ -106,7 +106,7 @@ static bool add_notice(struct collector *collector, const struct pd_record *reco
 		notice.span.start -= notice.span.size;
 	}
 	notice.span.size = PD_MIN(notice.span.size, UINT64_MAX - notice.span.start);
-	if (!pd_cursor_ok(body) || !(notice.span.size || notice.flags & PD_AUX_TRUNCATED))
+	if (!pd_cursor_ok(body) || !(notice.span.size || notice.flags & PD_AUX_CUT_SHORT))
 		return true;
 	return pd_push(&collector->aux->notices, notice, err);
 }

@@ -11,7 +11,9 @@ enum {
 enum {
 	PD_AUX_TRUNCATED = 1 << 0,
 	PD_AUX_OVERWRITE = 1 << 1,
+	PD_AUX_COLLISION = 1 << 3, /* From TRBE: the buffer filled, and the CPU ran on untraced. */
 	PD_AUX_UNFORMATTED = 1 << 8,
+	PD_AUX_CUT_SHORT = PD_AUX_TRUNCATED | PD_AUX_COLLISION,
 };
 
 /** A buffer is named by its CPU's number, or by this bit and its thread's. */

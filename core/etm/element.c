@@ -13,6 +13,7 @@ struct pd_etm_elements {
 	struct pd_etm_context context;
 	struct pd_etm_returns returns;
 	uint64_t offset;      /* Of the fact at hand. */
+	bool at_source;	      /* That is a source address. */
 	struct pd_etm_fact q; /* One that waits for its address, if its type says so. */
 	enum {
 		ADRIFT,
@@ -50,6 +51,7 @@ static void take_from_opencsd(void *context, const struct pd_etm_element *found)
 	struct pd_etm_element element = *found;
 	element.offset = elements->offset;
 	element.context = &elements->context;
+	element.skips = elements->at_source;
 	/* OpenCSD takes any branch at the end of a Q packet's range for a taken one. */
 	if (elements->q.type == PD_PACKET_Q && element.pc + element.size == elements->q.pc)
 		element.taken = false;
@@ -149,6 +151,7 @@ static void take_fact(void *context, const struct pd_etm_fact *fact)
 {
 	struct pd_etm_elements *elements = context;
 	elements->offset = fact->offset;
+	elements->at_source = fact->type == PD_PACKET_SOURCE_ADDRESS;
 	if (fact->gap)
 		lose(elements, fact->gap);
 	if (fact->context.known && (fact->has_context || !elements->context.known))

@@ -31,6 +31,7 @@ struct pd_etm_element {
 	enum pd_instruction_kind last_kind;
 	bool indirect;
 	bool taken;
+	bool skips; /* It ends at a source address, past any branches that were not taken. */
 };
 
 typedef void pd_etm_element_visitor(void *context, const struct pd_etm_element *element);

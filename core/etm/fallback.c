@@ -7,11 +7,27 @@ static struct pd_etm_block *go_on(struct pd_etm_flow *flow, uint64_t pc)
 	return pd_etm_block_at(flow->code, flow->state.owner, pc);
 }
 
-static void follow_range(struct pd_etm_flow *flow, const struct pd_etm_element *element)
+/** OpenCSD's range runs through any branch on its way to a source address or an exception. */
+static struct pd_etm_block *reach_last_block(struct pd_etm_flow *flow,
+					     const struct pd_etm_element *element)
 {
 	struct pd_etm_block *block = go_on(flow, element->pc);
-	if (block && element->size)
-		block = pd_etm_span_of(flow->code, block, element->size);
+	uint32_t left = element->size;
+	for (size_t count = 1; block && !block->gap && block->size < left; count++) {
+		if (!element->skips || count == PD_ETM_MAX_SKIPPED) {
+			pd_etm_flow_lose_at(flow, PD_GAP_INCONSISTENT, block);
+			return NULL;
+		}
+		pd_etm_flow_range(flow, block, false);
+		left -= block->size;
+		block = go_on(flow, block->pc + block->size);
+	}
+	return block && left ? pd_etm_span_of(flow->code, block, left) : block;
+}
+
+static void follow_range(struct pd_etm_flow *flow, const struct pd_etm_element *element)
+{
+	struct pd_etm_block *block = reach_last_block(flow, element);
 	if (!block)
 		return;
 	if (block->gap) {

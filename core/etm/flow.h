@@ -25,6 +25,9 @@ struct pd_etm_step {
 enum {
 	PD_ETM_STEP_BATCH = 512,
 	PD_ETM_STEP_ROOM = 64, /* The atoms that are followed in one go. */
+	/* A source address skips branches that were not taken; garbage must not skip without end.
+	 */
+	PD_ETM_MAX_SKIPPED = 128,
 };
 
 /** All that following needs to resume. It starts zeroed, and points to no block. */

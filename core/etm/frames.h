@@ -8,6 +8,7 @@ enum {
 	PD_FRAME_DATA = 15,
 	PD_TRACE_IDS = 128,
 	PD_LAST_TRACE_ID = 0x6f, /* Higher ones are reserved, and 0 marks padding. */
+	PD_NO_TRACE_ID = 0x7f,	 /* The source before a frame has named one. */
 };
 
 /** A frame's data bytes, each with the ID of its source. */
@@ -17,7 +18,7 @@ struct pd_frame {
 	size_t count;
 };
 
-/* In all of these, *id is the current source, before and after. It starts as 0. */
+/* In all of these, *id is the current source, before and after. */
 
 void pd_frame_unpack(const uint8_t *bytes, uint8_t *id, struct pd_frame *frame);
 

@@ -5,7 +5,7 @@
 void pd_etm_input_open(struct pd_etm_input *input, const struct pd_etm_run *run,
 		       const struct pd_etm_position *position, uint64_t stop)
 {
-	struct pd_etm_position start = { .offset = run->offset };
+	struct pd_etm_position start = { .offset = run->offset, .id = PD_NO_TRACE_ID };
 	position = position ?: &start;
 	input->run = run;
 	input->taken = position->taken;

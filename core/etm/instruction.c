@@ -41,6 +41,11 @@ static uint64_t a64_imm14(uint32_t word, uint64_t pc)
 	return pc + 4 * extend(field(word, 5, 14), 14);
 }
 
+static uint64_t a64_imm9(uint32_t word, uint64_t pc)
+{
+	return pc + 4 * extend(field(word, 5, 9), 9);
+}
+
 static const struct encoding a64[] = {
 	{ 0x1c000000, 0x10000000, PLAIN },	     /* Arithmetic with an immediate, for speed. */
 	{ 0x08000000, 0x08000000, PLAIN },	     /* Loads, stores and other arithmetic. */
@@ -49,10 +54,12 @@ static const struct encoding a64[] = {
 	{ 0xff000000, 0x54000000, JUMP, a64_imm19 }, /* B.cond, BC.cond */
 	{ 0x7e000000, 0x34000000, JUMP, a64_imm19 }, /* CBZ, CBNZ */
 	{ 0x7e000000, 0x36000000, JUMP, a64_imm14 }, /* TBZ, TBNZ */
+	{ 0x7e000000, 0x74000000, JUMP, a64_imm9 },  /* CB<cc>, CBB<cc>, CBH<cc> */
 	{ 0xfefff000, 0xd61f0000, JUMP },	     /* BR, and with pointer authentication */
 	{ 0xfefff000, 0xd63f0000, CALL },	     /* BLR, likewise */
 	{ 0xfffff000, 0xd65f0000, RETURN },	     /* RET, likewise */
 	{ 0xfffff000, 0xd69f0000, RETURN },	     /* ERET, likewise */
+	{ 0xffc0001f, 0x5500001f, RETURN },	     /* RETAASPPC, RETABSPPC */
 	{ 0xfffff0ff, 0xd50330df, BARRIER },	     /* ISB */
 	{ 0xffffffe0, 0xd5233060, BARRIER },	     /* TSTART */
 	{ 0xffffffdf, 0xd503205f, WAIT },	     /* WFE, WFI */

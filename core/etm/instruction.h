@@ -1,5 +1,4 @@
-/* As much of A64, A32 and T32 as a trace needs: which instructions have an atom, and their targets.
- */
+/* As much of A64, A32 and T32 as a trace needs: what has an atom, and where it goes. */
 #pragma once
 
 #include "base/bytes.h"

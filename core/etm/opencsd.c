@@ -14,8 +14,8 @@ static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pd_opencsd *idle[2];
 
 struct pd_opencsd {
-	dcd_tree_handle_t
-		tree; /* It has one source, since its memory cache ignores the trace ID. */
+	/* It has one source, since its memory cache ignores the trace ID. */
+	dcd_tree_handle_t tree;
 	struct pd_etm_code *code;
 	pd_etm_element_visitor *visit;
 	void *visit_context;
@@ -29,6 +29,23 @@ struct pd_opencsd {
 	struct pd_opencsd **home;
 	struct pd_opencsd *next_idle;
 };
+
+/** It would run through the branches of Armv9.5 and later, so it gets older ones that go alike. */
+static void replace_new_branches(uint8_t *code, size_t size)
+{
+	const uint32_t cbz = 0x34000000;
+	const uint32_t ret = 0xd65f03c0;
+	for (uint8_t *at = code; at + 4 <= code + size; at += 4) {
+		uint32_t word = (uint32_t)pd_load(at, 4, false);
+		if ((word & 0x7e000000) == 0x74000000) {
+			uint64_t target =
+				pd_decode_instruction((struct pd_bytes){ at, 4 }, 0, true).target;
+			pd_store(at, 4, false, cbz | (target >> 2 & 0x7ffff) << 5);
+		} else if ((word & 0xffc0001f) == 0x5500001f || (word & 0xfffffbe0) == 0xd65f0be0) {
+			pd_store(at, 4, false, ret);
+		}
+	}
+}
 
 static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
 			  const ocsd_mem_space_acc_t space, const uint32_t wanted, uint8_t *out)
@@ -45,6 +62,8 @@ static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
 	uint32_t size = (uint32_t)PD_MIN(code.size, wanted);
 	if (size)
 		memcpy(out, code.data, size);
+	if (opencsd->owner.is_64_bit)
+		replace_new_branches(out, size);
 	/* It reads four bytes even for a T32 instruction of two, which may be the last. */
 	if (size == 2 && wanted >= 4) {
 		memset(out + size, 0, 2);
@@ -110,8 +129,7 @@ static void restart(struct pd_opencsd *opencsd)
 	send(opencsd, async_and_info, sizeof(async_and_info));
 }
 
-/** An address's eight bytes in the long form. Returns 1 for instruction set 1, to add to a header.
- */
+/** An address's eight bytes in the long form. Returns 1 for T32, to add to a header. */
 static uint8_t spell_address(const struct pd_opencsd *opencsd, uint64_t pc, uint8_t *bytes)
 {
 	bool thumb = pc & 1 && !opencsd->owner.is_64_bit;
@@ -208,8 +226,7 @@ static bool build_tree(struct pd_opencsd *opencsd, const struct pd_etm_unit *uni
 		.core_prof = profile_CortexA,
 	};
 	unsigned char id;
-	/* The error log is global too, and decoders write to it unless it is told to keep nothing.
-	 */
+	/* The error log is global too, and decoders write to it unless it keeps nothing. */
 	static bool silenced;
 	silenced = silenced || ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0) == OCSD_OK;
 	dcd_tree_handle_t tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);

@@ -21,6 +21,5 @@ void pd_opencsd_exception(struct pd_opencsd *opencsd, uint64_t pc);
 /** So many instructions ran, and the next is at `pc`. */
 void pd_opencsd_q(struct pd_opencsd *opencsd, uint32_t count, uint64_t pc);
 
-/** Whether it has rejected something since the last call. If so, it needs an owner and an address.
- */
+/** Whether it has rejected something since the last call. It then needs an owner and an address. */
 bool pd_opencsd_recover(struct pd_opencsd *opencsd);

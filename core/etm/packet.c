@@ -4,6 +4,7 @@ enum {
 	ASYNC_ZEROS = 11,
 	ASYNC_END = 0x80,
 	TRACE_INFO = 0x01,
+	IGNORE = 0x70,
 	UNSYNCED_LINE = 8,
 };
 
@@ -239,10 +240,12 @@ static enum pd_etm_packet_type read_exception(struct reading *r)
 	uint8_t info = *r->at++;
 	parser->exception = info >> 1 & 0x1f;
 	parser->exception_at_target = (info & 0x41) == 0x40;
-	/* ETE ends these two with a byte that stands for an unknown address. */
+	/* ETE ends these two with a byte for an unknown address, which the history takes as 0. */
 	if (r->unit->protocol == PD_ETM_ETE &&
 	    (parser->exception == 0 || parser->exception == 0x18)) {
 		r->at++;
+		push_address(r, 0);
+		r->packet->has_address = false;
 		return parser->exception ? PD_PACKET_TRANSACTION_FAILURE : PD_PACKET_RESET;
 	}
 	/* The high bits of the number are only for the M profile, which Linux does not trace. */
@@ -315,6 +318,11 @@ static enum pd_etm_packet_type read_packet(struct reading *r)
 		return read_exception(r);
 	case 0x07:
 		return only_if(!ete, PD_PACKET_EXCEPTION_RETURN);
+	case 0x09:
+		if (r->unit->version < 0x53)
+			return PD_PACKET_BAD;
+		r->at += 9; /* The exception level, and TRCIT's operand. */
+		return PD_PACKET_INSTRUMENTATION;
 	case 0x0a:
 		return only_if(ete, PD_PACKET_TRANSACTION_START);
 	case 0x0b:
@@ -323,7 +331,7 @@ static enum pd_etm_packet_type read_packet(struct reading *r)
 		return read_cycle_count(r, header);
 	case 0x2d ... 0x3f:
 		return read_resolution(r, header);
-	case 0x70:
+	case IGNORE:
 		return only_if(r->unit->version >= 0x43, PD_PACKET_IGNORE);
 	case 0x71 ... 0x7f:
 		r->packet->count = header & 0xf;
@@ -352,6 +360,16 @@ static enum pd_etm_packet_type read_packet(struct reading *r)
 	}
 }
 
+/** Recorders pad with zeros, and the TRBE driver with IGNORE packets. */
+static bool is_padding(const struct reading *r, const uint8_t *start)
+{
+	for (const uint8_t *at = start; at < r->at; at++) {
+		if (*at != 0 && (*at != IGNORE || r->unit->protocol != PD_ETM_ETE))
+			return false;
+	}
+	return true;
+}
+
 static enum pd_etm_packet_type seek_sync(struct reading *r, const uint8_t *end)
 {
 	const uint8_t *start = r->at;
@@ -363,9 +381,7 @@ static enum pd_etm_packet_type seek_sync(struct reading *r, const uint8_t *end)
 	do {
 		r->at++;
 	} while (r->at < end && r->at - start < UNSYNCED_LINE && !is_async(r->at));
-	/* Zeros are padding, and nothing is lost with them. */
-	if (r->parser->state == PD_PARSER_FRESH &&
-	    !pd_all_zero((struct pd_bytes){ start, (size_t)(r->at - start) })) {
+	if (r->parser->state == PD_PARSER_FRESH && !is_padding(r, start)) {
 		r->parser->state = PD_PARSER_LOST;
 		r->packet->gap = PD_GAP_UNSYNCHRONISED;
 	}

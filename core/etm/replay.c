@@ -1,10 +1,5 @@
 #include "etm/replay.h"
 
-/* A source address skips branches that were not taken; garbage must not skip without end. */
-enum {
-	MAX_SKIPPED_BRANCHES = 128
-};
-
 struct replay {
 	struct pd_etm_flow *flow;
 	struct pd_etm_flow_state *state;
@@ -144,7 +139,7 @@ static void follow_atom(struct replay *r, bool taken)
 static void follow_source(struct replay *r, uint64_t pc)
 {
 	uint64_t source = pd_etm_address(pc);
-	for (size_t skipped = 0; skipped < MAX_SKIPPED_BRANCHES; skipped++) {
+	for (size_t skipped = 0; skipped < PD_ETM_MAX_SKIPPED; skipped++) {
 		r->block = r->block ?: enter(r);
 		if (!r->block || r->block->last > source)
 			break;
@@ -252,7 +247,6 @@ PD_INLINE void follow_packets(struct replay *r, struct pd_etm_parser *parser,
 			if (r->state->pending_type == PD_STEP_INDIRECT &&
 			    pd_etm_parse_address(parser, input))
 				follow_target(r, parser->addresses[0]);
-
 		} else {
 			r->start = input->next;
 			pd_etm_parse(parser, input, &packet);

@@ -59,7 +59,7 @@ static bool take(struct cutter *cutter, const struct pd_aux_payload *payload, ui
 	}
 	cutter->used += size;
 	if (cutter->used == notice->span.size) {
-		if (!stretch.ending && notice->flags & PD_AUX_TRUNCATED)
+		if (!stretch.ending && notice->flags & PD_AUX_CUT_SHORT)
 			stretch.ending = PD_GAP_TRUNCATED;
 		cutter->next_notice++;
 		cutter->used = 0;

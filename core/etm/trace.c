@@ -9,8 +9,7 @@ bool pd_etm_recognise(struct pd_capture *capture, bool *is_etm, struct pd_error 
 {
 	*is_etm = false;
 	const struct pd_aux_info *info = pd_aux_info_of(capture, job);
-	/* simpleperf's --decode-etm keeps the AUX records, but branch lists in place of the trace.
-	 */
+	/* simpleperf's --decode-etm keeps the AUX records, but branch lists for the trace. */
 	if (!info || info->type != PD_AUX_TYPE_ETM ||
 	    pd_feature_at_open(capture, PD_FEATURE_ETM_BRANCH_LIST))
 		return info != NULL;
@@ -137,6 +136,9 @@ static bool share_out(struct survey *survey, const struct pd_etm_stretch *stretc
 		pd_fail(&survey->job->error, PD_MALFORMED, stretch->span.record_offset,
 			"%" PRIu64 " bytes of trace have IDs that no CPU has, such as 0x%x", strays,
 			stray_id);
+	else if (!shown && counts[PD_NO_TRACE_ID])
+		pd_fail(&survey->job->error, PD_MALFORMED, stretch->span.record_offset,
+			"%" PRIu64 " bytes of trace have no ID", counts[PD_NO_TRACE_ID]);
 	if (!note_problem(survey, stretch))
 		return false;
 	return shown || !stretch->ending || add_to_owner(survey, stretch, 0);
@@ -149,7 +151,8 @@ static bool survey_frames(struct survey *survey, struct pd_etm_stretch *rest)
 	struct pd_etm_stretch stretch = *rest;
 	uint64_t counts[PD_TRACE_IDS] = { 0 };
 	size_t slice_ids = survey->trace->slice_ids.count;
-	uint8_t id = 0;
+	uint8_t id = PD_NO_TRACE_ID;
+	bool blank = true;
 	bool barrier = false;
 	uint64_t done = 0;
 	/* Reads start small, so that a buffer full of barriers costs no more than any other. */
@@ -164,6 +167,7 @@ static bool survey_frames(struct survey *survey, struct pd_etm_stretch *rest)
 		struct pd_bytes frames = { survey->bytes.items, survey->bytes.count };
 		size_t whole = pd_frames_count(frames, &id, counts);
 		struct pd_bytes left = { frames.data + whole, frames.size - whole };
+		blank = blank && pd_all_zero((struct pd_bytes){ frames.data, whole });
 		barrier = left.size >= PD_FRAME_SIZE;
 		done += barrier ? whole : frames.size;
 		if (barrier)
@@ -176,6 +180,8 @@ static bool survey_frames(struct survey *survey, struct pd_etm_stretch *rest)
 	rest->offset += done;
 	rest->span.start += done;
 	rest->span.size -= done;
+	if (blank)
+		counts[PD_NO_TRACE_ID] = 0;
 	return share_out(survey, &stretch, counts, slice_ids);
 }
 

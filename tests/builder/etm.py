@@ -19,7 +19,7 @@ from .wire import pad
 
 PMU = 8
 MAGIC_V3, MAGIC_V4, MAGIC_ETE = (byte * 0x0101010101010101 for byte in (0x30, 0x40, 0x50))
-TRUNCATED, OVERWRITE, UNFORMATTED = 1, 2, 0x100
+TRUNCATED, OVERWRITE, COLLISION, UNFORMATTED = 1, 2, 8, 0x100
 BARRIER = b"\xff\xff\xff\x7f" * 4
 
 

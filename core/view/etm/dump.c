@@ -50,6 +50,7 @@ static const struct {
 	[PD_PACKET_MISPREDICT] = { "mispredict" },
 	[PD_PACKET_Q] = { "q", "instructions" },
 	[PD_PACKET_EVENT] = { "event" },
+	[PD_PACKET_INSTRUMENTATION] = { "instrumentation" },
 	[PD_PACKET_IGNORE] = { "ignore" },
 };
 
@@ -100,10 +101,8 @@ static const char *const element_names[] = {
 	[PD_ELEMENT_EXCEPTION] = "exception",
 	[PD_ELEMENT_EXCEPTION_RETURN] = "exception-return",
 	[PD_ELEMENT_TIMESTAMP] = "timestamp",
-
 	[PD_ELEMENT_CYCLE_COUNT] = "cycle-count",
 	[PD_ELEMENT_EVENT] = "event",
-
 	[PD_ELEMENT_END] = "end",
 };
 
@@ -125,7 +124,6 @@ static void put_range(struct pd_sink *sink, const struct pd_etm_element *element
 
 static void write_element(void *context, const struct pd_etm_element *element)
 {
-
 	struct pd_etm_writer *writer = context;
 	struct pd_sink *sink = &writer->sink;
 	pd_put_hex(sink, "offset", element->offset);
@@ -161,7 +159,6 @@ static void write_element(void *context, const struct pd_etm_element *element)
 	case PD_ELEMENT_EVENT:
 		pd_put_hex(sink, "events", element->value);
 		break;
-
 	default:
 		break;
 	}
