@@ -342,13 +342,17 @@ PY
 	build_trace perf.data <<'PY'
 unit = Encoder(ete=True)
 recorder = Recorder(c, [unit])
+recorder.process(8, a64)
 recorder.process(7, walk)
-for _ in range(2):
-    recorder.stretch(unit.run(walk.instructions, 7).restart() + b"\x70" * (9 << 20), flags=UNFORMATTED)
+for _ in range(8000):
+    recorder.stretch(unit.run(a64.instructions[:3], 8).restart(), flags=UNFORMATTED)
+recorder.stretch(unit.run(walk.instructions, 7).restart(), flags=UNFORMATTED)
 expect(unit)
 PY
 	mount_perffs perf.data
 	assert_flow cpu0
+	assert_opencsd_agrees cpu0
+	TMPDIR=/nonexistent assert_refusal 1 'temporary file' "$PERFFS" cat perf.data etm/cpu0/ranges
 }
 
 @test "config, frames and packets spell out what is recorded" {

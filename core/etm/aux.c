@@ -5,6 +5,12 @@
 #include "format/reader.h"
 #include "format/trailer.h"
 
+bool pd_aux_is_in_sight(struct pd_capture *capture)
+{
+	return pd_index_types_seen(&capture->index) &
+	       (pd_type_bit(PD_RECORD_AUXTRACE_INFO) | pd_type_bit(PD_RECORD_AUXTRACE));
+}
+
 static void destroy_info(void *result)
 {
 	struct pd_aux_info *info = result;

@@ -71,6 +71,9 @@ struct pd_aux {
 	struct pd_source expanded; /* simpleperf's compressed payloads. */
 };
 
+/** Whether any hardware trace, or its header, has been met so far. This takes no pass. */
+bool pd_aux_is_in_sight(struct pd_capture *capture);
+
 /** Indexes up to the record: for a capture that lacks it, that is a whole pass. */
 const struct pd_aux_info *pd_aux_info_of(struct pd_capture *capture, struct pd_job *job);
 

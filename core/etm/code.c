@@ -183,6 +183,24 @@ static void measure(struct pd_etm_code *code, struct pd_etm_block *block, uint32
 	block->gap = window->gap ?: PD_GAP_NO_CODE;
 }
 
+static size_t symbol_size(struct pd_etm_code *code, const struct pd_region *region,
+			  uint64_t address)
+{
+	struct pd_place place;
+	bool named = pd_resolve(code->binaries, region, address, &place, code->job) && place.symbol;
+	return named ? place.symbol->name.size : 0;
+}
+
+static void weigh_names(struct pd_etm_code *code, struct pd_etm_block *block)
+{
+	const struct pd_region *region = block->window->region;
+	size_t first = symbol_size(code, region, pd_etm_address(block->pc));
+	size_t last = block->size ? symbol_size(code, region, block->last) : 0;
+	size_t size = block->window->binary->name.size + PD_MAX(first, last);
+	if (size > PD_ETM_LONG_NAMES)
+		block->long_names = PD_MIN(size / PD_ETM_LONG_NAMES + 1, 0xfff);
+}
+
 static struct pd_etm_block *add_block(struct pd_etm_code *code, struct pd_etm_window *window,
 				      uint64_t pc, uint32_t size, struct pd_map *map, uint64_t key)
 {
@@ -194,6 +212,8 @@ static struct pd_etm_block *add_block(struct pd_etm_code *code, struct pd_etm_wi
 	block->window = window;
 	block->number = (uint32_t)code->blocks.count;
 	measure(code, block, size);
+	if (code->weighs_names && window->region)
+		weigh_names(code, block);
 	if (pd_failed(err) || !pd_push(&code->blocks, block, err))
 		return NULL;
 	uint64_t *number = pd_map_add(map, key, err);
@@ -211,8 +231,12 @@ struct pd_etm_block *pd_etm_block_at(struct pd_etm_code *code, struct pd_etm_own
 	if (!window)
 		return NULL;
 	const uint64_t *number = pd_map_find(&window->blocks, pc);
-	return number ? code->blocks.items[*number]
-		      : add_block(code, window, pc, 0, &window->blocks, pc);
+	struct pd_etm_block *block = number ? code->blocks.items[*number]
+					    : add_block(code, window, pc, 0, &window->blocks, pc);
+	if (block && block->long_names)
+		code->longest_met =
+			PD_MAX(code->longest_met, (size_t)block->long_names * PD_ETM_LONG_NAMES);
+	return block;
 }
 
 struct pd_etm_block *pd_etm_span_of(struct pd_etm_code *code, struct pd_etm_block *first,
@@ -240,8 +264,7 @@ void pd_etm_code_forget(struct pd_etm_code *code)
 	free(code->windows.items);
 	free(code->blocks.items);
 	pd_map_deinit(&code->spans);
-
 	pd_arena_deinit(&code->arena);
-	*code = (struct pd_etm_code){ code->tasks, code->binaries, code->run, code->job,
-				      code->epoch };
+	*code = (struct pd_etm_code){ code->tasks, code->binaries,     code->run,	 code->job,
+				      code->epoch, code->weighs_names, code->longest_met };
 }

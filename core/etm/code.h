@@ -35,7 +35,8 @@ struct pd_etm_block {
 	uint64_t last;	 /* The address of the last instruction. */
 	uint64_t target; /* A pc, if that is a direct branch. */
 	uint32_t size;
-	uint32_t instructions;
+	uint32_t instructions : 20;
+	uint32_t long_names : 12; /* In units of PD_ETM_LONG_NAMES; see pd_etm_code.weighs_names. */
 	uint32_t number;
 	uint8_t kind; /* The last instruction's. */
 	bool direct;
@@ -49,6 +50,7 @@ enum {
 	PD_ETM_RECENT_WINDOWS = 8,
 	PD_ETM_TARGETS = 4096,
 	PD_ETM_MAX_BLOCK_SIZE = 256 << 10,
+	PD_ETM_LONG_NAMES = 512, /* Bytes of a file's name and a symbol's together. */
 };
 
 /** Starts zeroed. */
@@ -58,6 +60,9 @@ struct pd_etm_code {
 	const struct pd_etm_run *run;
 	struct pd_job *job;
 	pd_epoch epoch;
+	/* If set, no block points to one with long names, so looking those up notes their size. */
+	bool weighs_names;
+	size_t longest_met;
 
 	/* What has been looked up for this run. */
 	struct pd_etm_owner owner;

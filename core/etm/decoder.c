@@ -13,13 +13,37 @@ static bool is_replaying(const struct pd_etm_decoder *decoder)
 	return pd_etm_is_replayed(decoder->input.run->unit, decoder->visitor.depth);
 }
 
+/** Of the next results, how many the visitor gets, and after how many others. */
+static size_t clip(struct pd_etm_decoder *decoder, size_t count, size_t *dropped)
+{
+	*dropped = PD_MIN(count, decoder->unwanted);
+	decoder->unwanted -= *dropped;
+	count = PD_MIN(count - *dropped, decoder->wanted);
+	decoder->wanted -= count;
+	return count;
+}
+
+static bool is_wanted(struct pd_etm_decoder *decoder)
+{
+	size_t dropped;
+	return !decoder->muted && clip(decoder, 1, &dropped);
+}
+
+static void take_steps(void *context, const struct pd_etm_step *steps, size_t count)
+{
+	struct pd_etm_decoder *decoder = context;
+	size_t dropped;
+	count = clip(decoder, count, &dropped);
+	decoder->visitor.steps(decoder->visitor.context, steps + dropped, count);
+}
+
 static void take_element(void *context, const struct pd_etm_element *element)
 {
 	struct pd_etm_decoder *decoder = context;
 	const struct pd_etm_visitor *visitor = &decoder->visitor;
 	if (visitor->depth == PD_ETM_STEPS)
 		pd_etm_follow_element(&decoder->flow, element);
-	else if (visitor->element && !decoder->muted)
+	else if (is_wanted(decoder))
 		visitor->element(visitor->context, element);
 }
 
@@ -34,6 +58,8 @@ bool pd_etm_decoder_open(struct pd_etm_decoder *decoder, struct pd_capture *capt
 	pd_etm_input_open(&decoder->input, run, mark ? &mark->position : NULL, stop);
 	bool replaying = is_replaying(decoder);
 	decoder->muted = false;
+	decoder->unwanted = 0;
+	decoder->wanted = UINT64_MAX;
 	decoder->atoms = 0;
 	decoder->landmarks = 0;
 	decoder->parser = mark ? mark->parser : (struct pd_etm_parser){ 0 };
@@ -41,6 +67,7 @@ bool pd_etm_decoder_open(struct pd_etm_decoder *decoder, struct pd_capture *capt
 	struct pd_etm_flow *flow = &decoder->flow;
 	flow->state = mark && replaying ? mark->flow : (struct pd_etm_flow_state){ 0 };
 	flow->code = &decoder->code;
+	flow->context = decoder;
 	flow->pending = NULL;
 	flow->tallies = decoder->visitor.tallies;
 	flow->total = 0;
@@ -101,7 +128,7 @@ static void take_packet(struct pd_etm_decoder *decoder, const struct pd_etm_pack
 	const struct pd_etm_visitor *visitor = &decoder->visitor;
 	if (decoder->elements)
 		pd_etm_elements_feed(decoder->elements, packet, &decoder->parser);
-	else if (visitor->packet)
+	else if (is_wanted(decoder))
 		visitor->packet(visitor->context, packet);
 	decoder->atoms += packet->atoms.count;
 	decoder->landmarks += is_landmark(decoder->input.run->unit, packet);
@@ -129,8 +156,7 @@ bool pd_etm_decoder_advance(struct pd_etm_decoder *decoder)
 	bool time_to_ask = decoder->elements || input->taken % PD_ETM_SLICE == 0;
 	if ((time_to_ask && !pd_keep_going(job)) || !pd_etm_input_fill(input, &job->error))
 		return false;
-	decoder->flow.visit = decoder->muted ? NULL : decoder->visitor.steps;
-	decoder->flow.context = decoder->visitor.context;
+	decoder->flow.visit = decoder->visitor.steps && !decoder->muted ? take_steps : NULL;
 	if (is_replaying(decoder))
 		pd_etm_replay(&decoder->flow, &decoder->parser, input);
 	else

@@ -33,12 +33,13 @@ enum pd_etm_depth {
 	PD_ETM_STEPS,
 };
 
-/** Who gets the results. Only the function for the depth is called, and it may be NULL. */
+/** Who gets the results. Only the function for the depth is called; `steps` may be NULL. */
 struct pd_etm_visitor {
 	enum pd_etm_depth depth;
 	void *context;
 	bool tallies; /* As pd_etm_flow.tallies. */
-		      /* The decoder's parser has seen the packet, and its list has not. */
+
+	/* The decoder's parser has seen the packet, and its list has not. */
 	void (*packet)(void *context, const struct pd_etm_packet *packet);
 	pd_etm_element_visitor *element;
 	void (*steps)(void *context, const struct pd_etm_step *steps, size_t count);
@@ -48,6 +49,9 @@ struct pd_etm_visitor {
 struct pd_etm_decoder {
 	struct pd_etm_visitor visitor;
 	bool muted;
+	/* Of the results that are not muted, so many are dropped, and then so many passed on. */
+	uint64_t unwanted;
+	uint64_t wanted;
 	uint64_t atoms;
 	uint32_t landmarks;
 	struct pd_etm_parser parser;

@@ -1,95 +1,59 @@
 #include "etm/pieces.h"
 
 #include "etm/search.h"
+#include "etm/shelf.h"
+#include "etm/stable.h"
 #include "format/analysis.h"
 
 enum {
 	PIECE_LINES = 12 << 10,
 	PIECE_BYTES = 1 << 20, /* Of the stretch, most of which may belong to other CPUs. */
+	CHUNK_NAME_BYTES = 4 << 20,
 	MAX_WARM_UP_PIECES = 32,
-	SPILL_ABOVE = 16 << 20, /* The marks of a larger trace go to a temporary file. */
 };
 
-/** The decoders that are not in use. */
-struct stable {
-	pthread_mutex_t mutex;
-	struct pd_etm_decoder *idle;
-};
-
-static void *build_stable(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
-{
-	struct stable *stable = pd_allocate(1, sizeof(*stable), &job->error);
-	if (stable)
-		pthread_mutex_init(&stable->mutex, NULL);
-	return stable;
-}
-
-static void destroy_stable(void *result)
-{
-	struct stable *stable = result;
-	while (stable->idle) {
-		struct pd_etm_decoder *decoder = stable->idle;
-		stable->idle = decoder->next_idle;
-		pd_etm_decoder_destroy(decoder);
-	}
-	free(stable);
-}
-
-static const struct pd_analysis stable_analysis = { build_stable, destroy_stable };
-
-struct pd_etm_decoder *pd_etm_borrow_decoder(struct pd_capture *capture, struct pd_job *job)
-{
-	struct stable *stable = pd_analyse(capture, &stable_analysis, 0, job);
-	if (!stable)
-		return NULL;
-	pthread_mutex_lock(&stable->mutex);
-	struct pd_etm_decoder *decoder = stable->idle;
-	if (decoder)
-		stable->idle = decoder->next_idle;
-	pthread_mutex_unlock(&stable->mutex);
-	return decoder ?: pd_allocate(1, sizeof(*decoder), &job->error);
-}
-
-void pd_etm_return_decoder(struct pd_capture *capture, struct pd_etm_decoder *decoder)
-{
-	/* The stable has been built, so this neither waits nor fails. */
-	struct pd_job job = { 0 };
-	struct stable *stable = pd_analyse(capture, &stable_analysis, 0, &job);
-	pthread_mutex_lock(&stable->mutex);
-	decoder->next_idle = stable->idle;
-	stable->idle = decoder;
-	pthread_mutex_unlock(&stable->mutex);
-}
-
-/* The gaps that `problems` counts. */
-static const enum pd_etm_gap counted_gaps[] = { PD_GAP_BAD_PACKET, PD_GAP_OVERFLOW };
-
-struct run_plan {
-	uint64_t first_piece;
-	/* Where its pieces start, apart from the first. Once they are spilled, only the count is
-	 * left. */
-	PD_VECTOR(struct pd_etm_mark) marks;
-	uint64_t spilled_at;
-	struct pd_etm_damage damage[PD_COUNT(counted_gaps)];
+struct entry {
+	uint64_t first_chunk; /* Until the pass is over, how many chunks it has. */
+	uint32_t run;
+	uint32_t piece; /* On the shelf. */
 };
 
 struct plan {
 	struct pd_capture *capture;
 	const struct pd_etm_cpu *cpu;
 	enum pd_etm_depth depth;
-	PD_VECTOR(struct run_plan) runs;
-	uint64_t pieces;
-	struct pd_source spill; /* Its descriptor is -1 if it is not in use. */
-	pthread_mutex_t spilling;
+	struct pd_etm_shelf *shelf;
+	size_t long_name; /* For a pass that sees no code, and so must expect it in every line. */
+	pthread_mutex_t mutex; /* For the rest, during the pass. */
+	PD_VECTOR(struct entry) entries;
+	uint64_t chunks;
+	struct pd_etm_damages damages;
 };
+
+/** The pass over one run. */
+struct planner {
+	struct plan *plan;
+	struct pd_etm_decoder *decoder;
+	uint32_t run;
+	struct pd_etm_damages damages;
+};
+
+static void add_damage(struct pd_etm_damage *sum, struct pd_etm_damage more)
+{
+	more.count += sum->count;
+	if (more.first_run && (!sum->first_run || more.first_offset < sum->first_offset))
+		*sum = more;
+	sum->count = more.count;
+}
 
 static void count_damage(void *context, const struct pd_etm_packet *packet)
 {
-	struct run_plan *run = context;
-	for (size_t i = 0; packet->gap && i < PD_COUNT(counted_gaps); i++) {
-		if (packet->gap == counted_gaps[i] && run->damage[i].count++ == 0)
-			run->damage[i].first_offset = packet->offset;
-	}
+	struct planner *planner = context;
+	if (packet->gap != PD_GAP_BAD_PACKET && packet->gap != PD_GAP_OVERFLOW)
+		return;
+	struct pd_etm_damages *damages = &planner->damages;
+	add_damage(packet->gap == PD_GAP_OVERFLOW ? &damages->overflows : &damages->bad_packets,
+		   (struct pd_etm_damage){ 1, packet->offset, planner->decoder->input.run });
 }
 
 /** About as many lines as any view has had so far. */
@@ -98,62 +62,87 @@ static uint64_t lines_of(const struct pd_etm_decoder *decoder)
 	return decoder->flow.total + decoder->atoms + pd_etm_input_offset(&decoder->input) / 2;
 }
 
-static bool mark_run(struct pd_etm_decoder *decoder, struct run_plan *run, struct pd_error *err)
+/** Ends a piece where the decoder is. */
+static bool add_piece(struct planner *planner, struct pd_etm_piece *piece, uint64_t lines,
+		      struct pd_error *err)
 {
-	uint64_t lines = lines_of(decoder);
-	uint64_t taken = 0;
-	while (pd_etm_decoder_advance(decoder) && !decoder->input.last) {
-		pd_etm_decoder_make_room(decoder);
-		if (lines_of(decoder) - lines < PIECE_LINES &&
-		    decoder->input.taken - taken < PIECE_BYTES)
-			continue;
-		lines = lines_of(decoder);
-		taken = decoder->input.taken;
-		if (!pd_push(&run->marks, pd_etm_decoder_mark(decoder), err))
-			return false;
-	}
-	return !pd_failed(err);
+	struct plan *plan = planner->plan;
+	size_t long_name = PD_MAX(plan->long_name, planner->decoder->code.longest_met);
+	piece->stop = planner->decoder->input.taken;
+	piece->chunk_lines = CHUNK_NAME_BYTES / PD_MAX(long_name, 1) + 1;
+	struct entry entry = { lines / piece->chunk_lines + 1, planner->run };
+	if (!pd_etm_shelve(plan->shelf, piece, &entry.piece, err))
+		return false;
+	pthread_mutex_lock(&plan->mutex);
+	bool ok = pd_push(&plan->entries, entry, err);
+	pthread_mutex_unlock(&plan->mutex);
+	return ok;
 }
 
-static bool spill_marks(struct plan *plan, struct run_plan *run, struct pd_error *err)
+static bool plan_piece(struct planner *planner, struct pd_error *err)
 {
-	if (plan->spill.fd < 0 || run->marks.count == 0)
-		return true;
-	pthread_mutex_lock(&plan->spilling);
-	run->spilled_at = plan->spill.size;
-	bool ok = pd_source_append(&plan->spill, run->marks.items,
-				   run->marks.count * sizeof(*run->marks.items), err);
-	pthread_mutex_unlock(&plan->spilling);
-	free(run->marks.items);
-	run->marks.items = NULL;
-	return ok;
+	struct pd_etm_decoder *decoder = planner->decoder;
+	struct pd_etm_piece piece = { pd_etm_decoder_mark(decoder) };
+	uint64_t before = lines_of(decoder);
+	decoder->code.longest_met = 0;
+	do {
+		pd_etm_decoder_make_room(decoder);
+	} while (pd_etm_decoder_advance(decoder) && lines_of(decoder) - before < PIECE_LINES &&
+		 decoder->input.taken - piece.start.position.taken < PIECE_BYTES);
+	return !pd_failed(err) && add_piece(planner, &piece, lines_of(decoder) - before, err);
 }
 
 static bool plan_run(struct pd_step *step)
 {
 	struct plan *plan = step->context;
-	struct run_plan *run = &plan->runs.items[step->index];
 	struct pd_etm_decoder *decoder = pd_etm_borrow_decoder(plan->capture, step->job);
 	if (!decoder)
 		return false;
-	pd_etm_decoder_make_room(decoder);
-	decoder->visitor = (struct pd_etm_visitor){ plan->depth, run, .tallies = true,
+	struct planner planner = { plan, decoder, (uint32_t)step->index };
+	decoder->visitor = (struct pd_etm_visitor){ plan->depth, &planner, .tallies = true,
 						    .packet = count_damage };
 	bool ok = pd_etm_decoder_open(decoder, plan->capture, &plan->cpu->runs.items[step->index],
-				      NULL, UINT64_MAX, step->job) &&
-		  mark_run(decoder, run, &step->job->error) &&
-		  spill_marks(plan, run, &step->job->error);
+				      NULL, UINT64_MAX, step->job);
+	while (ok && !decoder->input.last)
+		ok = plan_piece(&planner, &step->job->error);
 	pd_etm_return_decoder(plan->capture, decoder);
+	pthread_mutex_lock(&plan->mutex);
+	add_damage(&plan->damages.bad_packets, planner.damages.bad_packets);
+	add_damage(&plan->damages.overflows, planner.damages.overflows);
+	pthread_mutex_unlock(&plan->mutex);
 	return ok;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left;
+	const struct entry *b = right;
+	return PD_ORDER(a->run, b->run) ?: PD_ORDER(a->piece, b->piece);
+}
+
+static void number_chunks(struct plan *plan)
+{
+	pd_sort(&plan->entries, compare_entries);
+	pd_each(entry, &plan->entries) {
+		uint64_t count = entry->first_chunk;
+		entry->first_chunk = plan->chunks;
+		plan->chunks += count;
+	}
+}
+
+/** The size of the longest file name, if that is long; otherwise 0. */
+static size_t long_file_name(const struct pd_tasks *tasks)
+{
+	size_t longest = 0;
+	pd_each(file, &tasks->files)
+		longest = PD_MAX(longest, file->name.size);
+	return longest > PD_ETM_LONG_NAMES ? longest : 0;
 }
 
 static void destroy_plan(void *result)
 {
 	struct plan *plan = result;
-	pd_each(run, &plan->runs)
-		free(run->marks.items);
-	free(plan->runs.items);
-	pd_source_deinit(&plan->spill);
+	free(plan->entries.items);
 	free(plan);
 }
 
@@ -162,26 +151,24 @@ static void *build_plan(struct pd_capture *capture, uint64_t argument, struct pd
 {
 	const struct pd_etm_trace *trace = pd_etm_trace_of(capture, job);
 	/* Getting these first keeps workers from waiting for each other. */
-	bool ready = trace && pd_tasks_of(capture, job) && pd_binaries_of(capture, job);
-	struct plan *plan = ready ? pd_allocate(1, sizeof(*plan), &job->error) : NULL;
+	const struct pd_tasks *tasks = trace ? pd_tasks_of(capture, job) : NULL;
+	struct pd_etm_shelf *shelf =
+		tasks && pd_binaries_of(capture, job) ? pd_etm_shelf_of(capture, job) : NULL;
+	struct plan *plan = shelf ? pd_allocate(1, sizeof(*plan), &job->error) : NULL;
 	if (!plan)
 		return NULL;
-	*plan = (struct plan){ capture, &trace->cpus[argument / 2],
-			       argument % 2 ? PD_ETM_STEPS : PD_ETM_PACKETS, .spill.fd = -1,
-			       .spilling = PTHREAD_MUTEX_INITIALIZER };
-	if (trace->size > SPILL_ABOVE)
-		pd_source_init_temporary(&plan->spill, &job->error);
-	plan->runs.items = pd_allocate(plan->cpu->runs.count, sizeof(struct run_plan), &job->error);
-	plan->runs.count = plan->runs.items ? plan->cpu->runs.count : 0;
-	if (pd_failed(&job->error) ||
-	    !pd_parallel(&capture->pool, plan->runs.count, plan_run, plan, job)) {
+	bool replayed = argument % 2;
+	*plan = (struct plan){ .capture = capture,
+			       .cpu = &trace->cpus[argument / 2],
+			       .depth = replayed ? PD_ETM_STEPS : PD_ETM_PACKETS,
+			       .shelf = shelf,
+			       .long_name = replayed ? 0 : long_file_name(tasks),
+			       .mutex = PTHREAD_MUTEX_INITIALIZER };
+	if (!pd_parallel(&capture->pool, plan->cpu->runs.count, plan_run, plan, job)) {
 		destroy_plan(plan);
 		return NULL;
 	}
-	pd_each(run, &plan->runs) {
-		run->first_piece = plan->pieces;
-		plan->pieces += run->marks.count + 1;
-	}
+	number_chunks(plan);
 	return plan;
 }
 
@@ -192,84 +179,64 @@ static const struct plan *plan_of(struct pd_capture *capture, size_t cpu, bool r
 	return pd_analyse(capture, &analysis, 2 * cpu + replayed, job);
 }
 
-/** Where a piece starts. For the first, that is a mark of zeros. */
-static struct pd_etm_mark start_of(const struct plan *plan, const struct run_plan *run,
-				   size_t piece, struct pd_error *err)
-{
-	struct pd_etm_mark mark = { 0 };
-	if (piece && run->marks.items)
-		mark = run->marks.items[piece - 1];
-	else if (piece)
-		pd_source_read(&plan->spill, run->spilled_at + (piece - 1) * sizeof(mark), &mark,
-			       sizeof(mark), err);
-	return mark;
-}
-
 /**
  * OpenCSD's state cannot be saved, so it starts early enough to have found it again. That takes
- * two landmarks, as the address that belongs to the latest may be still to come.
+ * the run's start or two landmarks, as the address that belongs to the latest may be still to come.
  */
-static size_t warm_up_piece(const struct plan *plan, const struct run_plan *run, size_t piece,
-			    struct pd_error *err)
+static struct pd_etm_mark warm_up_from(const struct plan *plan, const struct entry *entry,
+				       const struct pd_etm_mark *start, struct pd_error *err)
 {
-	uint32_t landmarks = start_of(plan, run, piece, err).landmarks;
-	size_t best = piece;
-	for (size_t early = piece; early-- && piece - early <= MAX_WARM_UP_PIECES;) {
-		uint32_t passed = landmarks - start_of(plan, run, early, err).landmarks;
-		if (passed >= 2)
-			return early;
-		if (passed == 1 && best == piece)
+	struct pd_etm_mark best = *start;
+	struct pd_etm_mark early = *start;
+	for (size_t back = 1; early.position.taken && start->landmarks - early.landmarks < 2;
+	     back++) {
+		if (back > MAX_WARM_UP_PIECES)
+			return best;
+		early = pd_etm_unshelve(plan->shelf, (entry - back)->piece, err).start;
+		if (best.landmarks != early.landmarks)
 			best = early;
 	}
-	return best;
+	return early;
 }
 
-bool pd_etm_decode_piece(struct pd_etm_decoder *decoder, struct pd_capture *capture, size_t cpu,
-			 uint64_t piece, bool *past_end, struct pd_job *job)
+static bool decode(struct pd_etm_decoder *decoder, const struct plan *plan, uint64_t chunk,
+		   struct pd_job *job)
 {
-	const struct pd_etm_trace *trace = pd_etm_trace_of(capture, job);
-	enum pd_etm_depth depth = decoder->visitor.depth;
-	bool replayed = trace && pd_etm_is_replayed(trace->cpus[cpu].unit, depth);
-	const struct plan *plan = trace ? plan_of(capture, cpu, replayed, job) : NULL;
-	*past_end = plan && piece >= plan->pieces;
-	if (!plan || *past_end)
-		return *past_end;
-	const struct run_plan *run = pd_last_at_most(&plan->runs, first_piece, piece);
-	piece -= run->first_piece;
-	struct pd_error *err = &job->error;
-	size_t first =
-		replayed || depth == PD_ETM_PACKETS ? piece : warm_up_piece(plan, run, piece, err);
-	struct pd_etm_mark mark = start_of(plan, run, first, err);
-	uint64_t begin = start_of(plan, run, piece, err).position.taken;
-	uint64_t stop = UINT64_MAX;
-	if (piece < run->marks.count)
-		stop = start_of(plan, run, piece + 1, err).position.taken;
-	if (pd_failed(err) ||
-	    !pd_etm_decoder_open(decoder, capture, &plan->cpu->runs.items[run - plan->runs.items],
-				 first ? &mark : NULL, stop, job))
+	const struct entry *entry = pd_last_at_most(&plan->entries, first_chunk, chunk);
+	struct pd_etm_piece piece = pd_etm_unshelve(plan->shelf, entry->piece, &job->error);
+	struct pd_etm_mark mark = piece.start;
+	if (decoder->visitor.depth != plan->depth)
+		mark = warm_up_from(plan, entry, &piece.start, &job->error);
+	if (pd_failed(&job->error) ||
+	    !pd_etm_decoder_open(decoder, plan->capture, &plan->cpu->runs.items[entry->run], &mark,
+				 piece.stop, job))
 		return false;
+	decoder->unwanted = (chunk - entry->first_chunk) * piece.chunk_lines;
+	if (chunk + 1 < plan->chunks &&
+	    pd_last_at_most(&plan->entries, first_chunk, chunk + 1) == entry)
+		decoder->wanted = piece.chunk_lines;
 	do {
 		pd_etm_decoder_make_room(decoder);
-		decoder->muted = decoder->input.taken < begin;
-	} while (pd_etm_decoder_advance(decoder));
+		decoder->muted = decoder->input.taken < piece.start.position.taken;
+	} while (decoder->wanted && pd_etm_decoder_advance(decoder));
 	return !pd_failed(&job->error);
 }
 
-bool pd_etm_find_damage(struct pd_capture *capture, size_t cpu, enum pd_etm_gap gap,
-			struct pd_etm_damage *damage, struct pd_job *job)
+bool pd_etm_decode_chunk(struct pd_etm_decoder *decoder, struct pd_capture *capture, size_t cpu,
+			 uint64_t chunk, bool *past_end, struct pd_job *job)
 {
-	*damage = (struct pd_etm_damage){ 0 };
-	const struct plan *plan = plan_of(capture, cpu, false, job);
+	const struct pd_etm_trace *trace = pd_etm_trace_of(capture, job);
+	bool replayed = trace && pd_etm_is_replayed(trace->cpus[cpu].unit, decoder->visitor.depth);
+	const struct plan *plan = trace ? plan_of(capture, cpu, replayed, job) : NULL;
 	if (!plan)
 		return false;
-	for (size_t i = 0; i < plan->runs.count; i++) {
-		const struct pd_etm_damage *found =
-			&plan->runs.items[i].damage[gap != counted_gaps[0]];
-		if (found->count && !damage->count) {
-			damage->first_offset = found->first_offset;
-			damage->first_run = &plan->cpu->runs.items[i];
-		}
-		damage->count += found->count;
-	}
-	return true;
+	*past_end = chunk >= plan->chunks;
+	return *past_end || decode(decoder, plan, chunk, job);
+}
+
+const struct pd_etm_damages *pd_etm_damages_of(struct pd_capture *capture, size_t cpu,
+					       struct pd_job *job)
+{
+	const struct plan *plan = plan_of(capture, cpu, false, job);
+	return plan ? &plan->damages : NULL;
 }

@@ -23,7 +23,7 @@ struct builder {
 	struct lane lanes[PD_MAX_THREADS];
 	pthread_mutex_t mutex; /* For the rest. */
 	struct pd_etm_profile *profile;
-	struct pd_names keys[2]; /* Number the profile's tallies. */
+	struct pd_map numbers[2]; /* Of the profile's tallies, from 1, by a hash. */
 };
 
 static void count_in(struct pd_map *map, uint64_t key, struct pd_error *err)
@@ -58,20 +58,49 @@ static void count_steps(void *context, const struct pd_etm_step *steps, size_t c
 	}
 }
 
+static int compare_bytes(struct pd_bytes a, struct pd_bytes b)
+{
+	size_t shared = PD_MIN(a.size, b.size);
+	return (shared ? memcmp(a.data, b.data, shared) : 0) ?: PD_ORDER(a.size, b.size);
+}
+
+static int compare_binaries(const struct pd_binary *a, const struct pd_binary *b)
+{
+	if (a == b || !a || !b)
+		return (a != NULL) - (b != NULL);
+	int order =
+		compare_bytes(a->name, b->name) ?: compare_bytes(a->recorded_id, b->recorded_id);
+	return order ?: PD_ORDER((uintptr_t)a, (uintptr_t)b);
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+	const struct pd_etm_tally *a = left;
+	const struct pd_etm_tally *b = right;
+	int order = compare_binaries(a->binary, b->binary) ?: PD_ORDER(a->is_branch, b->is_branch);
+	order = order ?: PD_ORDER(a->from, b->from);
+	return order ?: PD_ORDER(a->to, b->to);
+}
+
 static bool add_tally(struct builder *builder, enum pd_etm_addressing addressing,
 		      struct pd_etm_tally tally, struct pd_error *err)
 {
 	pd_etm_tallies *tallies = &builder->profile->tallies[addressing];
-	uint64_t words[] = { (uintptr_t)tally.binary, tally.is_branch, tally.from, tally.to };
-	size_t number =
-		pd_names_add(&builder->keys[addressing],
-			     (struct pd_bytes){ (const uint8_t *)words, sizeof(words) }, err);
-	if (number == PD_NO_NAME)
-		return false;
-	if (number == tallies->count)
-		return pd_push(tallies, tally, err);
-	tallies->items[number].count += tally.count;
-	return true;
+	uint64_t hash =
+		pd_mix(pd_mix((uintptr_t)tally.binary ^ tally.from) ^ tally.to) ^ tally.is_branch;
+	for (uint64_t *number; (number = pd_map_add(&builder->numbers[addressing], hash, err));
+	     hash++) {
+		if (!*number) {
+			*number = pd_push(tallies, tally, err) ? tallies->count : 0;
+			return *number;
+		}
+		struct pd_etm_tally *known = &tallies->items[*number - 1];
+		if (compare_tallies(known, &tally) == 0) {
+			known->count += tally.count;
+			return true;
+		}
+	}
+	return false;
 }
 
 /** Counts a pair of run-time addresses. The first is the block's; the second may lie anywhere. */
@@ -124,7 +153,6 @@ static bool harvest(struct lane *lane, struct pd_job *job)
 	}
 	pthread_mutex_unlock(&lane->builder->mutex);
 	pd_map_deinit(&lane->targets);
-	lane->targets = (struct pd_map){ 0 };
 	return ok;
 }
 
@@ -170,30 +198,6 @@ static bool add_gaps(struct pd_etm_profile *profile, const struct lane *lane,
 			return false;
 	}
 	return true;
-}
-
-static int compare_bytes(struct pd_bytes a, struct pd_bytes b)
-{
-	size_t shared = PD_MIN(a.size, b.size);
-	return (shared ? memcmp(a.data, b.data, shared) : 0) ?: PD_ORDER(a.size, b.size);
-}
-
-static int compare_binaries(const struct pd_binary *a, const struct pd_binary *b)
-{
-	if (a == b || !a || !b)
-		return (a != NULL) - (b != NULL);
-	return compare_bytes(a->name, b->name) ?:
-		       compare_bytes(a->recorded_id, b->recorded_id) ?:
-								       PD_ORDER((uintptr_t)a, (uintptr_t)b);
-}
-
-static int compare_tallies(const void *left, const void *right)
-{
-	const struct pd_etm_tally *a = left;
-	const struct pd_etm_tally *b = right;
-	int order = compare_binaries(a->binary, b->binary) ?: PD_ORDER(a->is_branch, b->is_branch);
-	order = order ?: PD_ORDER(a->from, b->from);
-	return order ?: PD_ORDER(a->to, b->to);
 }
 
 static int compare_gaps(const void *left, const void *right)
@@ -281,8 +285,8 @@ static void *build_profile(struct pd_capture *capture, uint64_t argument, struct
 		pd_map_deinit(&lane->gaps);
 	}
 	free(builder.runs.items);
-	pd_names_deinit(&builder.keys[PD_ETM_FILE_OFFSETS]);
-	pd_names_deinit(&builder.keys[PD_ETM_ELF_ADDRESSES]);
+	pd_map_deinit(&builder.numbers[PD_ETM_FILE_OFFSETS]);
+	pd_map_deinit(&builder.numbers[PD_ETM_ELF_ADDRESSES]);
 	merge_gaps(profile);
 	if (ok && group(profile, PD_ETM_FILE_OFFSETS, err) &&
 	    group(profile, PD_ETM_ELF_ADDRESSES, err))

@@ -77,7 +77,7 @@ PD_INLINE struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *bloc
 	struct pd_etm_block *next = pd_etm_block_at(r->flow->code, r->state->owner, r->state->pc);
 	if (!next || next->gap)
 		return NULL;
-	if (next->window == block->window)
+	if (next->window == block->window && !next->long_names)
 		block->next[taken] = next;
 	return next;
 }
@@ -231,10 +231,14 @@ PD_INLINE void follow_target(struct replay *r, uint64_t pc)
 	pd_etm_flow_add(r->flow, (struct pd_etm_step){ from, pd_etm_address(pc),
 						       r->state->owner.tid, PD_STEP_INDIRECT });
 	set_pc(r, pc);
-	if (!*known || (*known)->pc != pc || (*known)->window != from->window)
-		*known = pd_etm_block_at(r->flow->code, r->state->owner, pc);
-	if (*known && !(*known)->gap)
-		r->block = *known;
+	struct pd_etm_block *block = *known;
+	if (!block || block->pc != pc || block->window != from->window) {
+		block = pd_etm_block_at(r->flow->code, r->state->owner, pc);
+		if (!block || block->gap || block->long_names)
+			return;
+		*known = block;
+	}
+	r->block = block;
 }
 
 PD_INLINE void follow_packets(struct replay *r, struct pd_etm_parser *parser,

@@ -8,6 +8,9 @@ bool pd_etm_recognise(struct pd_capture *capture, bool *is_etm, struct pd_error 
 		      struct pd_job *job)
 {
 	*is_etm = false;
+	/* Recorders write the header before any trace or sample, so opening has met it. */
+	if (!(pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_AUXTRACE_INFO)))
+		return true;
 	const struct pd_aux_info *info = pd_aux_info_of(capture, job);
 	/* simpleperf's --decode-etm keeps the AUX records, but branch lists for the trace. */
 	if (!info || info->type != PD_AUX_TYPE_ETM ||
@@ -19,10 +22,21 @@ bool pd_etm_recognise(struct pd_capture *capture, bool *is_etm, struct pd_error 
 	return pd_pass_on_failure(&job->error, damage);
 }
 
+/*
+ * Each barrier, and each source between two, makes a stretch that takes memory. No sound capture
+ * has one for every few bytes, but a compressed one could ask for millions.
+ */
+enum {
+	FREE_SHARES = 128 << 10,
+	BYTES_PER_SHARE = 32,
+};
+
 struct survey {
 	struct pd_etm_trace *trace;
 	struct pd_map cpus; /* From a CPU's number to its first unit's index + 1. */
 	pd_buffer bytes;
+	uint64_t shares;
+	uint64_t max_shares;
 	struct pd_job *job;
 };
 
@@ -127,6 +141,7 @@ static bool share_out(struct survey *survey, const struct pd_etm_stretch *stretc
 		if (cpu && !add_run(survey, cpu, stretch, counts[id], slice_ids))
 			return false;
 		shown |= cpu != NULL;
+		survey->shares += counts[id] != 0;
 		if (counts[id] && !cpu) {
 			strays += counts[id];
 			stray_id = stray_id ?: id;
@@ -176,6 +191,7 @@ static bool survey_frames(struct survey *survey, struct pd_etm_stretch *rest)
 			stretch.ending = PD_GAP_TRUNCATED;
 	}
 	stretch.span.size = done;
+	survey->shares += barrier;
 	done += barrier ? PD_FRAME_SIZE : 0;
 	rest->offset += done;
 	rest->span.start += done;
@@ -189,11 +205,16 @@ static bool survey_stretch(struct survey *survey, struct pd_etm_stretch stretch)
 {
 	if (!stretch.formatted || stretch.span.size == 0)
 		return add_to_owner(survey, &stretch, stretch.span.size);
-	while (stretch.span.size) {
+	while (stretch.span.size && survey->shares <= survey->max_shares) {
 		if (!survey_frames(survey, &stretch))
 			return false;
 	}
-	return true;
+	if (survey->shares > survey->max_shares)
+		pd_fail(&survey->job->error, PD_UNSUPPORTED, stretch.span.record_offset,
+			"the frames hold more than the limit of %" PRIu64
+			" stretches; later ones are not shown",
+			survey->max_shares);
+	return note_problem(survey, &stretch);
 }
 
 static void destroy_trace(void *result)
@@ -218,12 +239,14 @@ static void *build_trace(struct pd_capture *capture, uint64_t argument, struct p
 		return NULL;
 	if (pd_etm_read_header(info, capture->header.big_endian, &trace->header, err))
 		trace->cpus = pd_allocate(trace->header.units.count, sizeof(*trace->cpus), err);
-	struct survey survey = { trace, .job = job };
+	struct survey survey = { trace, .max_shares = FREE_SHARES, .job = job };
+	pd_each(part, &capture->parts)
+		survey.max_shares += part->source.size / BYTES_PER_SHARE;
 	pd_etm_stretches stretches = { 0 };
 	bool ok = trace->cpus && number_cpus(&survey, aux) &&
 		  pd_etm_cut_stretches(aux, &stretches, err);
 	pd_each(stretch, &stretches)
-		ok = ok && survey_stretch(&survey, *stretch);
+		ok = ok && (survey.shares > survey.max_shares || survey_stretch(&survey, *stretch));
 	free(stretches.items);
 	free(survey.bytes.items);
 	pd_map_deinit(&survey.cpus);

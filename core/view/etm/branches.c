@@ -157,8 +157,7 @@ static void write_branches(void *context, const struct pd_etm_step *steps, size_
 {
 	struct pd_etm_writer *writer = context;
 	struct pd_out *out = writer->sink.out;
-	/* Whether a branch was taken is hard to predict, so the others are dropped without a jump.
-	 */
+	/* Which were taken is hard to predict, so the others are dropped without a jump. */
 	uint16_t kept[PD_ETM_STEP_BATCH + PD_ETM_STEP_ROOM] = { 0 };
 	size_t lines = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -190,12 +189,12 @@ static void write_ranges(void *context, const struct pd_etm_step *steps, size_t 
 
 bool pd_render_etm_branches(struct pd_chunk *chunk)
 {
-	return pd_write_etm_piece(chunk,
+	return pd_write_etm_chunk(chunk,
 				  (struct pd_etm_visitor){ PD_ETM_STEPS, .steps = write_branches });
 }
 
 bool pd_render_etm_ranges(struct pd_chunk *chunk)
 {
-	return pd_write_etm_piece(chunk,
+	return pd_write_etm_chunk(chunk,
 				  (struct pd_etm_visitor){ PD_ETM_STEPS, .steps = write_ranges });
 }

@@ -86,7 +86,7 @@ static void write_packet(void *context, const struct pd_etm_packet *packet)
 
 bool pd_render_etm_packets(struct pd_chunk *chunk)
 {
-	return pd_write_etm_piece(
+	return pd_write_etm_chunk(
 		chunk, (struct pd_etm_visitor){ PD_ETM_PACKETS, .packet = write_packet });
 }
 
@@ -167,6 +167,6 @@ static void write_element(void *context, const struct pd_etm_element *element)
 
 bool pd_render_etm_elements(struct pd_chunk *chunk)
 {
-	return pd_write_etm_piece(
+	return pd_write_etm_chunk(
 		chunk, (struct pd_etm_visitor){ PD_ETM_ELEMENTS, .element = write_element });
 }

@@ -21,15 +21,14 @@ extern const struct pd_row pd_etm_profile_rows[];
 
 /* What they share */
 
-/** The context of the visitors that write a piece. */
+/** The context of the visitors that write a chunk. */
 struct pd_etm_writer {
 	struct pd_etm_decoder *decoder;
 	struct pd_sink sink;
 	struct pd_job *job;
 };
 
-/** A chunk is a piece. */
-bool pd_write_etm_piece(struct pd_chunk *chunk, struct pd_etm_visitor visitor);
+bool pd_write_etm_chunk(struct pd_chunk *chunk, struct pd_etm_visitor visitor);
 
 void pd_put_etm_gap(struct pd_sink *sink, enum pd_etm_gap gap);
 

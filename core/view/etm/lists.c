@@ -1,4 +1,4 @@
-/* `branch-lists`. A line can start in one piece and end in a later one. */
+/* `branch-lists`. A line can start in one chunk and end in a later one. */
 #include "view/etm/files.h"
 
 static void open_list(struct pd_etm_writer *writer, uint64_t pc)
@@ -44,6 +44,6 @@ static void write_packet(void *context, const struct pd_etm_packet *packet)
 
 bool pd_render_etm_lists(struct pd_chunk *chunk)
 {
-	return pd_write_etm_piece(
+	return pd_write_etm_chunk(
 		chunk, (struct pd_etm_visitor){ PD_ETM_PACKETS, .packet = write_packet });
 }

@@ -3,6 +3,7 @@ core_sources += files(
   'dump.c',
   'etm.c',
   'lists.c',
+  'problems.c',
   'profile.c',
   'raw.c',
   'text.c',

@@ -1,6 +1,7 @@
+#include "etm/stable.h"
 #include "view/etm/files.h"
 
-bool pd_write_etm_piece(struct pd_chunk *chunk, struct pd_etm_visitor visitor)
+bool pd_write_etm_chunk(struct pd_chunk *chunk, struct pd_etm_visitor visitor)
 {
 	struct pd_etm_writer writer = { pd_etm_borrow_decoder(chunk->capture, chunk->job),
 					.job = chunk->job };
@@ -9,7 +10,7 @@ bool pd_write_etm_piece(struct pd_chunk *chunk, struct pd_etm_visitor visitor)
 	pd_sink_init(&writer.sink, chunk->out, PD_LOGFMT);
 	visitor.context = &writer;
 	writer.decoder->visitor = visitor;
-	bool ok = pd_etm_decode_piece(writer.decoder, chunk->capture, chunk->argument,
+	bool ok = pd_etm_decode_chunk(writer.decoder, chunk->capture, chunk->argument,
 				      chunk->number, &chunk->past_end, chunk->job);
 	pd_etm_return_decoder(chunk->capture, writer.decoder);
 	return ok;
