@@ -261,7 +261,7 @@ PY
 
 @test "writers that append at once all get their lines in" {
 	mount_new_capture
-	seq 10 29 | xargs -P 8 -I N sh -c 'echo "abN /new/N" >>"$0"' "$MNT/buildids"
+	seq 10 29 | xargs -P 8 -n 1 sh -c 'echo "ab$1 /new/$1" >>"$0"' "$MNT/buildids"
 	assert_equal "$(on_disk buildids | grep -c /new/)" 20
 }
 
