@@ -1,7 +1,6 @@
 /* The public interface, used as a program outside the project would use it. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,8 +12,9 @@
 #include <cmocka.h>
 #include <perfdata.h>
 
+#include "pipe_head.h"
+
 enum {
-	HEADER_ATTR = 64,
 	SAMPLES = 3,
 	READERS = 4
 };
@@ -30,11 +30,8 @@ struct sample {
 	uint64_t callchain[2];
 };
 
-/* A capture in pipe form and the host's byte order. */
 struct pipe_capture {
-	uint64_t magic, header_size;
-	struct perf_event_header attr_header;
-	struct perf_event_attr attr;
+	struct pipe_head head;
 	struct perf_event_header comm_header;
 	uint32_t pid, tid;
 	char comm[8];
@@ -49,13 +46,8 @@ struct fixture {
 static void fill_capture(struct pipe_capture *data)
 {
 	*data = (struct pipe_capture){
-		.magic = 0x32454c4946524550,
-		.header_size = 16,
-		.attr_header = { HEADER_ATTR, 0, 8 + sizeof(data->attr) },
-		.attr = { .size = sizeof(data->attr),
-			  .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-					 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-					 PERF_SAMPLE_CALLCHAIN },
+		.head = pipe_head(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				  PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN),
 		.comm_header = { PERF_RECORD_COMM, PERF_RECORD_MISC_USER, 24 },
 		.pid = 7,
 		.tid = 8,

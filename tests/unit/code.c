@@ -1,6 +1,5 @@
 /* The code that pd_code_at() gives for a mapping of a copy of this very program. */
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,12 +7,12 @@
 
 #include <cmocka.h>
 
+#include "pipe_head.h"
 #include "symbols/binaries.h"
 #include "symbols/paths.h"
 #include "symbols/whole_file.h"
 
 enum {
-	HEADER_ATTR = 64,
 	BASE = 0x10000000,
 	FILLER_SIZE = 1 << 20,
 	LONGEST_INSTRUCTION = 16,
@@ -23,9 +22,7 @@ enum {
 static const char filler[FILLER_SIZE] __attribute__((used)) = "filler of the code test";
 
 struct pipe_capture {
-	uint64_t magic, header_size;
-	struct perf_event_header attr_header;
-	struct perf_event_attr attr;
+	struct pipe_head head;
 	struct perf_event_header mmap_header;
 	uint32_t pid, tid;
 	uint64_t addr, len, pgoff;
@@ -60,10 +57,7 @@ static int set_up(void **state)
 {
 	struct fixture *f = test_calloc(1, sizeof(*f));
 	f->data = (struct pipe_capture){
-		.magic = 0x32454c4946524550,
-		.header_size = 16,
-		.attr_header = { HEADER_ATTR, 0, 8 + sizeof(f->data.attr) },
-		.attr = { .size = sizeof(f->data.attr), .sample_type = PERF_SAMPLE_IP },
+		.head = pipe_head(PERF_SAMPLE_IP),
 		.mmap_header = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, 72 },
 		.pid = 7,
 		.tid = 7,

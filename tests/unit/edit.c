@@ -1,6 +1,5 @@
 /* The public interface for editing. */
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,8 +11,9 @@
 #include <cmocka.h>
 #include <perfdata.h>
 
+#include "pipe_head.h"
+
 enum {
-	HEADER_ATTR = 64,
 	MISC_BUILD_ID = 1 << 14
 };
 
@@ -26,11 +26,8 @@ struct mmap2 {
 	char name[8];
 };
 
-/* A capture in pipe form and the host's byte order. */
 struct pipe_capture {
-	uint64_t magic, header_size;
-	struct perf_event_header attr_header;
-	struct perf_event_attr attr;
+	struct pipe_head head;
 	struct mmap2 maps[2];
 };
 
@@ -60,10 +57,7 @@ static int set_up(void **state)
 	struct fixture *f = *state = calloc(1, sizeof(*f));
 	assert_non_null(f);
 	const struct pipe_capture data = {
-		.magic = 0x32454c4946524550,
-		.header_size = 16,
-		.attr_header = { HEADER_ATTR, 0, 8 + sizeof(f->data.attr) },
-		.attr = { .size = sizeof(f->data.attr) },
+		.head = pipe_head(0),
 		.maps = { mapping("/a", 0xaa), mapping("/b", 0xbb) },
 	};
 	f->data = data;
