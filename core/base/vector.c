@@ -5,7 +5,9 @@
 bool pd_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size,
 	     struct pd_error *err)
 {
-	size_t count = PD_MAX(wanted, *capacity + *capacity / 2 + 4);
+	/* Many vectors hold a single item, such as a process's one mapping. */
+	size_t least_step = item_size < 32 ? 4 : 1;
+	size_t count = PD_MAX(wanted, *capacity + *capacity / 2 + least_step);
 	void *items;
 	memcpy(&items, items_pointer, sizeof(items));
 	items = reallocarray(items, count, item_size);

@@ -5,6 +5,8 @@ enum {
 	ALL_SLOTS = 1 << 20, /* Shared out among two to eight cores. */
 	SLOTS_PER_FRAME = 4,
 	LINE_BYTES_PER_SLOT = 16,
+	FEWEST_TASK_SLOTS = 64,
+	ALL_TASK_SLOTS = 1 << 15, /* Shared out among the cores. */
 };
 
 /**
@@ -31,6 +33,14 @@ static uint64_t bias_of(const struct pd_frame_cache *cache, const struct pd_regi
 	return pd_mix(pd_mix(pd_mix(seed ^ file) ^ region->pgoff)) - region->start;
 }
 
+size_t pd_slots_for_tasks(const struct pd_capture *capture, size_t count)
+{
+	size_t slots = FEWEST_TASK_SLOTS;
+	while (slots < 2 * count && 2 * slots * PD_MAX(capture->pool.width, 2) <= ALL_TASK_SLOTS)
+		slots *= 2;
+	return slots;
+}
+
 bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *capture,
 			 struct pd_job *job)
 {
@@ -38,7 +48,11 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 	cache->line_room = LINE_BYTES_PER_SLOT * cache->most_slots;
 	cache->nowhere = (struct pd_span){ 0, UINT64_MAX, bias_of(cache, NULL) };
 	cache->tasks = pd_tasks_of(capture, job);
-	cache->binaries = cache->tasks ? pd_binaries_of(capture, job) : NULL;
+	if (!cache->tasks)
+		return false;
+	cache->set_mask = pd_slots_for_tasks(capture, cache->tasks->processes.count) / 2 - 1;
+	cache->sets = pd_allocate_table(cache->set_mask + 1, sizeof(*cache->sets), &job->error);
+	cache->binaries = cache->sets ? pd_binaries_of(capture, job) : NULL;
 	cache->labels = cache->binaries ? pd_label_table_of(capture, job) : NULL;
 	if (cache->labels)
 		cache->unknown =
@@ -48,6 +62,7 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 
 void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 {
+	free(cache->sets);
 	free(cache->slots);
 	free(cache->frames.items);
 	pd_arena_deinit(&cache->lines);
@@ -104,13 +119,12 @@ bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct 
 	return true;
 }
 
-const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span *set,
+const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
 				  const struct pd_process *process, uint64_t address,
 				  pd_epoch epoch)
 {
 	struct pd_location found = pd_locate(process, address, epoch);
-	uint8_t *next_way = &cache->next_way[pd_mix((uintptr_t)process) % PD_SPAN_SETS];
-	struct pd_span *span = &set[(*next_way)++ % PD_SPAN_WAYS];
+	struct pd_span *span = &set->ways[set->next_way++ % PD_SPAN_WAYS];
 	*span = (struct pd_span){
 		.first = found.first_address,
 		.size_less_one = found.last_address - found.first_address,

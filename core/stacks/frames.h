@@ -61,8 +61,13 @@ struct pd_span {
 };
 
 enum {
-	PD_SPAN_SETS = 64,
 	PD_SPAN_WAYS = 8
+};
+
+/** The spans that were met last in some processes. */
+struct pd_span_set {
+	struct pd_span ways[PD_SPAN_WAYS];
+	size_t next_way;
 };
 
 struct pd_frame_cache {
@@ -83,9 +88,13 @@ struct pd_frame_cache {
 	const struct pd_binary *last_binary; /* Whose role was worked out last. */
 	enum pd_role last_role;
 	bool met_runtime; /* Some frame has had a role other than PD_ROLE_NATIVE. */
-	struct pd_span spans[PD_SPAN_SETS][PD_SPAN_WAYS];
-	uint8_t next_way[PD_SPAN_SETS];
+	struct pd_span_set *sets;
+	size_t set_mask;
 };
+
+/** A power of two for a table that each core has for itself, to hold so many threads or processes.
+ */
+size_t pd_slots_for_tasks(const struct pd_capture *capture, size_t count);
 
 /** The cache must be zeroed. */
 bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *capture,
@@ -103,7 +112,7 @@ PD_INLINE bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, str
 }
 
 /** The slow part of pd_span_at(). */
-const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span *set,
+const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
 				  const struct pd_process *process, uint64_t address,
 				  pd_epoch epoch);
 
@@ -114,8 +123,8 @@ PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache,
 {
 	if (!process)
 		return &cache->nowhere;
-	struct pd_span *set = cache->spans[pd_mix((uintptr_t)process) % PD_SPAN_SETS];
-	for (const struct pd_span *span = set; span < set + PD_SPAN_WAYS; span++) {
+	struct pd_span_set *set = &cache->sets[(uint32_t)process->pid & cache->set_mask];
+	for (const struct pd_span *span = set->ways; span < set->ways + PD_SPAN_WAYS; span++) {
 		if (address - span->first <= span->size_less_one && span->process == process &&
 		    epoch >= span->first_epoch && epoch <= span->last_epoch)
 			return span;

@@ -8,10 +8,6 @@
 #include "stacks/hash.h"
 #include "stacks/readings.h"
 
-enum {
-	THREAD_SLOTS = 256
-};
-
 /** A thread as it was at one epoch. */
 struct known_thread {
 	int32_t pid;
@@ -29,8 +25,10 @@ struct walker {
 	struct walker *next_idle;
 	const struct pd_process *process;
 	pd_epoch epoch;
-	bool has_room; /* The cache has room for this sample's frames. */
-	struct known_thread threads[THREAD_SLOTS];
+	bool has_room;		   /* The cache has room for this sample's frames. */
+	struct pd_frame *ip_frame; /* NULL until it has been asked for. */
+	struct known_thread *threads;
+	size_t thread_mask;
 	struct pd_readings_page page;
 	pd_buffer joined;
 };
@@ -51,6 +49,7 @@ static void destroy_walker(struct walker *walker)
 	free(walker->stack.shares.items);
 	free(walker->stack.frames.items);
 	pd_frame_cache_deinit(&walker->stack.cache);
+	free(walker->threads);
 	free(walker->page.bytes.items);
 	free(walker->joined.items);
 	free(walker);
@@ -79,6 +78,24 @@ static void *build_depot(struct pd_capture *capture, uint64_t argument, struct p
 	return depot;
 }
 
+static struct walker *create_walker(struct depot *depot, struct pd_job *job)
+{
+	struct walker *walker = pd_allocate(1, sizeof(*walker), &job->error);
+	if (!walker)
+		return NULL;
+	walker->depot = depot;
+	struct pd_frame_cache *cache = &walker->stack.cache;
+	if (pd_frame_cache_init(cache, depot->capture, job)) {
+		size_t slots = pd_slots_for_tasks(depot->capture, 4 * cache->tasks->threads.count);
+		walker->thread_mask = slots - 1;
+		walker->threads = pd_allocate_table(slots, sizeof(*walker->threads), &job->error);
+	}
+	if (walker->threads)
+		return walker;
+	destroy_walker(walker);
+	return NULL;
+}
+
 struct pd_stack *pd_borrow_stack(struct pd_capture *capture, struct pd_job *job)
 {
 	static const struct pd_analysis analysis = { build_depot, destroy_depot };
@@ -94,14 +111,7 @@ struct pd_stack *pd_borrow_stack(struct pd_capture *capture, struct pd_job *job)
 	pthread_mutex_unlock(&depot->mutex);
 	if (walker)
 		return &walker->stack;
-	walker = pd_allocate(1, sizeof(*walker), &job->error);
-	if (!walker)
-		return NULL;
-	walker->depot = depot;
-	if (pd_frame_cache_init(&walker->stack.cache, capture, job))
-		return &walker->stack;
-	destroy_walker(walker);
-	return NULL;
+	return (struct pd_stack *)create_walker(depot, job);
 }
 
 void pd_return_stack(struct pd_stack *stack)
@@ -146,7 +156,7 @@ static bool find_thread(struct walker *walker, struct pd_error *err)
 {
 	struct pd_stack *stack = &walker->stack;
 	const struct pd_tasks *tasks = stack->cache.tasks;
-	struct known_thread *known = &walker->threads[(uint32_t)stack->tid % THREAD_SLOTS];
+	struct known_thread *known = &walker->threads[(uint32_t)stack->tid & walker->thread_mask];
 	bool same_thread = known->comm && known->tid == stack->tid && known->pid == stack->pid;
 	if (!same_thread || known->epoch != walker->epoch) {
 		const struct pd_thread *thread = pd_thread_at(tasks, stack->tid, walker->epoch);
@@ -204,6 +214,7 @@ bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struc
 	stack->shares.count = 0;
 	stack->frames.count = 0;
 	walker->has_room = false;
+	walker->ip_frame = NULL;
 	walker->epoch = pd_epoch_of(stack->cache.tasks, sample->who.time, record->number);
 	struct pd_share whole = { sample->who.event, pd_sample_period(sample) };
 	bool ok = pd_sample_has_readings(sample)
@@ -439,12 +450,14 @@ static bool add_calls(struct walker *walker, size_t count, struct pd_job *job)
 struct pd_frame *pd_find_ip_frame(struct pd_stack *stack, struct pd_job *job)
 {
 	struct walker *walker = (struct walker *)stack;
-	if (!walker->has_room && !pd_reserve_frames(&stack->cache, 1, &job->error))
-		return NULL;
+	if (walker->ip_frame ||
+	    (!walker->has_room && !pd_reserve_frames(&stack->cache, 1, &job->error)))
+		return walker->ip_frame;
 	walker->has_room = true;
-	if (!(stack->sample.has & PD_SAMPLE_IP))
-		return frame_for(walker, PD_MODE_HYPERVISOR, 0, job);
-	return frame_for(walker, stack->mode, stack->sample.ip, job);
+	bool has_ip = stack->sample.has & PD_SAMPLE_IP;
+	walker->ip_frame = frame_for(walker, has_ip ? stack->mode : PD_MODE_HYPERVISOR,
+				     has_ip ? stack->sample.ip : 0, job);
+	return walker->ip_frame;
 }
 
 bool pd_find_frames(struct pd_stack *stack, struct pd_job *job)
@@ -454,6 +467,7 @@ bool pd_find_frames(struct pd_stack *stack, struct pd_job *job)
 	size_t most = chain.own.count + chain.user.count + chain.branches + 2;
 	stack->frames.count = 0;
 	stack->line_bytes = 0;
+	walker->ip_frame = NULL;
 	if (pd_failed(&job->error) || !pd_reserve(&stack->frames, most, &job->error) ||
 	    !pd_reserve_frames(&stack->cache, most, &job->error))
 		return false;
