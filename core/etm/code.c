@@ -183,20 +183,20 @@ static void measure(struct pd_etm_code *code, struct pd_etm_block *block, uint32
 	block->gap = window->gap ?: PD_GAP_NO_CODE;
 }
 
-static size_t symbol_size(struct pd_etm_code *code, const struct pd_region *region,
-			  uint64_t address)
-{
-	struct pd_place place;
-	bool named = pd_resolve(code->binaries, region, address, &place, code->job) && place.symbol;
-	return named ? place.symbol->name.size : 0;
-}
-
+/** A range is named by its first instruction, and a branch by its last. */
 static void weigh_names(struct pd_etm_code *code, struct pd_etm_block *block)
 {
 	const struct pd_region *region = block->window->region;
-	size_t first = symbol_size(code, region, pd_etm_address(block->pc));
-	size_t last = block->size ? symbol_size(code, region, block->last) : 0;
-	size_t size = block->window->binary->name.size + PD_MAX(first, last);
+	struct pd_place first;
+	struct pd_place last = { 0 };
+	if (!pd_resolve(code->binaries, region, pd_etm_address(block->pc), &first, code->job))
+		return;
+	if (block->size &&
+	    (!first.symbol || first.symbol_offset + block->size > first.symbol->size))
+		pd_resolve(code->binaries, region, block->last, &last, code->job);
+	size_t size = PD_MAX(first.symbol ? first.symbol->name.size : 0,
+			     last.symbol ? last.symbol->name.size : 0);
+	size += block->window->binary->name.size;
 	if (size > PD_ETM_LONG_NAMES)
 		block->long_names = PD_MIN(size / PD_ETM_LONG_NAMES + 1, 0xfff);
 }
@@ -248,6 +248,13 @@ struct pd_etm_block *pd_etm_span_of(struct pd_etm_code *code, struct pd_etm_bloc
 	const uint64_t *number = pd_map_find(&code->spans, key);
 	return number ? code->blocks.items[*number]
 		      : add_block(code, first->window, first->pc, size, &code->spans, key);
+}
+
+void pd_etm_weigh_names(struct pd_etm_code *code, bool weigh)
+{
+	if (weigh && !code->weighs_names)
+		pd_etm_code_forget(code);
+	code->weighs_names = weigh;
 }
 
 bool pd_etm_code_is_full(const struct pd_etm_code *code)

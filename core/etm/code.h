@@ -36,7 +36,7 @@ struct pd_etm_block {
 	uint64_t target; /* A pc, if that is a direct branch. */
 	uint32_t size;
 	uint32_t instructions : 20;
-	uint32_t long_names : 12; /* In units of PD_ETM_LONG_NAMES; see pd_etm_code.weighs_names. */
+	uint32_t long_names : 12; /* In units of PD_ETM_LONG_NAMES; if they have been weighed. */
 	uint32_t number;
 	uint8_t kind; /* The last instruction's. */
 	bool direct;
@@ -60,7 +60,6 @@ struct pd_etm_code {
 	const struct pd_etm_run *run;
 	struct pd_job *job;
 	pd_epoch epoch;
-	/* If set, no block points to one with long names, so looking those up notes their size. */
 	bool weighs_names;
 	size_t longest_met;
 
@@ -112,6 +111,12 @@ struct pd_etm_block *pd_etm_span_of(struct pd_etm_code *code, struct pd_etm_bloc
 /** The window's code at an address and after it; nothing if it is not to be had. */
 struct pd_bytes pd_etm_code_at(struct pd_etm_code *code, const struct pd_etm_window *window,
 			       uint64_t address);
+
+/**
+ * While names are weighed, no block points to one with long names, and looking such a block up
+ * raises `longest_met` to their size. To begin may empty the cache, so do it before opening.
+ */
+void pd_etm_weigh_names(struct pd_etm_code *code, bool weigh);
 
 bool pd_etm_code_is_full(const struct pd_etm_code *code);
 

@@ -98,6 +98,8 @@ static bool plan_run(struct pd_step *step)
 	struct pd_etm_decoder *decoder = pd_etm_borrow_decoder(plan->capture, step->job);
 	if (!decoder)
 		return false;
+	if (plan->depth == PD_ETM_STEPS)
+		pd_etm_weigh_names(&decoder->code, true);
 	struct planner planner = { plan, decoder, (uint32_t)step->index };
 	decoder->visitor = (struct pd_etm_visitor){ plan->depth, &planner, .tallies = true,
 						    .packet = count_damage };
@@ -205,6 +207,7 @@ static bool decode(struct pd_etm_decoder *decoder, const struct plan *plan, uint
 	const struct entry *entry = pd_last_at_most(&plan->entries, first_chunk, chunk);
 	struct pd_etm_piece piece = pd_etm_unshelve(plan->shelf, entry->piece, &job->error);
 	struct pd_etm_mark mark = piece.start;
+	pd_etm_weigh_names(&decoder->code, false);
 	if (decoder->visitor.depth != plan->depth)
 		mark = warm_up_from(plan, entry, &piece.start, &job->error);
 	if (pd_failed(&job->error) ||

@@ -38,10 +38,7 @@ struct pd_etm_decoder *pd_etm_borrow_decoder(struct pd_capture *capture, struct 
 	if (decoder)
 		stable->idle = decoder->next_idle;
 	pthread_mutex_unlock(&stable->mutex);
-	decoder = decoder ?: pd_allocate(1, sizeof(*decoder), &job->error);
-	if (decoder)
-		decoder->code.weighs_names = true;
-	return decoder;
+	return decoder ?: pd_allocate(1, sizeof(*decoder), &job->error);
 }
 
 void pd_etm_return_decoder(struct pd_capture *capture, struct pd_etm_decoder *decoder)
