@@ -12,8 +12,12 @@
 #include "base/map.h"
 #include "format/stream.h"
 
+/* The fuzzers' build sets a small one, so that small inputs have many blocks. */
+#ifndef PD_BLOCK_SIZE
+#define PD_BLOCK_SIZE (256 << 10)
+#endif
+
 enum {
-	PD_BLOCK_SIZE = 256 << 10,
 	PD_MAX_RECORD_TYPES = 1024
 };
 

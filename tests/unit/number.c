@@ -6,8 +6,9 @@
 
 #include <cmocka.h>
 
+#include "base/hex_words.h"
 #include "base/map.h"
-#include "base/number.h"
+#include "view/profile/columns.h"
 
 enum {
 	ROUNDS = 20000
@@ -64,6 +65,51 @@ static void the_portable_hex_digits_equal_the_vector_ones(void **state)
 	}
 }
 
+static void rows_of_words_are_written_and_measured_as_printf_does(void **state)
+{
+	typeof(pd_join_hex_words) *const joiners[] = { pd_join_hex_words,
+						       pd_join_hex_words_portable };
+	for (size_t n = 0; n < ROUNDS; n++) {
+		uint8_t row[8 * 8];
+		struct pd_words words = { row, n % 9, n % 7 == 0 };
+		char expected[8 * 19 + 1];
+		size_t size = 0;
+		for (size_t i = 0; i < words.count; i++) {
+			pd_store(row + 8 * i, 8, words.big_endian, test_value(n + i));
+			size += (size_t)snprintf(expected + size, sizeof(expected) - size,
+						 "%" PRIx64 ",0x", test_value(n + i));
+		}
+		for (size_t i = 0; i < PD_COUNT(joiners); i++) {
+			static const char joint[8] = ",0x";
+			char *text = test_malloc(size + 16);
+			assert_int_equal(joiners[i](NULL, words, joint, 3), size);
+			assert_int_equal(joiners[i](text, words, joint, 3), size);
+			assert_memory_equal(text, expected, size);
+			test_free(text);
+		}
+	}
+}
+
+static void columns_are_filled_as_printf_does(void **state)
+{
+	for (size_t n = 0; n < ROUNDS; n++) {
+		for (int width = 1; width <= 16; width++) {
+			uint64_t value = test_value(n);
+			char expected[80];
+			char text[80];
+			struct pd_run runs[] = { { text }, { NULL } };
+			snprintf(expected, sizeof(expected), "%*" PRIu64 "%0*" PRIu64, width, value,
+				 width, value);
+			for (size_t i = 0; i < PD_COUNT(runs); i++) {
+				pd_run_filled(&runs[i], value, ' ', (size_t)width);
+				pd_run_filled(&runs[i], value, '0', (size_t)width);
+				assert_int_equal(runs[i].size, strlen(expected));
+			}
+			assert_memory_equal(text, expected, strlen(expected));
+		}
+	}
+}
+
 static void every_day_has_the_date_that_gmtime_gives(void **state)
 {
 	const uint64_t second = 1000000000;
@@ -89,6 +135,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_are_written_and_measured_as_printf_does),
 		cmocka_unit_test(the_portable_hex_digits_equal_the_vector_ones),
+		cmocka_unit_test(rows_of_words_are_written_and_measured_as_printf_does),
+		cmocka_unit_test(columns_are_filled_as_printf_does),
 		cmocka_unit_test(every_day_has_the_date_that_gmtime_gives),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
