@@ -356,6 +356,20 @@ PY
 	END
 }
 
+@test "a feature that comes a thousand times does not crowd out other problems" {
+	build_capture often.data <<'PY'
+c.form = "pipe"
+c.event()
+for n in range(2000):
+    c.header_feature(3, c.string(str(n)))
+c.raw(b"cut")
+PY
+	mount_perffs often.data
+	assert_text "$MNT/features/hostname" <<<1999
+	assert_equal "$(field kind "$MNT/problems")" 'unsupported unsupported unsupported truncated'
+	assert_match "$MNT/problems" 'hostname comes more than once.*later ones are not listed'
+}
+
 @test "text in a feature stays text" {
 	build_capture odd.data <<'PY'
 c.event("cycles")

@@ -22,6 +22,7 @@ struct pd_capture {
 	struct pd_events events;
 	struct pd_feature features[PD_FEATURE_COUNT];
 	struct pd_feature late_features[PD_FEATURE_COUNT];
+	uint8_t hidden_copies_named[PD_FEATURE_COUNT]; /* In `problems`, for each feature. */
 	struct pd_arena feature_copies; /* Of those that were inside compressed or split records. */
 	uint64_t feature_copies_size;
 	char arch[32]; /* As `uname -m` gave it; empty if unknown. */

@@ -6,6 +6,7 @@
 
 enum {
 	MAX_EVENTS_NAMED_BY_CONFIG = 1024,
+	MAX_HIDDEN_COPIES_NAMED = 3, /* Of one feature; more would crowd out other problems. */
 	MAX_FEATURE_COPIES_SIZE = PD_MAX_RECORD_SIZE
 };
 
@@ -92,10 +93,15 @@ static void report_hidden_copy(struct pd_capture *capture, const struct pd_recor
 			       const struct pd_feature *hidden, const struct pd_feature *shown,
 			       struct pd_error *err)
 {
+	uint8_t *named = &capture->hidden_copies_named[hidden->number];
+	if (*named == MAX_HIDDEN_COPIES_NAMED)
+		return;
+	bool is_last = ++*named == MAX_HIDDEN_COPIES_NAMED;
 	char room[PD_TYPE_NAME_SIZE];
 	pd_fail(err, PD_UNSUPPORTED, hidden->offset,
-		"%s comes more than once; this copy gives way to the one at %#" PRIx64,
-		pd_feature_name(hidden->number, room), shown->offset);
+		"%s comes more than once; this copy gives way to the one at %#" PRIx64 "%s",
+		pd_feature_name(hidden->number, room), shown->offset,
+		is_last ? ", and any later ones are not listed" : "");
 	pd_absorb(&capture->problems, "feature", record->part, err);
 }
 
