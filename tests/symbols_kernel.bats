@@ -112,6 +112,28 @@ mount_module_hits() {
 	mount_perffs module.data symfs=.
 }
 
+@test "an arm64 module's .text lies behind the stubs that the loader makes" {
+	# 12 bytes for each stub and a spare, then one or two for ftrace, rounded up to 8.
+	for case in '6.12.0 88' '6.1.0 96'; do
+		make_arm64_module m.ko "${case% *}"
+		mount_module_hits 4 "${case#* }" $((${case#* } + 28))
+		assert_frames <<-'END'
+			[unknown] (/lib/modules/0/m.ko)
+			near+0x0 (/lib/modules/0/m.ko)
+			probe+0x4 (/lib/modules/0/m.ko)
+		END
+	done
+}
+
+@test "a module's .text lies behind any other code that comes first" {
+	make_module plain.ko
+	as -o hot.o <<<'.section .text.hot, "ax"; .zero 0x100'
+	echo 'SECTIONS { .text.hot 0 : { *(.text.hot) } .text 0 : { *(.text) } }' >module.lds
+	ld -r -T module.lds --build-id=0x0011223344556677 -o m.ko module.o hot.o
+	mount_module_hits 0x44 0x144
+	assert_names '[unknown]' probe
+}
+
 @test "a module whose .text cannot be placed lends no names" {
 	make_arm64_module m.ko 4.19.0
 	mount_module_hits 0 0x80

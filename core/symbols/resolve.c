@@ -58,6 +58,8 @@ static struct pd_place place_of(const struct pd_finding *finding, const struct p
 		place.elf_address =
 			finding->embedded ? pd_embedded_address(finding->embedded, region, address)
 					  : address - region->start;
+		if (!finding->embedded && finding->image)
+			place.elf_address -= finding->image->text_offset;
 		place.file_offset = place.elf_address;
 		break;
 	case PD_ROLE_JIT:
