@@ -5,7 +5,7 @@
 #include "format/trailer.h"
 
 enum {
-	MAX_CHANGES = 1 << 26,
+	MAX_CHANGES = 1 << 24, /* Each takes up to 300 bytes while the model is built. */
 	KSYMBOL_UNREGISTER = 1
 };
 

@@ -304,7 +304,7 @@ struct pd_capture *pd_save(struct pd_edits *edits, const struct pd_save_options 
 	edits->save_notes.size = 0;
 	bool ok = find_target(&saving, options) && pd_check_intact(edits->capture, saving.err) &&
 		  write_parts(&saving) && commit(&saving, options->backup);
-	if (ok)
+	if (saving.installed)
 		take_notes(&saving);
 	pd_each(file, &saving.files)
 		pd_staged_deinit(file);
