@@ -9,7 +9,7 @@
 #if defined(__x86_64__) && !defined(PD_PORTABLE)
 #define PD_X86 1
 #define PD_WIDE __attribute__((target("avx2,bmi,bmi2,lzcnt,movbe")))
-/* Every processor with these two has the rest. */
+/* Every processor with these two runs the rest. */
 #define pd_cpu_is_wide() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
 #else
 #define PD_WIDE

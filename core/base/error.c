@@ -65,13 +65,18 @@ void *pd_allocate(size_t count, size_t size, struct pd_error *err)
 	return memory;
 }
 
-void *pd_allocate_table(size_t count, size_t size, struct pd_error *err)
+void pd_expect_filling(void *memory, size_t size)
 {
 	const size_t worthwhile = 64 << 10;
-	uint8_t *table = pd_allocate(count, size, err);
-	if (!table || count * size < worthwhile)
-		return table;
-	size_t to_page = -(uintptr_t)table % (size_t)getpagesize();
-	madvise(table + to_page, count * size - to_page, MADV_POPULATE_WRITE);
+	size_t to_page = -(uintptr_t)memory % (size_t)getpagesize();
+	if (size >= worthwhile)
+		madvise((char *)memory + to_page, size - to_page, MADV_POPULATE_WRITE);
+}
+
+void *pd_allocate_table(size_t count, size_t size, struct pd_error *err)
+{
+	void *table = pd_allocate(count, size, err);
+	if (table)
+		pd_expect_filling(table, count * size);
 	return table;
 }

@@ -49,8 +49,11 @@ bool pd_keep_going(struct pd_job *job);
 /** A zeroed array, or NULL with the error set. */
 void *pd_allocate(size_t count, size_t size, struct pd_error *err);
 
+/** Has the kernel supply all pages in one go, which is cheaper than a fault for each. */
+void pd_expect_filling(void *memory, size_t size);
+
 /**
- * The same for a hash table. A fresh page that is read before it is written faults twice, and the
+ * A zeroed hash table. A fresh page that is read before it is written faults twice, and the
  * second time interrupts every core that runs one of our threads; these pages are all there at
  * once.
  */

@@ -1,7 +1,6 @@
 /* Numbers as text, without printf and without a branch per digit. */
 #pragma once
 
-#include "base/cpu.h"
 #include "base/out.h"
 
 #ifdef PD_X86

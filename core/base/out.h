@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/cpu.h"
 
 /** Starts zeroed, or with only `counting` set. */
 struct pd_out {
@@ -30,6 +31,14 @@ PD_INLINE char *pd_out_room(struct pd_out *out, size_t size)
 	if (__builtin_expect(out->size + size + PD_OUT_SLACK > out->capacity, 0))
 		return pd_out_grow(out, size);
 	return out->data + out->size;
+}
+
+/** Claims memory that is soon to be written: the core that sent its last text still holds it. */
+PD_INLINE void pd_out_expect(const char *at)
+{
+#ifdef PD_X86
+	__asm__("prefetchw 1024(%0)" : : "r"(at));
+#endif
 }
 
 PD_INLINE void pd_out_write(struct pd_out *out, const void *data, size_t size)

@@ -79,7 +79,8 @@ void pd_task_start(struct pd_pool *pool, struct pd_task *task)
 	task->state = PD_TASK_QUEUED;
 	task->next = NULL;
 	*link_to(pool, NULL) = task;
-	if (pool->started < pool->width)
+	/* The owner keeps a core busy too. One thread more would only cost wake-ups. */
+	if (pool->started + 1 < pool->width)
 		start_worker(pool);
 	pthread_mutex_unlock(&pool->mutex);
 	pthread_cond_signal(&pool->queued);
@@ -95,6 +96,14 @@ bool pd_task_withdraw(struct pd_pool *pool, struct pd_task *task)
 	}
 	pthread_mutex_unlock(&pool->mutex);
 	return queued;
+}
+
+bool pd_task_is_done(struct pd_pool *pool, const struct pd_task *task)
+{
+	pthread_mutex_lock(&pool->mutex);
+	bool done = task->state == PD_TASK_IDLE;
+	pthread_mutex_unlock(&pool->mutex);
+	return done;
 }
 
 bool pd_task_wait(struct pd_pool *pool, struct pd_task *task, struct pd_job *job)

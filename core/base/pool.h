@@ -43,6 +43,9 @@ void pd_task_start(struct pd_pool *pool, struct pd_task *task);
 /** Takes a task back. False if a worker has already begun or finished it. */
 bool pd_task_withdraw(struct pd_pool *pool, struct pd_task *task);
 
+/** Whether pd_task_wait() would return at once. */
+bool pd_task_is_done(struct pd_pool *pool, const struct pd_task *task);
+
 /** Waits until no worker has the task. False if the job, which may be NULL, was cancelled. */
 bool pd_task_wait(struct pd_pool *pool, struct pd_task *task, struct pd_job *job);
 

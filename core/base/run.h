@@ -18,11 +18,24 @@ struct pd_run {
 	bool follows;
 };
 
+/** For text without keys. It must fit in PD_RUN_SIZE bytes, and `more`. Add its size to `out`. */
+PD_INLINE struct pd_run pd_begin_bare_run(struct pd_out *out, size_t more)
+{
+	char *start = pd_out_room(out, PD_RUN_SIZE + more);
+	if (start) {
+		pd_out_expect(start);
+		pd_out_expect(start + 64);
+	}
+	return (struct pd_run){ start, .follows = true };
+}
+
 /** The fields must fit in PD_RUN_SIZE bytes, and `more`. */
 PD_INLINE struct pd_run pd_begin_run(struct pd_sink *sink, size_t more)
 {
-	return (struct pd_run){ pd_out_room(sink->out, PD_RUN_SIZE + more), 0,
-				sink->style == PD_JSON, sink->follows };
+	struct pd_run run = pd_begin_bare_run(sink->out, more);
+	run.json = sink->style == PD_JSON;
+	run.follows = sink->follows;
+	return run;
 }
 
 PD_INLINE void pd_end_run(struct pd_sink *sink, const struct pd_run *run)

@@ -8,7 +8,7 @@ enum {
 	BLOCKS_PER_RUN = 8,
 	BYTES_PER_MARK = 8 << 10,
 	/* Text with symbols is many times larger than its records, and should stay in the cache. */
-	BYTES_PER_BATCH = 96 << 10,
+	BYTES_PER_BATCH = 64 << 10,
 	MAX_KEYS_IN_MEMORY = 1 << 20
 };
 
@@ -152,6 +152,7 @@ static bool make_run(struct pd_step *step)
 	if (!order->keys_in_memory)
 		return pd_source_write(&order->keys, run->first_key * sizeof(struct pd_sort_key),
 				       lane->keys.items, size, err);
+	pd_expect_filling(order->keys_in_memory + run->first_key, size);
 	if (size)
 		memcpy(order->keys_in_memory + run->first_key, lane->keys.items, size);
 	return true;

@@ -72,7 +72,7 @@ void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 static struct pd_frame_slot slot_of(const struct pd_frame_cache *cache, size_t index)
 {
 	const struct pd_frame *frame = &cache->frames.items[index];
-	return (struct pd_frame_slot){ frame->key, frame->line_size, (uint32_t)index + 1 };
+	return (struct pd_frame_slot){ frame->key, frame->line_size, (uint32_t)index };
 }
 
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)

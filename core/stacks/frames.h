@@ -39,8 +39,8 @@ struct pd_frame {
 /** Small, and enough to measure a stack's text by. */
 struct pd_frame_slot {
 	uint64_t key;
-	uint32_t line_size;
-	uint32_t frame; /* In the cache's frames, + 1; 0 in a free slot. */
+	uint32_t line_size; /* 0 in a free slot. */
+	uint32_t frame;	    /* In the cache's frames. */
 };
 
 /** Tells functions apart. Either may be NULL, and two names of one file share their symbols. */
@@ -142,7 +142,7 @@ PD_INLINE struct pd_frame_slot *pd_frame_slot_for(struct pd_frame_slot *slots, s
 {
 	/* The top bits of this product spread neighbouring addresses most evenly. */
 	size_t at = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> __builtin_clzll(mask));
-	while (__builtin_expect(slots[at].key != key, 0) && slots[at].frame)
+	while (__builtin_expect(slots[at].key != key, 0) && slots[at].line_size)
 		at = (at + 1) & mask;
 	return &slots[at];
 }

@@ -3,7 +3,8 @@
 
 #include "stacks/stack.h"
 
-/** Makes a copy of the text the frame's line. pd_out_padded() can write any part of it. */
+/** Makes a copy of a text, never empty, the frame's line. pd_out_padded() can write any part of it.
+ */
 bool pd_keep_line(struct pd_frame_cache *cache, struct pd_frame *frame, const struct pd_out *text,
 		  struct pd_error *err);
 

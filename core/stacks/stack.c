@@ -349,25 +349,31 @@ static enum pd_mode mode_after(uint64_t marker)
 	}
 }
 
+static struct pd_frame *frame_in(struct pd_frame_cache *cache, const struct pd_span *span,
+				 uint64_t address, struct pd_job *job)
+{
+	struct pd_frame_slot *slot =
+		pd_frame_slot_for(cache->slots, cache->mask, address + span->bias);
+	if (!slot->line_size && !pd_add_frame(cache, slot, span, address, job))
+		return NULL;
+	return &cache->frames.items[slot->frame];
+}
+
 static struct pd_frame *frame_for(struct walker *walker, enum pd_mode mode, uint64_t address,
 				  struct pd_job *job)
 {
 	struct pd_frame_cache *cache = &walker->stack.cache;
 	const struct pd_span *span =
 		pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
-	struct pd_frame_slot *slot =
-		pd_frame_slot_for(cache->slots, cache->mask, address + span->bias);
-	if (!slot->frame && !pd_add_frame(cache, slot, span, address, job))
-		return NULL;
-	return &cache->frames.items[slot->frame - 1];
+	return frame_in(cache, span, address, job);
 }
 
 /**
- * The hottest loop of a profile. Adds frames from chain[at] on, for as long as they lie in a span
- * and are known, and returns where it stopped. It calls nothing, so all of it stays in registers.
+ * The hottest loop of a profile. Adds frames for as long as they lie in one span and are known, and
+ * returns where it stopped. It calls nothing, so all of it stays in registers.
  */
-PD_INLINE size_t add_known_frames(struct pd_stack *stack, const struct pd_span *span,
-				  struct pd_words chain, size_t at)
+PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct pd_span *span,
+					  const uint8_t *at, const uint8_t *end, bool big_endian)
 {
 	struct pd_frame_slot *slots = stack->cache.slots;
 	size_t mask = stack->cache.mask;
@@ -375,38 +381,43 @@ PD_INLINE size_t add_known_frames(struct pd_stack *stack, const struct pd_span *
 	struct pd_frame **next = stack->frames.items + stack->frames.count;
 	uint64_t line_bytes = stack->line_bytes;
 	uint64_t first = span->first;
-	uint64_t bias = span->bias;
+	uint64_t first_key = first + span->bias;
 	/* With the markers outside it, the usual address needs only one test. */
 	uint64_t reach = PD_MIN(span->size_less_one, PD_CONTEXT_FIRST - 1 - first);
-	for (; at < chain.count && pd_word(chain, at) - first <= reach; at++) {
+	do {
+		uint64_t distance = pd_load(at, 8, big_endian) - first;
+		if (distance > reach)
+			break;
 		const struct pd_frame_slot *slot =
-			pd_frame_slot_for(slots, mask, pd_word(chain, at) + bias);
-		if (!slot->frame)
+			pd_frame_slot_for(slots, mask, first_key + distance);
+		if (!slot->line_size)
 			break;
 		line_bytes += slot->line_size;
-		*next++ = &known[slot->frame - 1];
-	}
+		*next++ = &known[slot->frame];
+		at += 8;
+	} while (at < end);
 	stack->frames.count = (size_t)(next - stack->frames.items);
 	stack->line_bytes = line_bytes;
 	return at;
 }
 
-PD_INLINE bool add_frames_in_order(struct walker *walker, struct pd_words chain, enum pd_mode mode,
-				   struct pd_job *job)
+PD_INLINE bool add_frames_in_order(struct walker *walker, struct pd_words chain, bool big_endian,
+				   enum pd_mode mode, struct pd_job *job)
 {
-	struct pd_frame_cache *cache = &walker->stack.cache;
-	for (size_t at = 0; at < chain.count;) {
-		uint64_t address = pd_word(chain, at);
+	const struct pd_process *process = process_for(walker, mode);
+	const uint8_t *end = chain.data + 8 * chain.count;
+	for (const uint8_t *at = chain.data; at < end;) {
+		uint64_t address = pd_load(at, 8, big_endian);
 		if (address >= PD_CONTEXT_FIRST) {
-			mode = mode_after(address);
-			at += address == PD_CONTEXT_USER_DEFERRED ? 2 : 1;
+			process = process_for(walker, mode_after(address));
+			at += address == PD_CONTEXT_USER_DEFERRED && end - at > 8 ? 16 : 8;
 			continue;
 		}
 		const struct pd_span *span =
-			pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
-		size_t start = at;
-		at = add_known_frames(&walker->stack, span, chain, at);
-		if (at == start && !frame_for(walker, mode, address, job))
+			pd_span_at(&walker->stack.cache, process, address, walker->epoch);
+		const uint8_t *start = at;
+		at = add_known_frames(&walker->stack, span, at, end, big_endian);
+		if (at == start && !frame_in(&walker->stack.cache, span, address, job))
 			return false;
 	}
 	return true;
@@ -416,11 +427,8 @@ static bool add_frames(struct walker *walker, struct pd_words chain, enum pd_mod
 		       struct pd_job *job)
 {
 	/* Each byte order gets a loop of its own. */
-	if (chain.big_endian)
-		return add_frames_in_order(
-			walker, (struct pd_words){ chain.data, chain.count, true }, mode, job);
-	return add_frames_in_order(walker, (struct pd_words){ chain.data, chain.count, false },
-				   mode, job);
+	return chain.big_endian ? add_frames_in_order(walker, chain, true, mode, job)
+				: add_frames_in_order(walker, chain, false, mode, job);
 }
 
 static bool add_frame(struct walker *walker, struct pd_frame *frame)

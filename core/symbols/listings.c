@@ -1,7 +1,6 @@
 #include "symbols/listings.h"
 
 #include "base/number.h"
-#include "symbols/whole_file.h"
 
 struct line {
 	char *next;
@@ -102,7 +101,7 @@ static bool read_kallsyms_line(struct pd_table *table, struct line line,
 bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct pd_error *err)
 {
 	enum {
-		USUAL_LINE_SIZE = 32
+		USUAL_LINE_SIZE = 40
 	};
 	if (!pd_reserve(&table->entries, table->strings.count / USUAL_LINE_SIZE, err))
 		return false;

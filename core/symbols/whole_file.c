@@ -1,22 +1,12 @@
 #include "symbols/whole_file.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-	HUGE_PAGE_SIZE = 2 << 20,
 	READ_SIZE = 64 << 10,
 };
-
-void pd_expect_filling(void *memory, size_t size)
-{
-	size_t head = -(uintptr_t)memory % HUGE_PAGE_SIZE;
-	if (size >= head + HUGE_PAGE_SIZE)
-		madvise((char *)memory + head, (size - head) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
-			MADV_HUGEPAGE);
-}
 
 static bool read_to_end(int fd, size_t limit, pd_buffer *buffer, struct pd_job *job)
 {
@@ -25,7 +15,7 @@ static bool read_to_end(int fd, size_t limit, pd_buffer *buffer, struct pd_job *
 		return false;
 	if (!pd_reserve(buffer, (size_t)status.st_size + READ_SIZE + 1, &job->error))
 		return false;
-	pd_expect_filling(buffer->items, buffer->capacity);
+	pd_expect_filling(buffer->items, (size_t)status.st_size);
 	while (buffer->count <= limit && pd_keep_going(job) &&
 	       pd_reserve(buffer, buffer->count + READ_SIZE + 1, &job->error)) {
 		ssize_t size = read(fd, buffer->items + buffer->count,

@@ -8,6 +8,3 @@
  * that is unreadable or longer than the limit, the buffer stays empty.
  */
 bool pd_read_and_close(int fd, size_t limit, pd_buffer *buffer, struct pd_job *job);
-
-/** Call it before filling fresh memory: page faults cost more than reading kallsyms does. */
-void pd_expect_filling(void *memory, size_t size);

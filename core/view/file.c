@@ -5,8 +5,8 @@
 
 enum {
 	MAX_SLOTS = PD_MAX_THREADS + 2,
-	/* Enough for the next large read. Text that is made any earlier leaves the cache unread. */
-	BYTES_AHEAD = 3 << 19,
+	/* Enough that workers do not run dry during a large read. More would leave the cache. */
+	BYTES_AHEAD = 2 << 20,
 	/* A read that spans chunks takes their buffers along, except for pieces this small. */
 	LARGEST_COPY = 32 << 10,
 };
@@ -24,7 +24,8 @@ struct slot {
 	struct pd_task task;
 	struct pd_job job; /* The worker's. */
 	atomic_bool abandoned;
-	bool ready; /* The reader has seen that `out` is whole. */
+	bool planned; /* It has been rendered or given to the pool. */
+	bool ready;   /* The reader has seen that `out` is whole. */
 };
 
 struct pd_file {
@@ -120,6 +121,7 @@ static struct slot *add_slot(struct pd_file *file, size_t chunk)
 	slot->task = (struct pd_task){ render_ahead, slot };
 	slot->job = (struct pd_job){ .cancelled = is_abandoned, .context = slot };
 	slot->abandoned = false;
+	slot->planned = false;
 	slot->ready = false;
 	return slot;
 }
@@ -130,7 +132,9 @@ static void plan_ahead(struct pd_file *file)
 		size_t chunk = pd_next_chunk(file->node, slot_at(file, file->count - 1)->chunk);
 		if (chunk == SIZE_MAX)
 			return;
-		pd_task_start(file->pool, &add_slot(file, chunk)->task);
+		struct slot *slot = add_slot(file, chunk);
+		slot->planned = true;
+		pd_task_start(file->pool, &slot->task);
 	}
 }
 
@@ -139,6 +143,27 @@ static size_t useful_depth(const struct pd_file *file)
 {
 	size_t depth = BYTES_AHEAD / PD_MAX(file->last_size, 1) + 1;
 	return PD_MIN(PD_MAX(depth, file->pool->width + 1), MAX_SLOTS - 1);
+}
+
+/**
+ * Renders later chunks for as long as a worker has the first. To sleep would cost more: a core that
+ * has gone idle is slow to wake, most of all in a virtual machine.
+ */
+static void help_workers(struct pd_file *file, const struct pd_job *reader)
+{
+	const struct pd_task *awaited = &slot_at(file, 0)->task;
+	for (size_t i = 1; i < file->count && !pd_task_is_done(file->pool, awaited); i++) {
+		struct slot *slot = slot_at(file, i);
+		if (!pd_task_withdraw(file->pool, &slot->task))
+			continue;
+		/* A failure is not this read's. The one that needs the chunk tries again. */
+		struct pd_job job = *reader;
+		slot->planned = pd_render_chunk(file->node, slot->chunk, &slot->out, &job);
+		if (!slot->planned) {
+			pd_out_deinit(&slot->out);
+			return;
+		}
+	}
 }
 
 /** Makes a chunk the first in the ring, and whole. */
@@ -151,14 +176,16 @@ static const struct slot *fetch(struct pd_file *file, size_t chunk, bool straigh
 		straight_on && file->count ? PD_MIN(2 * file->depth + 1, useful_depth(file)) : 0;
 	while (file->count && slot_at(file, 0)->chunk != chunk)
 		drop_first(file);
-	bool planned = file->count;
-	struct slot *slot = planned ? slot_at(file, 0) : add_slot(file, chunk);
-	bool mine = !planned || pd_task_withdraw(file->pool, &slot->task);
+	struct slot *slot = file->count ? slot_at(file, 0) : add_slot(file, chunk);
+	bool mine = !slot->planned || pd_task_withdraw(file->pool, &slot->task);
 	plan_ahead(file);
-	if (mine)
+	if (mine) {
 		pd_render_chunk(file->node, chunk, &slot->out, job);
-	else if (pd_task_wait(file->pool, &slot->task, job) && pd_failed(&slot->job.error))
-		pd_fail_with(&job->error, &slot->job.error);
+	} else {
+		help_workers(file, job);
+		if (pd_task_wait(file->pool, &slot->task, job) && pd_failed(&slot->job.error))
+			pd_fail_with(&job->error, &slot->job.error);
+	}
 	slot->ready = !pd_failed(&job->error);
 	if (slot->ready) {
 		file->last_size = slot->out.size;

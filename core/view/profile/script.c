@@ -138,7 +138,7 @@ static bool put_share(struct script *script, struct pd_stack *stack, const struc
 	if (!has_chain)
 		pd_pad(out, stack->raw_comm.size ?: stack->comm->size, COMM_WIDTH);
 	pd_out_comm(out, stack);
-	struct pd_run run = { pd_out_room(out, PD_RUN_SIZE), .follows = true };
+	struct pd_run run = pd_begin_bare_run(out, 0);
 	PD_FOR_THIS_RUN(&run, put_numbers(&run, stack, share));
 	out->size += run.size;
 	if (share->event->name.size < script->event_width)
