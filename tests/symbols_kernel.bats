@@ -174,6 +174,36 @@ mount_module_hits() {
 	assert_binary /lib/modules/0/snd-pcm.ko missing
 }
 
+# The cached copy is parsed only where it is hit; one that is given is parsed whole.
+@test "a long cached kallsyms names every address as a given one does" {
+	local cached='home/.debug/[kernel.kallsyms]/aabbccdd00112233/kallsyms' layout
+	mkdir -p "${cached%/*}"
+	for layout in modules-above modules-below stray-line; do
+		echo "layout: $layout"
+		symbols_capture kernel.data "$layout" "$cached" <<-'PY'
+			import random
+			random.seed(3)
+			module = KERNEL_BASE + (-0x100000 if ARGS[0] == "modules-below" else 0x100000)
+			lines = ["0000000000000000 A fixed_percpu_data", f"{KERNEL_BASE:x} T _text"]
+			address = KERNEL_BASE
+			for n in range(9000):
+			    address += random.choice([0, 16, 32])
+			    lines.append(f"{address:x} {random.choice('TtttWrd')} {'_' * (n % 3)}name_{n}")
+			lines += [f"{module + 64 * n:x} t probe_{n}\t[snd_pcm]" for n in (2, 0, 1)]
+			lines += [f"{KERNEL_BASE + 0x5008:x} T stray"] * (ARGS[0] == "stray-line")
+			with open(ARGS[1], "w") as out:
+			    out.write("\n".join(lines))
+			map_kernel(c, KERNEL_BASE, "aabbccdd00112233")
+			map_module(c, module, "/lib/modules/0/snd-pcm.ko")
+			hit(c, *range(KERNEL_BASE + 8, address + 0x3000, 16), module + 4, module + 68, mode="kernel")
+		PY
+		"$PERFFS" cat -o "kallsyms=$cached" kernel.data profile/script.txt >given
+		"$PERFFS" cat kernel.data profile/script.txt | cmp - given
+		assert_match given 'name_8[0-9]{3}\+0x8 ' 'probe_1\+0x4 '
+	done
+	assert_match given ' stray\+0x0 '
+}
+
 @test "a kallsyms that hides its addresses is no-symbols" {
 	write_kallsyms kallsyms
 	sed -i 's/^[0-9a-f]*/0000000000000000/' kallsyms

@@ -14,20 +14,35 @@ PD_INLINE uint64_t pd_fold_product(uint64_t a, uint64_t b)
 #endif
 }
 
-/** Unlike in pd_hash(), the multiplications overlap. A capture must not be able to know the salt.
- */
-PD_INLINE uint64_t pd_hash_words(const uint8_t *words, size_t count, uint64_t salt)
+/** A capture must not be able to know these. */
+struct pd_salt {
+	uint64_t left;
+	uint64_t right;
+};
+
+PD_INLINE struct pd_salt pd_salt_from(const void *address)
 {
-	uint64_t left = pd_mix(salt);
-	uint64_t right = pd_mix(left);
-	uint64_t sum = right;
-	for (size_t i = 0; i < count; i += 2) {
-		/* An odd word out pairs with itself. */
-		uint64_t first = pd_load(words + 8 * i, 8, false);
-		uint64_t second = pd_load(words + 8 * PD_MIN(i + 1, count - 1), 8, false);
-		left += UINT64_C(0xd1342543de82ef95);
-		right += UINT64_C(0xa0761d6478bd642f);
-		sum += pd_fold_product(first ^ left, second ^ right);
-	}
+	return (struct pd_salt){ pd_mix((uintptr_t)address), pd_mix(pd_mix((uintptr_t)address)) };
+}
+
+/** Hashes two words, and moves the salt on. The hash of a row is the sum of those of its pairs. */
+PD_INLINE uint64_t pd_hash_pair(uint64_t first, uint64_t second, struct pd_salt *salt)
+{
+	salt->left += UINT64_C(0xd1342543de82ef95);
+	salt->right += UINT64_C(0xa0761d6478bd642f);
+	return pd_fold_product(first ^ salt->left, second ^ salt->right);
+}
+
+/** Unlike in pd_hash(), the multiplications overlap. It does not tell a row's length. */
+PD_INLINE uint64_t pd_hash_words(const uint8_t *words, size_t count, struct pd_salt salt)
+{
+	if (count == 0)
+		return 0;
+	/* The last word gets a pair of its own, which costs less than asking if it is an odd one.
+	 */
+	const uint8_t *last = words + 8 * (count - 1);
+	uint64_t sum = pd_hash_pair(pd_load(last, 8, false), 0, &salt);
+	for (; words < last; words += 16)
+		sum += pd_hash_pair(pd_load(words, 8, false), pd_load(words + 8, 8, false), &salt);
 	return sum;
 }

@@ -29,6 +29,7 @@ struct walker {
 	struct pd_frame *ip_frame; /* NULL until it has been asked for. */
 	struct known_thread *threads;
 	size_t thread_mask;
+	struct pd_salt salt;
 	struct pd_readings_page page;
 	pd_buffer joined;
 };
@@ -84,6 +85,7 @@ static struct walker *create_walker(struct depot *depot, struct pd_job *job)
 	if (!walker)
 		return NULL;
 	walker->depot = depot;
+	walker->salt = pd_salt_from(walker);
 	struct pd_frame_cache *cache = &walker->stack.cache;
 	if (pd_frame_cache_init(cache, depot->capture, job)) {
 		size_t slots = pd_slots_for_tasks(depot->capture, 4 * cache->tasks->threads.count);
@@ -308,15 +310,11 @@ uint64_t pd_fingerprint(const struct pd_stack *stack)
 	if (is_deferred(chain) || may_have_user_part_elsewhere(walker))
 		return 0;
 	bool has_ip = sample->has & PD_SAMPLE_IP;
-	uint64_t context[] = {
-		has_ip ? sample->ip : 0,
-		(uintptr_t)walker->process,
-		(uint64_t)walker->epoch << 32 | stack->comm->number,
-		(uint64_t)chain.count << 8 | stack->mode << 1 | has_ip,
-	};
-	uint64_t salt =
-		pd_hash_words((const uint8_t *)context, PD_COUNT(context), (uintptr_t)stack);
-	return pd_hash_words(chain.data, chain.count, salt);
+	struct pd_salt salt = walker->salt;
+	uint64_t sum = pd_hash_pair(has_ip ? sample->ip : 0, (uintptr_t)walker->process, &salt);
+	sum += pd_hash_pair((uint64_t)walker->epoch << 32 | stack->comm->number,
+			    (uint64_t)chain.count << 8 | stack->mode << 1 | has_ip, &salt);
+	return sum + pd_hash_words(chain.data, chain.count, salt);
 }
 
 bool pd_check_chain(struct pd_stack *stack, struct pd_job *job)

@@ -99,7 +99,8 @@ bool pd_count_draft(struct pd_stack_table *table, uint64_t alias, struct pd_erro
 	size_t turn = table->turn++;
 	struct pd_draft *draft = &table->drafts[turn % PD_DRAFTS];
 	size_t words = (draft->stack.count - KEY_AT) / 8;
-	draft->hash = (uint32_t)pd_hash_words(draft->stack.items + KEY_AT, words, (uintptr_t)table);
+	draft->hash =
+		(uint32_t)pd_hash_words(draft->stack.items + KEY_AT, words, pd_salt_from(table));
 	draft->alias = alias;
 	__builtin_prefetch(&table->slots[draft->hash & table->mask]);
 	fetch_likely_match(table, &table->drafts[(turn - 1) % PD_DRAFTS]);

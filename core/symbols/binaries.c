@@ -64,6 +64,7 @@ static void forget(struct pd_finding *finding)
 	finding->own_listing = NULL;
 	finding->found_at = NULL;
 	finding->listing = NULL;
+	finding->slices = NULL;
 	finding->image = NULL;
 	finding->kcore = NULL;
 	finding->binary = (struct pd_binary){ PD_BINARY_MISSING, finding->binary.name,

@@ -4,6 +4,7 @@
 #include "symbols/embedded.h"
 #include "symbols/image.h"
 #include "symbols/recorded.h"
+#include "symbols/slices.h"
 
 enum pd_role {
 	PD_ROLE_FILE,
@@ -26,6 +27,7 @@ struct pd_finding {
 	/* Any of these may be NULL. Names are looked up in this order. */
 	struct pd_embedded_file *embedded;
 	struct pd_table *listing; /* A kallsyms, a JIT map, or a KSYMBOL's name. */
+	struct pd_slices *slices; /* With a kallsyms: the lines that are not in the listing. */
 	struct pd_image *image;
 	struct pd_embedded_file *embedded_kernel; /* For a module. */
 

@@ -81,6 +81,7 @@ enum origin {
 
 struct kallsyms {
 	struct pd_table table; /* Empty if that origin has none. */
+	struct pd_slices slices;
 	struct pd_names modules;
 	char path[PATH_MAX];
 };
@@ -121,21 +122,29 @@ static bool read_kallsyms(const struct pd_binaries *binaries, enum origin origin
 	if (origin == RECORD) {
 		snprintf(kallsyms->path, sizeof(kallsyms->path), PD_FOUND_IN_CAPTURE);
 		return pd_for_each_record(binaries->capture, pd_type_bit(PD_RECORD_KERNEL_SYMBOL),
-					  copy_record, text, job);
+					  copy_record, text, job) &&
+		       pd_parse_kallsyms(&kallsyms->table, &kallsyms->modules, &job->error);
 	}
 	locate_kallsyms(binaries, origin, kallsyms->path, job);
-	struct stat status;
+	struct stat status = { 0 };
 	int fd = strcmp(kallsyms->path, "/proc/kallsyms") == 0
 			 ? pd_open_kernel_file(kallsyms->path, &job->error)
 			 : pd_open_regular(&binaries->places.opener, kallsyms->path, &status,
 					   &job->error);
-	return pd_read_and_close(fd, PD_MAX_LISTING_SIZE, text, job);
+	if (origin == CACHE && fd >= 0 && status.st_size <= PD_MAX_LISTING_SIZE) {
+		struct pd_source source = { .fd = fd, .size = (uint64_t)status.st_size };
+		return pd_cut_kallsyms(&kallsyms->slices, source, &kallsyms->table,
+				       &kallsyms->modules, job);
+	}
+	return pd_read_and_close(fd, PD_MAX_LISTING_SIZE, text, job) &&
+	       pd_parse_kallsyms(&kallsyms->table, &kallsyms->modules, &job->error);
 }
 
 static void destroy_kallsyms(void *result)
 {
 	struct kallsyms *kallsyms = result;
 	pd_table_deinit(&kallsyms->table);
+	pd_slices_deinit(&kallsyms->slices);
 	pd_names_deinit(&kallsyms->modules);
 	free(kallsyms);
 }
@@ -147,8 +156,7 @@ static void *build_kallsyms(struct pd_capture *capture, uint64_t origin, struct 
 		binaries ? pd_allocate(1, sizeof(*kallsyms), &job->error) : NULL;
 	if (!kallsyms)
 		return NULL;
-	if (read_kallsyms(binaries, (enum origin)origin, kallsyms, job) &&
-	    pd_parse_kallsyms(&kallsyms->table, &kallsyms->modules, &job->error))
+	if (read_kallsyms(binaries, (enum origin)origin, kallsyms, job))
 		return kallsyms;
 	destroy_kallsyms(kallsyms);
 	return NULL;
@@ -205,6 +213,7 @@ static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *findin
 					 &job->error);
 	}
 	finding->listing = &kallsyms->table;
+	finding->slices = &kallsyms->slices;
 	bool verified = is_verified(binaries, finding, origin);
 	return pd_finding_report(
 		finding, verified ? PD_BINARY_OK : PD_BINARY_UNVERIFIED, kallsyms->path,

@@ -12,6 +12,7 @@ core_sources += files(
   'recorded.c',
   'resolve.c',
   'search.c',
+  'slices.c',
   'table.c',
   'user.c',
   'whole_file.c',

@@ -90,11 +90,13 @@ static struct hit look_up(struct pd_table *table, uint64_t address)
 
 static struct hit look_up_in_listing(const struct pd_finding *finding,
 				     const struct pd_region *region, const struct pd_place *place,
-				     uint64_t address)
+				     uint64_t address, struct pd_error *err)
 {
 	if (finding->role == PD_ROLE_KERNEL) {
 		uint64_t shift = pd_kernel_shift(finding->listing, finding->file, region);
-		struct hit hit = look_up(finding->listing, address - shift);
+		struct pd_table *table =
+			pd_slice_at(finding->slices, finding->listing, address - shift, err);
+		struct hit hit = table ? look_up(table, address - shift) : (struct hit){ 0 };
 		return hit.entry && hit.entry->in_module && shift ? (struct hit){ 0 } : hit;
 	}
 	if (finding->role != PD_ROLE_MODULE)
@@ -108,7 +110,7 @@ static struct hit look_up_in_listing(const struct pd_finding *finding,
 
 static struct hit look_up_everywhere(const struct pd_finding *finding,
 				     const struct pd_region *region, const struct pd_place *place,
-				     uint64_t address)
+				     uint64_t address, struct pd_error *err)
 {
 	struct hit hit = { 0 };
 	struct pd_embedded_file *embedded = finding->embedded;
@@ -116,7 +118,7 @@ static struct hit look_up_everywhere(const struct pd_finding *finding,
 	if (embedded)
 		hit = look_up(&embedded->table, pd_embedded_address(embedded, region, address));
 	if (!hit.entry && finding->listing)
-		hit = look_up_in_listing(finding, region, place, address);
+		hit = look_up_in_listing(finding, region, place, address, err);
 	if (!hit.entry && image)
 		hit = look_up(&image->table, place->elf_address);
 	if (!hit.entry && finding->embedded_kernel)
@@ -137,9 +139,9 @@ bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, ui
 	if (!finding)
 		return false;
 	*place = place_of(finding, region, address);
-	struct hit hit = look_up_everywhere(finding, region, place, address);
-	if (!hit.entry)
-		return true;
+	struct hit hit = look_up_everywhere(finding, region, place, address, &job->error);
+	if (!hit.entry || pd_failed(&job->error))
+		return !pd_failed(&job->error);
 	place->symbol = pd_table_symbol(hit.table, hit.entry, &job->error);
 	place->symbol_offset = hit.address - hit.entry->start;
 	return place->symbol;

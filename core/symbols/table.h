@@ -50,16 +50,18 @@ static inline const char *pd_table_name(const struct pd_table *table,
 bool pd_table_add(struct pd_table *table, uint64_t start, uint64_t size, struct pd_bytes name,
 		  struct pd_error *err);
 
+static inline bool pd_is_landmark(const char *name)
+{
+	return name[0] == '_' && name[1] != '_' &&
+	       (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0);
+}
+
 /** Notes the address if the name is _text or _stext. */
 static inline void pd_table_note_landmark(struct pd_table *table, const char *name,
 					  uint64_t address)
 {
-	if (name[0] != '_' || name[1] == '_')
-		return;
-	if (strcmp(name, "_text") == 0)
-		table->text = address;
-	else if (strcmp(name, "_stext") == 0)
-		table->stext = address;
+	if (pd_is_landmark(name))
+		*(name[1] == 't' ? &table->text : &table->stext) = address;
 }
 
 /** Sorts, lets each entry without a size reach to the next, and keeps one of each set of aliases.
