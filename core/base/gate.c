@@ -7,33 +7,34 @@ enum {
 	SECOND = 1000000000
 };
 
-bool pd_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, struct pd_job *job)
+static struct timespec next_poll(void)
 {
 	struct timespec until;
 	clock_gettime(CLOCK_REALTIME, &until);
 	until.tv_nsec += POLL_NANOSECONDS;
 	until.tv_sec += until.tv_nsec / SECOND;
 	until.tv_nsec %= SECOND;
+	return until;
+}
+
+bool pd_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, struct pd_job *job)
+{
+	struct timespec until = next_poll();
 	pthread_cond_timedwait(condition, mutex, &until);
 	return pd_keep_going(job);
 }
 
 bool pd_gate_enter(struct pd_gate *gate, struct pd_job *job)
 {
-	bool ok = true;
-	pthread_mutex_lock(&gate->mutex);
-	while (ok && gate->closed)
-		ok = pd_wait(&gate->opened, &gate->mutex, job);
-	if (ok)
-		gate->closed = true;
-	pthread_mutex_unlock(&gate->mutex);
-	return ok;
+	do {
+		struct timespec until = next_poll();
+		if (sem_timedwait(&gate->key, &until) == 0)
+			return true;
+	} while (pd_keep_going(job));
+	return false;
 }
 
 void pd_gate_leave(struct pd_gate *gate)
 {
-	pthread_mutex_lock(&gate->mutex);
-	gate->closed = false;
-	pthread_cond_broadcast(&gate->opened);
-	pthread_mutex_unlock(&gate->mutex);
+	sem_post(&gate->key);
 }

@@ -2,17 +2,18 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "base/error.h"
 
 struct pd_gate {
-	pthread_mutex_t mutex;
-	pthread_cond_t opened;
-	bool closed;
+	sem_t key;
 };
 
-#define PD_GATE_INIT                                                                               \
-	((struct pd_gate){ .mutex = PTHREAD_MUTEX_INITIALIZER, .opened = PTHREAD_COND_INITIALIZER })
+static inline void pd_gate_init(struct pd_gate *gate)
+{
+	sem_init(&gate->key, 0, 1);
+}
 
 /** False if the job was cancelled first. */
 bool pd_gate_enter(struct pd_gate *gate, struct pd_job *job);

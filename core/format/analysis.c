@@ -50,7 +50,7 @@ static struct result *find_or_add(struct pd_analyses *analyses, const struct pd_
 	    pd_names_add(&analyses->keys, key, err) == PD_NO_NAME)
 		return NULL;
 	result->analysis = analysis;
-	result->gate = PD_GATE_INIT;
+	pd_gate_init(&result->gate);
 	analyses->results.items[analyses->results.count++] = result;
 	return result;
 }

@@ -14,10 +14,10 @@ void pd_index_init(struct pd_index *index)
 {
 	*index = (struct pd_index){
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
-		.gate = PD_GATE_INIT,
 		.totals.first_time = UINT64_MAX,
 		.spill.fd = -1,
 	};
+	pd_gate_init(&index->gate);
 }
 
 void pd_index_deinit(struct pd_index *index)

@@ -155,7 +155,7 @@ static struct pd_finding *find_or_add(struct pd_binaries *binaries, const struct
 	}
 	key = binaries->keys.list.items[binaries->findings.count];
 	*finding = *draft;
-	finding->gate = PD_GATE_INIT;
+	pd_gate_init(&finding->gate);
 	finding->binary.name = (struct pd_bytes){ key.data + name_at, key.size - name_at };
 	binaries->findings.items[binaries->findings.count++] = finding;
 	return finding;

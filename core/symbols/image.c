@@ -118,7 +118,7 @@ static struct pd_image *find_or_add(struct pd_images *images, struct pd_file_ide
 		free(image);
 		return NULL;
 	}
-	image->gate = PD_GATE_INIT;
+	pd_gate_init(&image->gate);
 	image->identity = identity;
 	images->list.items[images->list.count++] = image;
 	return image;

@@ -10,10 +10,10 @@ enum {
 void pd_content_init(struct pd_content *content, bool chunked)
 {
 	*content = (struct pd_content){
-		.measuring = PD_GATE_INIT,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 		.chunk_count = chunked ? SIZE_MAX : 1,
 	};
+	pd_gate_init(&content->measuring);
 }
 
 void pd_content_deinit(struct pd_content *content)

@@ -57,7 +57,7 @@ struct pd_file *pd_file_open(struct pd_node *node, struct pd_job *job)
 		return NULL;
 	file->node = node;
 	file->pool = &node->capture->pool;
-	file->gate = PD_GATE_INIT;
+	pd_gate_init(&file->gate);
 	return file;
 }
 
