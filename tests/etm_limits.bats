@@ -11,12 +11,7 @@ setup_file() {
 	run_programs
 }
 
-# confined_cat CAPTURE PATH...: on one CPU and, unless a sanitizer needs more, with 100 MB of data.
-confined_cat() {
-	local memory=100000000
-	! readelf -d "$PERFFS" | grep -q 'lib[at]san' || memory=unlimited
-	prlimit --data=$memory taskset -c "$(grep -oP '^Cpus_allowed_list:\s*\K\d+' /proc/self/status)" "$PERFFS" cat "$@"
-}
+export MEMORY_CAP=100000000
 
 @test "lines that repeat a long symbol are not held all at once" {
 	local name
@@ -32,7 +27,7 @@ recorder = Recorder(c, [unit])
 recorder.map(7, Mapping(start, size, offset, path))
 recorder.stretch(unit.data + bytes([ATOM_PACKETS["E" * 24]]) * 1100, flags=UNFORMATTED)
 PY
-	assert_equal "$(confined_cat perf.data etm/cpu0/{branches,ranges} | grep -cF " symbol=$name")" $((2 * 24 * 1100))
+	assert_equal "$(capped cat perf.data etm/cpu0/{branches,ranges} | grep -cF " symbol=$name")" $((2 * 24 * 1100))
 }
 
 @test "nor are those that repeat a long file name" {
@@ -47,7 +42,7 @@ for address in (0x1000, 0x2000):
     unit.put_address(address, False)
 recorder.stretch(unit.data + b"\x91\xf7" * 2500, flags=UNFORMATTED)
 PY
-		assert_equal "$(confined_cat perf.data etm/cpu0/{ranges,branch-lists} | wc -l)" 5000
+		assert_equal "$(capped cat perf.data etm/cpu0/{ranges,branch-lists} | wc -l)" 5000
 	done
 }
 
@@ -76,6 +71,6 @@ with c.compressed():
     recorder = Recorder(c, [Encoder()])
 recorder.payload(Compressor().flush(BARRIER * 2_000_000), 0)
 PY
-	confined_cat perf.data problems >text
+	capped cat perf.data problems >text
 	assert_match text 'kind=unsupported area=etm cause="the frames hold more than the limit of [0-9]+ stretches'
 }

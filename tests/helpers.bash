@@ -60,6 +60,22 @@ wait_until() {
 	done
 }
 
+is_sanitized() {
+	readelf -d "$PERFFS" | grep -q 'lib[at]san'
+}
+
+# on_one_cpu COMMAND...
+on_one_cpu() {
+	taskset -c "$(grep -oP '^Cpus_allowed_list:\s*\K\d+' /proc/self/status)" "$@"
+}
+
+# capped ARG...: perffs with 20 s of CPU time and, unless a sanitizer needs more, 400 MB of data, or $MEMORY_CAP bytes.
+capped() {
+	local memory=${MEMORY_CAP:-400000000}
+	! is_sanitized || memory=unlimited
+	on_one_cpu prlimit --cpu=20 --data="$memory" "$PERFFS" "$@"
+}
+
 # Fixtures
 
 # build_capture OUT [ARG...] <<'PY': runs a script that fills the Capture `c`; see builder/__init__.py.

@@ -6,7 +6,6 @@ load helpers
 setup() {
 	common_setup
 	(($(nproc) > 1)) || skip "this needs two cores"
-	ONE_CORE=(taskset --cpu-list "$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)")
 }
 
 # build_mixture SEED ODDITY: 5 MB of records, and in `counts` the lines that `summary` must have.
@@ -59,7 +58,7 @@ PY
 assert_same_on_one_core() {
 	local views=(summary problems records/sample.txt timeline/records.txt export/perf.data)
 	"$PERFFS" cat perf.data "${views[@]}" >all
-	"${ONE_CORE[@]}" "$PERFFS" cat perf.data "${views[@]}" | cmp - all
+	on_one_cpu "$PERFFS" cat perf.data "${views[@]}" | cmp - all
 }
 
 check_mixture() {

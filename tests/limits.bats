@@ -6,21 +6,6 @@ load helpers
 # These captures expand too far to be of use to the fuzzer.
 unset PERFFS_SEEDS
 
-is_sanitized() {
-	readelf -d "$PERFFS" | grep -q 'lib[at]san'
-}
-
-# capped ARG...: perffs with 20 s of CPU time and, unless a sanitizer needs more, 400 MB of data.
-capped() {
-	local memory=--data=400000000
-	! is_sanitized || memory=--data=unlimited
-	prlimit --cpu=20 "$memory" taskset -c "$(first_cpu)" "$PERFFS" "$@"
-}
-
-first_cpu() {
-	awk -F'[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status
-}
-
 @test "zstd data that expands without measure is stopped" {
 	build_capture perf.data <<'PY'
 c.event("cycles", sample_type="ip")
@@ -59,6 +44,23 @@ PY
 	capped cat perf.data problems >text
 	assert_match text 'area=attr subject=0 cause="its name is cut at the limit of 1024 bytes"'
 	assert_equal "$(capped cat perf.data records/sample.txt | grep -cP ' event=n{1024}$')" 10000
+}
+
+@test "a long name in every frame cannot fill the memory" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid callchain")
+c.mmap(1, 1, 0x10000, 0x10000, 0, "/" + "\x01" * 60000)
+c.sample(ip=0x10000, pid=1, tid=1, callchain=range(0x10000, 0x10000 + 8000))
+for n in range(1500):
+    c.sample(ip=0x10000, pid=1, tid=1, callchain=[0x10000])
+PY
+	for view in profile/script.txt profile/samples.tsv; do
+		if capped cat perf.data "$view" >/dev/null 2>error; then
+			fail "$view was read"
+		fi
+		assert_match error 'more text than the limit of 32 MB'
+	done
+	capped cat perf.data events/cycles/folded | grep -q ' 1500$'
 }
 
 @test "names for many events do not hold up the opening" {
@@ -176,7 +178,7 @@ all_files() {
 survives_scarcity() {
 	local files count number status
 	mapfile -t files < <(all_files "$1")
-	local read=(taskset -c "$(first_cpu)" env LD_PRELOAD="$PWD/scarce_memory" "$PERFFS" cat "$1" "${files[@]}")
+	local read=(on_one_cpu env LD_PRELOAD="$PWD/scarce_memory" "$PERFFS" cat "$1" "${files[@]}")
 	count=$("${read[@]}" 2>&1 >whole)
 	((count > 50))
 	for ((number = 1; number <= count; number += 1 + count / ${ALLOCATION_TRIES:-150})); do

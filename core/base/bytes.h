@@ -21,6 +21,13 @@ static inline bool pd_bytes_equal(struct pd_bytes a, struct pd_bytes b)
 	return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline int pd_compare_bytes(struct pd_bytes a, struct pd_bytes b)
+{
+	size_t shared = PD_MIN(a.size, b.size);
+	return (shared ? memcmp(a.data, b.data, shared) : 0)
+		       ?: (a.size > b.size) - (a.size < b.size);
+}
+
 static inline bool pd_starts_with(struct pd_bytes bytes, const char *prefix)
 {
 	size_t size = strlen(prefix);

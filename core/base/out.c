@@ -9,7 +9,8 @@
 char *pd_out_grow(struct pd_out *out, size_t size)
 {
 	size_t capacity = PD_MAX(out->size + size + 4096, out->capacity + out->capacity / 2);
-	char *data = realloc(out->data, capacity);
+	bool allowed = !out->limit || out->size + size <= out->limit;
+	char *data = allowed ? realloc(out->data, capacity) : NULL;
 	if (!data) {
 		out->failed = true;
 		out->counting = true;

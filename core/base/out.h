@@ -12,6 +12,8 @@ struct pd_out {
 	char *data;
 	size_t size;
 	size_t capacity;
+	size_t limit; /* Unless it is 0, memory counts as having run out once the size would pass
+			 it. */
 	bool counting;
 	bool failed; /* Memory ran out, and the rest was only counted. */
 };

@@ -58,18 +58,12 @@ static void count_steps(void *context, const struct pd_etm_step *steps, size_t c
 	}
 }
 
-static int compare_bytes(struct pd_bytes a, struct pd_bytes b)
-{
-	size_t shared = PD_MIN(a.size, b.size);
-	return (shared ? memcmp(a.data, b.data, shared) : 0) ?: PD_ORDER(a.size, b.size);
-}
-
 static int compare_binaries(const struct pd_binary *a, const struct pd_binary *b)
 {
 	if (a == b || !a || !b)
 		return (a != NULL) - (b != NULL);
-	int order =
-		compare_bytes(a->name, b->name) ?: compare_bytes(a->recorded_id, b->recorded_id);
+	int order = pd_compare_bytes(a->name, b->name)
+			    ?: pd_compare_bytes(a->recorded_id, b->recorded_id);
 	return order ?: PD_ORDER((uintptr_t)a, (uintptr_t)b);
 }
 

@@ -89,12 +89,6 @@ static bool absorb(struct lane *into, const struct pd_functions *from, struct pd
 	return true;
 }
 
-int pd_compare_bytes(struct pd_bytes a, struct pd_bytes b)
-{
-	size_t shared = PD_MIN(a.size, b.size);
-	return (shared ? memcmp(a.data, b.data, shared) : 0) ?: PD_ORDER(a.size, b.size);
-}
-
 static int compare_functions(const void *left, const void *right)
 {
 	const struct pd_function *a = left;

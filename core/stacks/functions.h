@@ -29,5 +29,3 @@ static inline struct pd_bytes pd_binary_name(const struct pd_binary *binary)
 {
 	return binary ? pd_clip_name(binary->name) : pd_bytes_of(PD_UNKNOWN_NAME);
 }
-
-int pd_compare_bytes(struct pd_bytes a, struct pd_bytes b);

@@ -61,8 +61,16 @@ static bool render(struct pd_node *node, struct pd_chunk *chunk)
 	chunk->capture = node->capture;
 	chunk->node = node;
 	chunk->argument = node->argument;
+	bool limited = node->row->flags & PD_LIMITED;
+	/* A writer asks for more room than it fills, but never for twice as much. */
+	chunk->out->limit = limited ? 2 * PD_MAX_LIMITED_CHUNK : 0;
 	if (!node->row->render(chunk) || pd_failed(err))
 		return pd_fail(err, PD_IO, PD_NO_OFFSET, "cannot render %s", node->name);
+	if (limited && chunk->out->size > PD_MAX_LIMITED_CHUNK)
+		return pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET,
+			       "long names repeat so often that a few samples give more text than "
+			       "the limit of %d MB",
+			       PD_MAX_LIMITED_CHUNK >> 20);
 	if (chunk->out->failed)
 		return pd_fail_memory(err);
 	pthread_mutex_lock(&content->mutex);

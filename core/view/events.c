@@ -17,10 +17,12 @@ static const struct pd_row event_rows[] = {
 	{ "samples.jsonl", pd_render_event_samples_json, .flags = PD_CHUNKED },
 	{ "format", pd_render_format, .offer = pd_offer_with_format, .flags = PD_NO_PASS },
 	{ "fields", pd_render_format_fields, .offer = pd_offer_with_format, .flags = PD_NO_PASS },
-	{ "folded", pd_render_event_folded, .offer = pd_offer_stack_view, .flags = PD_CHUNKED },
-	{ "top", pd_render_event_top, .offer = pd_offer_stack_view, .flags = PD_CHUNKED },
+	{ "folded", pd_render_event_folded, .offer = pd_offer_stack_view,
+	  .flags = PD_CHUNKED | PD_LIMITED },
+	{ "top", pd_render_event_top, .offer = pd_offer_stack_view,
+	  .flags = PD_CHUNKED | PD_LIMITED },
 	{ "flamegraph.svg", pd_render_event_flamegraph, .offer = pd_offer_stack_view,
-	  .flags = PD_CHUNKED },
+	  .flags = PD_CHUNKED | PD_LIMITED },
 	{ 0 },
 };
 

@@ -35,6 +35,12 @@ enum {
 	PD_CHUNKED = 1 << 0, /* Without it, a file is one chunk. */
 	PD_NO_PASS = 1 << 1, /* Its cost does not grow with the number of records. */
 	PD_SYMLINK = 1 << 2, /* What it renders is a link's target. */
+	/* It repeats names from the capture, so a few bytes could ask for gigabytes of text. */
+	PD_LIMITED = 1 << 3,
+};
+
+enum {
+	PD_MAX_LIMITED_CHUNK = 32 << 20
 };
 
 /** A table of these ends with a row of zeros. */

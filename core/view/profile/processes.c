@@ -166,7 +166,9 @@ static const struct pd_row process_rows[] = {
 	{ "comm", render_comm },
 	{ "threads", render_threads },
 	{ "maps", render_maps },
-	{ .render = pd_render_process_folded, .offer = offer_folded, .flags = PD_CHUNKED },
+	{ .render = pd_render_process_folded,
+	  .offer = offer_folded,
+	  .flags = PD_CHUNKED | PD_LIMITED },
 	{ 0 },
 };
 

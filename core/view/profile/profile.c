@@ -14,8 +14,10 @@ static bool offer_with_samples(struct pd_listing *listing)
 
 const struct pd_row pd_profile_rows[] = {
 	{ "binaries", pd_render_binaries, .flags = PD_CHUNKED },
-	{ "script.txt", pd_render_script, .offer = offer_with_samples, .flags = PD_CHUNKED },
-	{ "samples.tsv", pd_render_samples_tsv, .offer = offer_with_samples, .flags = PD_CHUNKED },
+	{ "script.txt", pd_render_script, .offer = offer_with_samples,
+	  .flags = PD_CHUNKED | PD_LIMITED },
+	{ "samples.tsv", pd_render_samples_tsv, .offer = offer_with_samples,
+	  .flags = PD_CHUNKED | PD_LIMITED },
 	{ 0 },
 };
 

@@ -64,6 +64,9 @@ static bool make_missing_lines(struct script *script, struct pd_stack *stack)
 		if (!(*frame)->line && !make_line(script, stack, *frame))
 			return false;
 		stack->line_bytes += (*frame)->line_size;
+		/* The chunk will be refused, so the lines up to here are enough. */
+		if (stack->line_bytes > PD_MAX_LIMITED_CHUNK)
+			stack->frames.count = (size_t)(frame + 1 - stack->frames.items);
 	}
 	return true;
 }

@@ -13,7 +13,9 @@ bool pd_for_each_timed_stack(struct pd_chunk *chunk,
 	if (order && pd_batch_load(&batch, order, chunk->number, samples, job))
 		stack = pd_borrow_stack(chunk->capture, job);
 	chunk->past_end = batch.past_end;
-	for (size_t i = 0; stack && i < batch.records.count && !pd_failed(&job->error); i++) {
+	for (size_t i = 0; stack && i < batch.records.count; i++) {
+		if (pd_failed(&job->error) || chunk->out->size > PD_MAX_LIMITED_CHUNK)
+			break;
 		if (pd_read_stack(stack, &batch.records.items[i], job) &&
 		    pd_find_frames(stack, job))
 			put(context, stack);
