@@ -35,6 +35,8 @@ for n in range(10000):
     if n % 90 == 0:
         c.lost_samples(n, event=events[1], time=n)
         counts["lost_samples"] += n
+    if n % 1100 == 0 and oddity == "payloads":
+        c.debug(5, "its time is its own")
     if n % 70 == 0:
         c.finished_round()
     if n % 2600 == 2599 and oddity == "payloads":

@@ -57,6 +57,18 @@ check_shuffled() {
 	BYTE_ORDER=big check_shuffled random compressed
 }
 
+@test "a record with no time stays behind one that has its time in a field of its own, however far" {
+	build_capture perf.data <<'PY'
+c.event("a", sample_type="ip time")
+c.sample(time=1000)
+c.debug(5, "early")
+for n in range(40000):
+    c.finished_round()
+PY
+	"$PERFFS" cat perf.data timeline/records.txt >timeline
+	assert_equal "$(values type timeline | uniq | xargs)" 'debug finished_round sample'
+}
+
 @test "the timeline has an exact size and can be read at any offset" {
 	build_shuffled perf.data random
 	"$PERFFS" cat perf.data timeline/records.jsonl >whole

@@ -75,6 +75,10 @@ enum {
 /** The type's name, or unknown_N in the room given. */
 const char *pd_record_type_name(uint32_t type, char room[PD_TYPE_NAME_SIZE]);
 
+/** Lets a record's own fields replace those of its sample_id. */
+void pd_add_own_identity(struct pd_events *events, const struct pd_record *record,
+			 struct pd_identity *identity);
+
 /** Who, where and when, for any record. Its own fields count before its sample_id. */
 void pd_identify(struct pd_capture *capture, const struct pd_record *record,
 		 struct pd_identity *identity);

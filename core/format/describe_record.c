@@ -88,10 +88,10 @@ static struct pd_event *event_known_at_open(struct pd_events *events, uint64_t i
 	return event && event->index < events->count_at_open ? event : NULL;
 }
 
-/** Lets a record's own fields replace those of its sample_id. */
-static void add_own_identity(struct pd_events *events, const struct pd_record_kind *kind,
-			     const struct pd_record *record, struct pd_identity *identity)
+void pd_add_own_identity(struct pd_events *events, const struct pd_record *record,
+			 struct pd_identity *identity)
 {
+	const struct pd_record_kind *kind = pd_record_kind_of(record->type);
 	size_t at = PD_RECORD_HEADER_SIZE;
 	for (const struct pd_field *field = kind ? kind->fields : NULL; field && field->name;
 	     field++) {
@@ -120,7 +120,7 @@ void pd_identify(struct pd_capture *capture, const struct pd_record *record,
 		return;
 	}
 	pd_read_trailer(&capture->events, record, identity);
-	add_own_identity(&capture->events, pd_record_kind_of(record->type), record, identity);
+	pd_add_own_identity(&capture->events, record, identity);
 }
 
 /** What the sample_id says where the record's own fields say otherwise, as in a FORK. */
@@ -146,7 +146,7 @@ struct pd_bytes pd_describe_record(struct pd_capture *capture, const struct pd_r
 	struct pd_identity trailer;
 	size_t size = pd_read_trailer(&capture->events, record, &trailer);
 	struct pd_identity identity = trailer;
-	add_own_identity(&capture->events, kind, record, &identity);
+	pd_add_own_identity(&capture->events, record, &identity);
 	struct pd_run run = pd_begin_record_run(&identity, sink);
 	pd_describe_identity(&identity, &run);
 	describe_overruled(&trailer, &identity, &run);

@@ -1,6 +1,7 @@
 #include "format/index.h"
 
 #include "format/capture.h"
+#include "format/describe.h"
 #include "format/metadata.h"
 #include "format/reader.h"
 #include "format/survey.h"
@@ -55,13 +56,28 @@ PD_INLINE void note_sample(struct pd_capture *capture, const struct pd_record *r
 	totals->last_time = PD_MAX(totals->last_time, *time);
 }
 
+/** `identity` is from the record's sample_id, if it has one. */
+static void note_time(struct pd_capture *capture, const struct pd_record *record,
+		      struct pd_identity identity)
+{
+	pd_add_own_identity(&capture->events, record, &identity);
+	if (identity.has & PD_HAS_TIME)
+		capture->index.latest_time = identity.time;
+}
+
+static bool note_tool_record(struct pd_capture *capture, const struct pd_record *record,
+			     struct pd_error *err)
+{
+	note_time(capture, record, (struct pd_identity){ 0 });
+	return pd_apply_metadata_record(capture, record, err);
+}
+
 static void note_kernel_record(struct pd_capture *capture, const struct pd_record *record)
 {
 	struct pd_totals *totals = &capture->index.totals;
 	struct pd_identity identity;
 	pd_read_trailer(&capture->events, record, &identity);
-	if (identity.has & PD_HAS_TIME)
-		capture->index.latest_time = identity.time;
+	note_time(capture, record, identity);
 	struct pd_event nobody = { 0 };
 	struct pd_event *event = identity.event ?: &nobody;
 	settle(&capture->events, event);
@@ -139,7 +155,7 @@ PD_INLINE bool note_record(struct pd_capture *capture, struct pd_record *record,
 	else if (record->type < PD_FIRST_TOOL_RECORD)
 		note_kernel_record(capture, record);
 	else
-		return pd_apply_metadata_record(capture, record, err);
+		return note_tool_record(capture, record, err);
 	return true;
 }
 

@@ -26,7 +26,7 @@ enum {
 struct pd_block {
 	struct pd_extent extent; /* Without the last record's payload. */
 	uint64_t first_record;
-	uint64_t time_before; /* Of the last kernel record before it in its file that has one. */
+	uint64_t time_before; /* Of the last record before it in its file that has one. */
 	uint64_t types;	      /* pd_type_bit() of each record. */
 	uint64_t events;      /* Bit (index % 64) of each sample's event. */
 	uint32_t records;

@@ -1,7 +1,5 @@
 #include "format/sample.h"
 
-/* Fields come in an order of their own, which is not that of their bits. */
-
 static struct pd_words words_from(struct pd_words words, size_t first)
 {
 	if (first > words.count || !words.data)
@@ -165,6 +163,7 @@ static void read_machine_state(struct pd_cursor *cur, const struct pd_event *eve
 	}
 }
 
+/** Fields come in an order of their own, which is not that of their bits. */
 static void read_tail(struct pd_cursor *cur, const struct pd_event *event, struct pd_sample *sample)
 {
 	uint64_t type = event->attr.sample_type;

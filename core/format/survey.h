@@ -2,7 +2,8 @@
  * A look at one cell of a part, ahead of the index, so that every core can help with that.
  *
  * Nothing marks where a record starts, so a survey guesses. The index adopts it only if the records
- * before it end just there; otherwise it goes through the cell itself, with the same result.
+ * before it end just there; otherwise it goes through the cell itself. Only the blocks' edges
+ * differ.
  */
 #pragma once
 

@@ -31,7 +31,7 @@ struct pd_batch {
 	pd_buffer bytes;
 };
 
-/** Loads the selected records of a batch, which covers about 100 KB of all records. */
+/** Loads the selected records of a batch, which covers about 64 KB of all records. */
 bool pd_batch_load(struct pd_batch *batch, const struct pd_order *order, size_t number,
 		   struct pd_selection selection, struct pd_job *job);
 
