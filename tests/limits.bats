@@ -63,6 +63,44 @@ PY
 	capped cat perf.data events/cycles/folded | grep -q ' 1500$'
 }
 
+@test "nor can one in each line of maps or threads" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid")
+c.comm(7, 7, "\x01" * 60000)
+c.mmap(7, 7, 0x1000, 1 << 40, 0, "/" + "\x01" * 60000)
+for n in range(600):
+    c.mmap(7, 7, 0x10000 + n * 0x2000, 0x1000, 0, "/a")
+    c.fork(7, 7, 8 + n, 7)
+PY
+	assert_equal "$(MEMORY_CAP=100000000 capped cat perf.data processes/7/maps | cut -d' ' -f1 | uniq | wc -l)" 1201
+	assert_equal "$(MEMORY_CAP=100000000 capped cat perf.data processes/7/threads | cut -d' ' -f1 | uniq | wc -l)" 601
+}
+
+@test "many samples may share one long deferred call chain" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid time callchain")
+c.mmap(7, 7, 0x1000, 0x1000, 0, "/" + "a" * 250, time=1)
+for n in range(3000):
+    c.sample(ip=0x1000, pid=7, time=5 + n, callchain=[CONTEXT_USER_DEFERRED, 1])
+c.callchain_deferred(1, range(0x1000, 0x1000 + 127), pid=7, time=5000)
+PY
+	assert_equal "$(capped cat perf.data profile/script.txt | grep -c aaa)" $((3000 * 127))
+}
+
+@test "an endless line of forks is searched only so far, and problems says so" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid time callchain")
+for pid in range(2, 20002):
+    c.fork(pid, pid - 1, pid, pid - 1, time=2 * pid)
+    c.mmap(pid, pid, pid << 16, 0x1000, 0, "/a", time=2 * pid + 1)
+for n in range(100):
+    c.sample(pid=20001, time=10 ** 9, callchain=[(n * 100 + k) << 16 for k in range(2000)])
+PY
+	capped cat perf.data problems events/cycles/top >text
+	assert_match text "\"$((20000 - 257)) processes have more ancestors with mappings than the limit of 256"
+	assert_equal "$(capped cat perf.data processes/20001/maps | wc -l)" 257
+}
+
 @test "names for many events do not hold up the opening" {
 	build_capture perf.data <<'PY'
 c = Capture(form="pipe")

@@ -195,11 +195,32 @@ c.comm(7, 7, "tool", exec=True, time=7)
 tool.map(7, 0x5000, time=8)
 c.fork(9, 7, 9, 7, time=9)
 profile.sample(c, 7, 10, tool.chain("work"), period=2)
+c.comm(7, 7, "tool", exec=True, time=11)
+tool.map(7, 0x5000, time=12)
 PY
 	mount_perffs perf.data
 	assert_text "$MNT/processes/7/comm" <<<tool
 	assert_text "$MNT/processes/7/cycles.folded" <<<$'shell;prompt 1\ntool;work 2'
 	assert_equal "$(awk '{ print $NF }' "$MNT"/processes/{1,7,9}/maps | xargs)" "/shell /tool /tool"
+}
+
+@test "a mapping alone makes a process, but the kernel's does not" {
+	build_capture user.data <<<'c.event("cycles"); c.mmap(7, 7, 0x1000, 0x1000, 0, "/a")'
+	build_capture kernel.data <<<'c.event("cycles"); c.mmap(-1, 0, 0x1000, 0x1000, 0, "[kernel.kallsyms]", mode="kernel")'
+	"$PERFFS" cat user.data processes/7/maps | grep -q ' /a$'
+	run -1 "$PERFFS" ls kernel.data processes
+}
+
+@test "a JIT map that is mapped twice by name names each address for itself" {
+	mkdir symfs
+	printf '10000 100 first\n50000 100 second\n' >symfs/perf-7.map
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid")
+for address in 0x10000, 0x50000:
+    c.mmap2(7, 7, address, 0x1000, 0, "/tmp/perf-7.map")
+    c.sample(ip=address + 16, pid=7)
+PY
+	assert_text <("$PERFFS" cat -o symfs=symfs perf.data events/cycles/folded) <<<$':7;first 1\n:7;second 1'
 }
 
 @test "JIT mappings that share a name and an offset keep their own names" {

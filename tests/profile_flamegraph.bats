@@ -61,6 +61,18 @@ PY
 	assert_match "$MNT/events/cycles/flamegraph.svg" "; $((1 + 120 + 24000 + 1000 - 10000)) boxes are too narrow or too deep"
 }
 
+@test "of boxes that are equally wide, a flame graph keeps the callers" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid")
+for pid in range(1, 12001):
+    c.sample(ip=1, pid=pid)
+PY
+	mount_perffs perf.data
+	boxes_of "$MNT/events/cycles/flamegraph.svg" >boxes
+	assert_equal "$(wc -l <boxes)" 10001
+	run ! grep -q unknown boxes
+}
+
 @test "in a browser, a flame graph shows details on hover, zooms on a click and searches" {
 	shop_capture perf.data
 	mount_perffs perf.data

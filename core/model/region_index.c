@@ -13,6 +13,7 @@ struct pd_region_index {
 	/* The nearest ancestor that had mappings of its own, and when the line forked from it. */
 	const struct pd_process *ancestor;
 	pd_epoch forked;
+	uint32_t ancestors; /* How many such there are in all. */
 };
 
 static int compare_addresses(const void *a, const void *b)
@@ -76,6 +77,12 @@ static void find_ancestor(struct pd_region_index *index, const struct pd_process
 		index->ancestor = parent->index->ancestor;
 		index->forked = parent->index->forked;
 	}
+	index->ancestors = index->ancestor ? index->ancestor->index->ancestors + 1 : 0;
+}
+
+bool pd_has_too_many_ancestors(const struct pd_process *process)
+{
+	return process->index->ancestors > PD_MAX_ANCESTORS;
 }
 
 bool pd_index_regions(struct pd_process *process, struct pd_arena *arena, struct pd_error *err)
@@ -144,8 +151,9 @@ static struct pd_location locate_own(const struct pd_process *process, uint64_t 
 struct pd_location pd_locate(const struct pd_process *process, uint64_t address, pd_epoch epoch)
 {
 	struct pd_location found = locate_own(process, address, epoch);
-	for (const struct pd_region_index *index = process->index; !found.region && index->ancestor;
-	     index = index->ancestor->index) {
+	const struct pd_region_index *index = process->index;
+	for (size_t left = PD_MIN(index->ancestors, PD_MAX_ANCESTORS); left && !found.region;
+	     left--, index = index->ancestor->index) {
 		struct pd_location inherited = locate_own(index->ancestor, address, index->forked);
 		found.region = inherited.region;
 		found.first_address = PD_MAX(found.first_address, inherited.first_address);

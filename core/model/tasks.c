@@ -83,8 +83,10 @@ static bool apply_fork(struct pd_tasks *tasks, const struct pd_change *change, p
 	struct pd_thread *thread = add_thread(tasks, process, change->tid, epoch, err);
 	if (!thread)
 		return false;
-	if (new_process && !change->exec)
+	if (new_process && !change->exec && parent_process) {
 		process->parent = parent_process;
+		process->last_exec = parent_process->last_exec;
+	}
 	if (!parent || !parent->comms.count)
 		return true;
 	struct pd_comm comm = { epoch, parent->comms.items[parent->comms.count - 1].name };

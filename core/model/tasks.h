@@ -48,7 +48,7 @@ struct pd_region {
 struct pd_process {
 	int32_t pid;
 	pd_epoch since;
-	pd_epoch last_exec;		     /* 0 if it made none. */
+	pd_epoch last_exec;		     /* Its own, or one before its fork; or 0. */
 	const struct pd_process *parent;     /* Whose mappings it began with, or NULL. */
 	PD_VECTOR(struct pd_region) regions; /* Its own, oldest first. */
 	struct pd_region_index *index;
@@ -100,6 +100,14 @@ struct pd_location {
 	pd_epoch first_epoch;
 	pd_epoch last_epoch;
 };
+
+/* Each miss searches them one by one, so an endless line of forks would take quadratic time. */
+enum {
+	PD_MAX_ANCESTORS = 256
+};
+
+/** Counts those with mappings of their own. What the earlier ones had mapped is not found. */
+bool pd_has_too_many_ancestors(const struct pd_process *process);
 
 /** What a process, or one of the kernels, had mapped at an address. */
 struct pd_location pd_locate(const struct pd_process *process, uint64_t address, pd_epoch epoch);

@@ -10,23 +10,14 @@ enum {
 };
 
 /**
- * Whether an offset means the same wherever the file is mapped. simpleperf makes up mappings for
- * JIT code and bytecode for which it does not, and gives none of them the right to execute.
- */
-static bool goes_by_offset(const struct pd_frame_cache *cache, const struct pd_region *region)
-{
-	return cache->tasks->files.items[region->file].kind == PD_MAPPED_FILE &&
-	       region->prot & PD_PROT_EXEC;
-}
-
-/**
  * Each file or region gets a random start among the 2^64 keys, where no two will meet. The cache's
  * address seeds that, so that a capture cannot make them. `region` may be NULL.
  */
-static uint64_t bias_of(const struct pd_frame_cache *cache, const struct pd_region *region)
+static uint64_t bias_of(const struct pd_frame_cache *cache, const struct pd_region *region,
+			bool by_offset)
 {
 	uint64_t seed = pd_mix((uintptr_t)cache);
-	if (!region || !goes_by_offset(cache, region))
+	if (!region || !by_offset)
 		return pd_mix(pd_mix(seed ^ (uintptr_t)region));
 	/* A 32-bit process has another vdso by the same name; a debug file is placed by pgoff. */
 	uint64_t file = (uint64_t)region->file << 2 | (region->last <= UINT32_MAX ? 3 : 1);
@@ -46,7 +37,7 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 {
 	cache->most_slots = ALL_SLOTS / PD_MIN(PD_MAX(capture->pool.width, 2), 8);
 	cache->line_room = LINE_BYTES_PER_SLOT * cache->most_slots;
-	cache->nowhere = (struct pd_span){ 0, UINT64_MAX, bias_of(cache, NULL) };
+	cache->nowhere = (struct pd_span){ 0, UINT64_MAX, bias_of(cache, NULL, false) };
 	cache->tasks = pd_tasks_of(capture, job);
 	if (!cache->tasks)
 		return false;
@@ -121,14 +112,17 @@ bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct 
 
 const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
 				  const struct pd_process *process, uint64_t address,
-				  pd_epoch epoch)
+				  pd_epoch epoch, struct pd_job *job)
 {
 	struct pd_location found = pd_locate(process, address, epoch);
+	bool by_offset = false;
+	if (found.region && !pd_goes_by_offset(cache->binaries, found.region, &by_offset, job))
+		return NULL;
 	struct pd_span *span = &set->ways[set->next_way++ % PD_SPAN_WAYS];
 	*span = (struct pd_span){
 		.first = found.first_address,
 		.size_less_one = found.last_address - found.first_address,
-		.bias = bias_of(cache, found.region),
+		.bias = bias_of(cache, found.region, by_offset),
 		.region = found.region,
 		.process = process,
 		.first_epoch = found.first_epoch,

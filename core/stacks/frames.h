@@ -114,12 +114,12 @@ PD_INLINE bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, str
 /** The slow part of pd_span_at(). */
 const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
 				  const struct pd_process *process, uint64_t address,
-				  pd_epoch epoch);
+				  pd_epoch epoch, struct pd_job *job);
 
-/** `process` may be NULL. Valid until the next call. */
+/** `process` may be NULL. Valid until the next call; NULL on failure. */
 PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache,
 					   const struct pd_process *process, uint64_t address,
-					   pd_epoch epoch)
+					   pd_epoch epoch, struct pd_job *job)
 {
 	if (!process)
 		return &cache->nowhere;
@@ -129,7 +129,7 @@ PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache,
 		    epoch >= span->first_epoch && epoch <= span->last_epoch)
 			return span;
 	}
-	return pd_add_span(cache, set, process, address, epoch);
+	return pd_add_span(cache, set, process, address, epoch, job);
 }
 
 /** Fills a free slot. */

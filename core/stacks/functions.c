@@ -98,7 +98,7 @@ static int compare_functions(const void *left, const void *right)
 	if (a->total != b->total)
 		return PD_ORDER(b->total, a->total);
 	if (a->label != b->label)
-		return strcmp(a->label->text, b->label->text);
+		return pd_compare_labels(a->label, b->label);
 	return pd_compare_bytes(pd_binary_name(a->binary), pd_binary_name(b->binary));
 }
 

@@ -65,7 +65,7 @@ const struct pd_label *pd_label_for(struct pd_label_table *table, struct pd_byte
 	return label;
 }
 
-static int compare_labels(const void *left, const void *right)
+int pd_compare_labels(const void *left, const void *right)
 {
 	const struct pd_label *a = left;
 	const struct pd_label *b = right;
@@ -99,7 +99,7 @@ bool pd_rank_labels(struct pd_label_table *table, struct pd_ranking *ranking, st
 	ranking->ranks = sorted ? pd_allocate(count + 1, sizeof(*ranking->ranks), err) : NULL;
 	if (ranking->ranks) {
 		memcpy(sorted, ranking->labels, count * sizeof(*sorted));
-		qsort(sorted, count, sizeof(*sorted), compare_labels);
+		qsort(sorted, count, sizeof(*sorted), pd_compare_labels);
 		for (size_t i = 0; i < count; i++)
 			ranking->ranks[sorted[i].number] = (uint32_t)i + 1;
 	}

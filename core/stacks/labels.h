@@ -33,6 +33,9 @@ struct pd_label_table *pd_label_table_of(struct pd_capture *capture, struct pd_j
 const struct pd_label *pd_label_for(struct pd_label_table *table, struct pd_bytes name,
 				    struct pd_error *err);
 
+/** By text, for qsort(). */
+int pd_compare_labels(const void *left, const void *right);
+
 /** The labels that existed at some moment, by number. Starts zeroed. */
 struct pd_ranking {
 	size_t count;

@@ -362,8 +362,8 @@ static struct pd_frame *frame_for(struct walker *walker, enum pd_mode mode, uint
 {
 	struct pd_frame_cache *cache = &walker->stack.cache;
 	const struct pd_span *span =
-		pd_span_at(cache, process_for(walker, mode), address, walker->epoch);
-	return frame_in(cache, span, address, job);
+		pd_span_at(cache, process_for(walker, mode), address, walker->epoch, job);
+	return span ? frame_in(cache, span, address, job) : NULL;
 }
 
 /**
@@ -412,7 +412,9 @@ PD_INLINE bool add_frames_in_order(struct walker *walker, struct pd_words chain,
 			continue;
 		}
 		const struct pd_span *span =
-			pd_span_at(&walker->stack.cache, process, address, walker->epoch);
+			pd_span_at(&walker->stack.cache, process, address, walker->epoch, job);
+		if (!span)
+			return false;
 		const uint8_t *start = at;
 		at = add_known_frames(&walker->stack, span, at, end, big_endian);
 		if (at == start && !frame_in(&walker->stack.cache, span, address, job))

@@ -27,7 +27,7 @@ struct pd_tally {
 const struct pd_tally *pd_tally_of(struct pd_capture *capture, enum pd_grouping grouping,
 				   struct pd_job *job);
 
-/** Loads a page of a group's stacks: under a megabyte as text. Past the last one, it is empty. */
+/** Loads a page of a group's stacks, about 256 KB as text. Past the last one, it is empty. */
 bool pd_load_tally_page(const struct pd_tally *tally, uint64_t group, size_t number,
 			pd_buffer *page, struct pd_error *err);
 

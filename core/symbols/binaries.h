@@ -75,6 +75,10 @@ struct pd_place {
 bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,
 		struct pd_place *place, struct pd_job *job);
 
+/** Whether the region's addresses have the names that they would wherever else it was mapped. */
+bool pd_goes_by_offset(struct pd_binaries *binaries, const struct pd_region *region, bool *answer,
+		       struct pd_job *job);
+
 /**
  * The code at an address of a region and after it, or nothing if it is not to be had. It may stop
  * short of the code's end, but not within its first 16 bytes: ask again for the rest.

@@ -136,10 +136,17 @@ bool pd_embedded_find(struct pd_capture *capture, struct pd_bytes name,
 	return embedded;
 }
 
+bool pd_embedded_goes_by_offset(const struct pd_embedded_file *file, const struct pd_region *region)
+{
+	return !(region->prot & PROT_JIT_SYMFILE) &&
+	       (file->type == PD_FILE_ELF || file->type == PD_FILE_MODULE ||
+		file->type == PD_FILE_DEX);
+}
+
 uint64_t pd_embedded_address(const struct pd_embedded_file *file, const struct pd_region *region,
 			     uint64_t address)
 {
-	if (region->prot & PROT_JIT_SYMFILE)
+	if (!pd_embedded_goes_by_offset(file, region))
 		return address;
 	uint64_t offset = address - region->start;
 	switch (file->type) {
@@ -151,9 +158,7 @@ uint64_t pd_embedded_address(const struct pd_embedded_file *file, const struct p
 	case PD_FILE_MODULE:
 		return file->min_vaddr + offset -
 		       (file->has_offset ? file->offset_of_min_vaddr : 0);
-	case PD_FILE_DEX:
-		return region->pgoff + offset;
 	default:
-		return address;
+		return region->pgoff + offset;
 	}
 }

@@ -20,6 +20,10 @@ struct pd_embedded_file {
 bool pd_embedded_find(struct pd_capture *capture, struct pd_bytes name,
 		      struct pd_embedded_file **file, struct pd_job *job);
 
+/** Otherwise its table has run-time addresses, as for JIT code. */
+bool pd_embedded_goes_by_offset(const struct pd_embedded_file *file,
+				const struct pd_region *region);
+
 /** A run-time address in the terms of the file's table. */
 uint64_t pd_embedded_address(const struct pd_embedded_file *file, const struct pd_region *region,
 			     uint64_t address);

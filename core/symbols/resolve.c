@@ -147,6 +147,15 @@ bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, ui
 	return place->symbol;
 }
 
+bool pd_goes_by_offset(struct pd_binaries *binaries, const struct pd_region *region, bool *answer,
+		       struct pd_job *job)
+{
+	const struct pd_finding *finding = finding_of(binaries, region, job);
+	*answer = finding && (finding->role == PD_ROLE_FILE || finding->role == PD_ROLE_VDSO) &&
+		  (!finding->embedded || pd_embedded_goes_by_offset(finding->embedded, region));
+	return finding;
+}
+
 bool pd_code_at(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,
 		struct pd_bytes *code, struct pd_job *job)
 {

@@ -7,14 +7,15 @@ struct layout {
 	struct pd_flame *flame;
 	struct pd_box open[PD_MAX_BOX_DEPTH];
 	size_t depth;
-	uint64_t too_light; /* Boxes must weigh more. */
+	struct pd_box cut; /* The best one that was left out; at first, one without weight. */
 };
 
+/** A caller comes before its callees, so a cut in this order leaves no box in the air. */
 static int compare_weights(const void *left, const void *right)
 {
 	const struct pd_box *a = left;
 	const struct pd_box *b = right;
-	return PD_ORDER(b->weight, a->weight);
+	return PD_ORDER(b->weight, a->weight) ?: PD_ORDER(a->depth, b->depth) ?: PD_ORDER(a->start, b->start);
 }
 
 static int compare_places(const void *left, const void *right)
@@ -24,19 +25,15 @@ static int compare_places(const void *left, const void *right)
 	return PD_ORDER(a->start, b->start) ?: PD_ORDER(a->depth, b->depth);
 }
 
-/** No box outweighs its caller, so cutting at a weight leaves none in the air. */
 static void prune(struct layout *layout)
 {
 	struct pd_flame *flame = layout->flame;
 	if (flame->boxes.count <= PD_MAX_BOXES)
 		return;
 	pd_sort(&flame->boxes, compare_weights);
-	layout->too_light = flame->boxes.items[PD_MAX_BOXES].weight;
-	while (flame->boxes.count &&
-	       flame->boxes.items[flame->boxes.count - 1].weight <= layout->too_light) {
-		flame->boxes.count--;
-		flame->left_out++;
-	}
+	layout->cut = flame->boxes.items[PD_MAX_BOXES];
+	flame->left_out += flame->boxes.count - PD_MAX_BOXES;
+	flame->boxes.count = PD_MAX_BOXES;
 }
 
 static bool close_boxes(struct layout *layout, size_t depth, struct pd_error *err)
@@ -45,7 +42,7 @@ static bool close_boxes(struct layout *layout, size_t depth, struct pd_error *er
 	while (layout->depth > depth) {
 		struct pd_box box = layout->open[--layout->depth];
 		box.weight = flame->weight - box.start;
-		if (box.weight <= layout->too_light)
+		if (compare_weights(&box, &layout->cut) >= 0)
 			flame->left_out++;
 		else if (!pd_push(&flame->boxes, box, err))
 			return false;

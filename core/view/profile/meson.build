@@ -3,6 +3,7 @@ core_sources += files(
   'flame.c',
   'flamegraph.c',
   'folded.c',
+  'maps.c',
   'processes.c',
   'profile.c',
   'samples_tsv.c',

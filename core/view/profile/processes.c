@@ -9,10 +9,6 @@
 #include "view/profile/profile.h"
 #include "view/profile/views.h"
 
-enum {
-	MAPS_NAME_COLUMN = 73
-};
-
 static int32_t pid_of(uint64_t key)
 {
 	return (int32_t)(key >> 32);
@@ -67,8 +63,13 @@ static bool render_threads(struct pd_chunk *chunk)
 	int32_t pid = pid_of(chunk->argument);
 	struct pd_sink sink;
 	pd_sink_init(&sink, chunk->out, PD_LOGFMT);
-	const struct pd_map_entry *thread = NULL;
-	while ((thread = next_count(&census->tables[PD_COUNT_THREADS], pid, thread))) {
+	const pd_counts *threads = &census->tables[PD_COUNT_THREADS];
+	size_t first = pd_first_pair_from(threads->items, threads->count, pd_census_key(pid, 0)) +
+		       chunk->number * PD_NAMES_PER_CHUNK;
+	size_t end = PD_MIN(first + PD_NAMES_PER_CHUNK, threads->count);
+	chunk->past_end = first >= end || pid_of(threads->items[first].key) != pid;
+	for (size_t i = first; i < end && pid_of(threads->items[i].key) == pid; i++) {
+		const struct pd_map_entry *thread = &threads->items[i];
 		struct pd_bytes name = last_name(tasks, pid, (int32_t)thread->key);
 		pd_begin_line(&sink);
 		pd_put_int(&sink, "tid", (int32_t)thread->key);
@@ -77,69 +78,6 @@ static bool render_threads(struct pd_chunk *chunk)
 			pd_put_text(&sink, "comm", name);
 		pd_end_line(&sink);
 	}
-	return true;
-}
-
-static void put_mapping(struct pd_out *out, const struct pd_tasks *tasks,
-			const struct pd_location *part)
-{
-	const struct pd_region *region = part->region;
-	const struct pd_mapped_file *file = &tasks->files.items[region->file];
-	/* The kernel gives perf an address as the offset of memory that is no file. */
-	uint64_t offset = file->kind == PD_MAPPED_ANONYMOUS
-				  ? 0
-				  : region->pgoff + (part->first_address - region->start);
-	size_t start = out->size;
-	pd_out_printf(
-		out,
-		"%08" PRIx64 "-%08" PRIx64 " %c%c%c%c %08" PRIx64 " %02" PRIx32 ":%02" PRIx32
-		" %" PRIu64 " ",
-		part->first_address, part->last_address + 1 ?: UINT64_MAX,
-		region->prot & PD_PROT_READ ? 'r' : '-', region->prot & PD_PROT_WRITE ? 'w' : '-',
-		region->prot & PD_PROT_EXEC ? 'x' : '-', region->flags & PD_MAP_SHARED ? 's' : 'p',
-		offset, region->major, region->minor, region->inode);
-	if (!pd_bytes_equal(file->name, pd_bytes_of("//anon"))) {
-		pd_out_repeat(out, ' ',
-			      MAPS_NAME_COLUMN - PD_MIN(out->size - start, MAPS_NAME_COLUMN));
-		pd_out_escaped(out, file->name, "");
-	}
-	pd_out_char(out, '\n');
-}
-
-/** What lies at an address in the end, as far as the same mapping goes on. */
-static struct pd_location stretch_from(const struct pd_process *process, uint64_t address)
-{
-	struct pd_location part = pd_locate(process, address, PD_LAST_EPOCH);
-	part.first_address = address;
-	while (part.last_address != UINT64_MAX) {
-		struct pd_location next = pd_locate(process, part.last_address + 1, PD_LAST_EPOCH);
-		if (next.region != part.region)
-			break;
-		part.last_address = next.last_address;
-	}
-	return part;
-}
-
-static bool render_maps(struct pd_chunk *chunk)
-{
-	const struct pd_tasks *tasks = pd_tasks_of(chunk->capture, chunk->job);
-	if (!tasks)
-		return false;
-	const struct pd_process *process =
-		pd_process_at(tasks, pid_of(chunk->argument), PD_LAST_EPOCH);
-	if (!process)
-		return true;
-	/* An exec unmaps everything, also in the children that are forked after it. */
-	pd_epoch exec = process->last_exec;
-	for (const struct pd_process *child = process; !exec && child->parent;
-	     child = child->parent)
-		exec = child->parent->last_exec < child->since ? child->parent->last_exec : 0;
-	struct pd_location part = { .last_address = UINT64_MAX };
-	do {
-		part = stretch_from(process, part.last_address + 1);
-		if (part.region && part.region->since >= exec)
-			put_mapping(chunk->out, tasks, &part);
-	} while (part.last_address != UINT64_MAX);
 	return true;
 }
 
@@ -164,8 +102,8 @@ static bool offer_folded(struct pd_listing *listing)
 
 static const struct pd_row process_rows[] = {
 	{ "comm", render_comm },
-	{ "threads", render_threads },
-	{ "maps", render_maps },
+	{ "threads", render_threads, .flags = PD_CHUNKED },
+	{ "maps", pd_render_maps, .flags = PD_CHUNKED },
 	{ .render = pd_render_process_folded,
 	  .offer = offer_folded,
 	  .flags = PD_CHUNKED | PD_LIMITED },
@@ -220,7 +158,14 @@ const struct pd_row pd_processes_rows[] = {
 
 bool pd_offer_processes(struct pd_listing *listing)
 {
-	return pd_offer_with_types(listing, pd_type_bit(PD_RECORD_SAMPLE) |
-						    pd_type_bit(PD_RECORD_COMM) |
-						    pd_type_bit(PD_RECORD_FORK));
+	uint64_t types = pd_type_bit(PD_RECORD_SAMPLE) | pd_type_bit(PD_RECORD_COMM) |
+			 pd_type_bit(PD_RECORD_FORK);
+	bool found;
+	if (!pd_index_find_types(listing->capture, types, &found, listing->job))
+		return false;
+	/* Mappings may name processes too, or be only the kernel's. */
+	const struct pd_tasks *tasks = found ? NULL : pd_tasks_of(listing->capture, listing->job);
+	if (!found && !tasks)
+		return false;
+	return (!found && !tasks->processes.count) || pd_offer(listing, NULL, listing->argument);
 }

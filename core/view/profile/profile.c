@@ -1,6 +1,7 @@
 #include "view/profile/profile.h"
 
 #include "format/mapping.h"
+#include "model/tasks.h"
 #include "stacks/census.h"
 #include "stacks/pairs.h"
 #include "stacks/readings.h"
@@ -83,8 +84,30 @@ static void report_counts(struct pd_chunk *chunk, const pd_counts *counts, enum 
 	}
 }
 
+static bool report_task_limits(struct pd_chunk *chunk)
+{
+	if (!(pd_index_types_seen(&chunk->capture->index) & pd_type_bit(PD_RECORD_FORK)))
+		return true;
+	struct pd_job job = *chunk->job;
+	const struct pd_tasks *tasks = pd_tasks_of(chunk->capture, &job);
+	size_t count = 0;
+	for (size_t i = 0; tasks && i < tasks->processes.count; i++)
+		count += pd_has_too_many_ancestors(tasks->processes.items[i]);
+	if (count)
+		pd_fail(&job.error, PD_UNSUPPORTED, PD_NO_OFFSET,
+			"%zu processes have more ancestors with mappings than the limit of %d; "
+			"what "
+			"the earlier ones had mapped is unknown in them",
+			count, PD_MAX_ANCESTORS);
+	if (pd_is_damage(&job.error))
+		pd_report(chunk, "stack", NULL, 0, &job.error);
+	return pd_pass_on_failure(&chunk->job->error, &job.error);
+}
+
 bool pd_report_profile(struct pd_chunk *chunk)
 {
+	if (!report_task_limits(chunk))
+		return false;
 	if (!may_lack_frames(chunk->capture))
 		return true;
 	const struct pd_census *census = pd_census_of(chunk->capture, chunk->job);
