@@ -1,11 +1,9 @@
 #include "format/index.h"
 
 #include "format/capture.h"
-#include "format/describe.h"
-#include "format/metadata.h"
+#include "format/notes.h"
 #include "format/reader.h"
 #include "format/survey.h"
-#include "format/trailer.h"
 
 enum {
 	MAX_SURVEYS = 64
@@ -31,95 +29,6 @@ void pd_index_deinit(struct pd_index *index)
 	pd_source_deinit(&index->spill);
 }
 
-/** A late event stops changing once a record has used it. */
-static inline void settle(struct pd_events *events, struct pd_event *event)
-{
-	if (events->opened && !event->settled)
-		event->settled = true;
-}
-
-PD_INLINE void note_sample(struct pd_capture *capture, const struct pd_record *record,
-			   struct pd_block *block)
-{
-	struct pd_totals *totals = &capture->index.totals;
-	bool stray;
-	struct pd_event *event = pd_event_of(&capture->events, record, &stray);
-	if (!event)
-		return;
-	settle(&capture->events, event);
-	event->samples++;
-	block->events |= PD_BIT(event->index % 64);
-	uint64_t *time = &capture->index.latest_time;
-	if (!pd_sample_time(event, record, time) || !pd_is_real_time(*time))
-		return;
-	totals->first_time = PD_MIN(totals->first_time, *time);
-	totals->last_time = PD_MAX(totals->last_time, *time);
-}
-
-/** `identity` is from the record's sample_id, if it has one. */
-static void note_time(struct pd_capture *capture, const struct pd_record *record,
-		      struct pd_identity identity)
-{
-	pd_add_own_identity(&capture->events, record, &identity);
-	if (identity.has & PD_HAS_TIME)
-		capture->index.latest_time = identity.time;
-}
-
-static bool note_tool_record(struct pd_capture *capture, const struct pd_record *record,
-			     struct pd_error *err)
-{
-	note_time(capture, record, (struct pd_identity){ 0 });
-	return pd_apply_metadata_record(capture, record, err);
-}
-
-static void note_kernel_record(struct pd_capture *capture, const struct pd_record *record)
-{
-	struct pd_totals *totals = &capture->index.totals;
-	struct pd_identity identity;
-	pd_read_trailer(&capture->events, record, &identity);
-	note_time(capture, record, identity);
-	struct pd_event nobody = { 0 };
-	struct pd_event *event = identity.event ?: &nobody;
-	settle(&capture->events, event);
-	struct pd_error damage;
-	damage.cause = PD_OK;
-	struct pd_cursor body = pd_record_body(record, &damage);
-	if (record->type == PD_RECORD_LOST) {
-		pd_read_u64(&body, "id");
-		totals->lost_records += pd_read_u64(&body, "lost");
-	} else if (record->type == PD_RECORD_LOST_SAMPLES) {
-		uint64_t lost = pd_read_u64(&body, "lost");
-		totals->lost_samples += lost;
-		event->lost_samples += lost;
-	} else if (record->type == PD_RECORD_THROTTLE) {
-		totals->throttles++;
-		event->throttles++;
-	}
-}
-
-/** The tally for the record's type; NULL on failure, which includes too many types. */
-static struct pd_type_count *tally_for(struct pd_index *index, const struct pd_record *record,
-				       struct pd_error *err)
-{
-	typeof(index->totals.types) *types = &index->totals.types;
-	const uint64_t *known = pd_map_find(&index->type_slots, record->type);
-	if (known)
-		return &types->items[*known];
-	if (types->count == PD_MAX_RECORD_TYPES) {
-		pd_fail(err, PD_UNSUPPORTED, record->offset,
-			"more record types than the limit of %d; the rest of this file is not "
-			"shown",
-			PD_MAX_RECORD_TYPES);
-		return NULL;
-	}
-	struct pd_type_count tally = { record->type, record->part, record->offset, 0 };
-	uint64_t *slot = pd_map_add(&index->type_slots, record->type, err);
-	if (!slot || !pd_push(types, tally, err))
-		return NULL;
-	*slot = types->count - 1;
-	return &types->items[*slot];
-}
-
 static bool spill_record(struct pd_index *index, const struct pd_record *record,
 			 struct pd_error *err)
 {
@@ -138,27 +47,6 @@ static bool write_spill(struct pd_index *index, struct pd_block *block, struct p
 	return pd_source_append(&index->spill, index->spilling.items, block->extent.size, err);
 }
 
-/** `tally` is that of the block's previous record, or NULL. */
-PD_INLINE bool note_record(struct pd_capture *capture, struct pd_record *record,
-			   struct pd_block *block, struct pd_type_count **tally,
-			   struct pd_error *err)
-{
-	if (!*tally || (*tally)->type != record->type) {
-		if (!(*tally = tally_for(&capture->index, record, err)))
-			return false;
-		block->types |= pd_type_bit(record->type);
-	}
-	(*tally)->count++;
-	record->number = block->first_record + block->records++;
-	if (record->type == PD_RECORD_SAMPLE)
-		note_sample(capture, record, block);
-	else if (record->type < PD_FIRST_TOOL_RECORD)
-		note_kernel_record(capture, record);
-	else
-		return note_tool_record(capture, record, err);
-	return true;
-}
-
 /** Adds records, starting with index->held, until the block is full or the part ends. */
 static bool fill_block(struct pd_capture *capture, struct pd_block *block, struct pd_error *err)
 {
@@ -173,7 +61,7 @@ static bool fill_block(struct pd_capture *capture, struct pd_block *block, struc
 			index->held = record;
 			return true;
 		}
-		if (!note_record(capture, &record, block, &tally, err))
+		if (!pd_note_record(capture, &record, block, &tally, err))
 			break;
 		if (block->spilled && !spill_record(index, &record, err))
 			return false;
@@ -261,7 +149,7 @@ static bool adopt(struct pd_capture *capture, const struct pd_survey *survey, st
 				  .big_endian = capture->header.big_endian };
 	struct pd_record record;
 	while (pd_reader_next(&kept, &record, err) &&
-	       note_record(capture, &record, &block, &tally, err)) {
+	       pd_note_record(capture, &record, &block, &tally, err)) {
 		if (kept.next == survey->kept_before_final)
 			index->latest_time = survey->final_time;
 	}

@@ -17,6 +17,7 @@ core_sources += files(
   'init_map.c',
   'mapping.c',
   'metadata.c',
+  'notes.c',
   'parts.c',
   'problem.c',
   'reader.c',

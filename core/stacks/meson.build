@@ -2,6 +2,7 @@ core_sources += files(
   'android.c',
   'census.c',
   'chains.c',
+  'depot.c',
   'frames.c',
   'functions.c',
   'labels.c',
@@ -11,6 +12,7 @@ core_sources += files(
   'scan.c',
   'shelf.c',
   'stack.c',
+  'stack_frames.c',
   'table.c',
   'tally.c',
 )
