@@ -66,9 +66,9 @@ assert_same_on_one_core() {
 check_mixture() {
 	local lines
 	build_mixture "$@"
-	"$PERFFS" cat perf.data summary >summary
+	"$PERFFS" cat perf.data summary >totals
 	mapfile -t lines <counts
-	assert_line summary "${lines[@]}"
+	assert_line totals "${lines[@]}"
 	assert_same_on_one_core
 }
 

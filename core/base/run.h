@@ -45,6 +45,7 @@ PD_INLINE void pd_end_run(struct pd_sink *sink, const struct pd_run *run)
 }
 
 /** Compiles an inline call once for each usual kind of run, so that no field tests the kind. */
+// NOLINTBEGIN(bugprone-branch-clone): the compiler knows something else in each branch.
 #define PD_FOR_THIS_RUN(run, call)                                                                 \
 	do {                                                                                       \
 		if ((run)->json || !(run)->follows) {                                              \
@@ -55,6 +56,7 @@ PD_INLINE void pd_end_run(struct pd_sink *sink, const struct pd_run *run)
 			call;                                                                      \
 		}                                                                                  \
 	} while (0)
+// NOLINTEND(bugprone-branch-clone)
 
 PD_INLINE void pd_run_write(struct pd_run *run, const void *data, size_t size)
 {
