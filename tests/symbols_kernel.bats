@@ -213,6 +213,16 @@ mount_module_hits() {
 	assert_binary '[kernel.kallsyms]' no-symbols kallsyms
 }
 
+@test "a capture's own kallsyms may end without a newline, at any length" {
+	local name
+	for name in n na nam name; do
+		kernel_capture record.data 0 "c.kernel_symbol('ffffffff81000000 T $name')"
+		"$PERFFS" cat record.data profile/script.txt | grep -q " $name+0x"
+		kernel_capture record.data 0 "c.kernel_symbol('$name')"
+		"$PERFFS" cat record.data profile/binaries | grep -q '^no-symbols.*kernel.kallsyms'
+	done
+}
+
 @test "a capture's own kallsyms is used: simpleperf's record, or kcore_dir" {
 	write_kallsyms kallsyms
 	kernel_capture record.data 0 'c.kernel_symbol(open("kallsyms").read())'

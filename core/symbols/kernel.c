@@ -94,8 +94,7 @@ static bool copy_record(void *context, const struct pd_record *record, struct pd
 	struct pd_error damage = { 0 };
 	struct pd_cursor body = pd_record_body(record, &damage);
 	struct pd_bytes stored = pd_read_string(&body, "kallsyms");
-	return !stored.size ||
-	       (pd_append(text, stored.data, stored.size, err) && pd_append(text, "", 1, err));
+	return pd_append(text, stored.data, stored.size, err);
 }
 
 /** Sets `path`, and leaves it empty where there is nothing to read. */

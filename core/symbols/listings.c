@@ -7,6 +7,12 @@ struct line {
 	char *end; /* Where its line end was, and a NUL now is. */
 };
 
+/** The last line may have no line end for its NUL to replace. */
+static bool make_room_for_nul(struct pd_table *table, struct pd_error *err)
+{
+	return pd_reserve(&table->strings, table->strings.count + 1, err);
+}
+
 /** The caller keeps `offset`, which starts at 0. */
 static bool next_line(struct pd_table *table, size_t *offset, struct line *line)
 {
@@ -103,7 +109,8 @@ bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct 
 	enum {
 		USUAL_LINE_SIZE = 40
 	};
-	if (!pd_reserve(&table->entries, table->strings.count / USUAL_LINE_SIZE, err))
+	if (!make_room_for_nul(table, err) ||
+	    !pd_reserve(&table->entries, table->strings.count / USUAL_LINE_SIZE, err))
 		return false;
 	pd_expect_filling(table->entries.items,
 			  table->entries.capacity * sizeof(*table->entries.items));
@@ -125,6 +132,8 @@ bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct 
 bool pd_parse_jit_map(struct pd_table *table, struct pd_error *err)
 {
 	table->last_name_wins = true;
+	if (!make_room_for_nul(table, err))
+		return false;
 	struct line line;
 	for (size_t offset = 0; next_line(table, &offset, &line);) {
 		struct pd_table_entry entry = { 0 };

@@ -7,7 +7,7 @@ enum {
 	PD_MAX_LISTING_SIZE = 512 << 20
 };
 
-/* The text must be followed by a NUL. Lines that make no sense are skipped. The table is sealed. */
+/* Lines that make no sense are skipped. The table is sealed. */
 
 /** Lines of `ADDRESS TYPE NAME`, with a tab and `[MODULE]` after some. Collects those modules. */
 bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct pd_error *err);

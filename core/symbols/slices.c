@@ -73,11 +73,8 @@ static bool cut_window(struct cutting *cutting, const pd_buffer *window, struct 
 static bool parse(const struct pd_source *source, struct pd_extent text, struct pd_table *table,
 		  struct pd_names *modules, struct pd_error *err)
 {
-	if (!pd_reserve(&table->strings, text.size + 1, err) ||
-	    !pd_source_load(source, text, &table->strings, err))
-		return false;
-	table->strings.items[text.size] = '\0';
-	return pd_parse_kallsyms(table, modules, err);
+	return pd_source_load(source, text, &table->strings, err) &&
+	       pd_parse_kallsyms(table, modules, err);
 }
 
 static bool parse_from(const struct pd_source *source, uint64_t offset, struct pd_table *table,
