@@ -6,7 +6,8 @@
 #include "format/survey.h"
 
 enum {
-	MAX_SURVEYS = 64
+	MAX_SURVEYS = 64,
+	NEAR_BLOCKS = PD_MAX_THREADS, /* Those who read block after block ask no further ahead. */
 };
 
 void pd_index_init(struct pd_index *index)
@@ -212,7 +213,7 @@ bool pd_index_block(struct pd_capture *capture, size_t number, struct pd_block *
 			return false;
 		/* A half-made block cannot be made again, so a failure is for good. */
 		bool wanted = !pd_failed(&index->failure) && !look_up_block(index, number, block);
-		if (wanted && number == SIZE_MAX && may_survey(capture))
+		if (wanted && number > index->blocks.count + NEAR_BLOCKS && may_survey(capture))
 			make_surveyed_blocks(capture, job);
 		else if (wanted)
 			make_block(capture, &index->failure);
@@ -243,7 +244,7 @@ bool pd_index_find_types(struct pd_capture *capture, uint64_t types, bool *found
 			 struct pd_job *job)
 {
 	struct pd_block block = { .records = 1 };
-	for (size_t number = 0;; number++) {
+	for (size_t number = 0;; number += number / 2 + 1) {
 		*found = pd_index_types_seen(&capture->index) & types;
 		if (*found || block.records == 0)
 			return true;

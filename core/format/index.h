@@ -1,7 +1,7 @@
 /*
  * One pass cuts the records into blocks and notes what each holds. No thread is set aside for it:
  * whoever needs the next block makes it, so the pass goes only as far as readers have asked.
- * Whoever needs all of them has the other cores survey what lies ahead.
+ * Whoever needs many of them has the other cores survey what lies ahead.
  *
  * zstd has no random access, so blocks with packed records are copied, expanded, to a temporary
  * file. There each record follows a word with its offset in the capture.

@@ -38,6 +38,8 @@ bool pd_for_each_record(struct pd_capture *capture, uint64_t types,
 				      struct pd_error *err),
 			void *context, struct pd_job *job)
 {
+	if (!pd_index_finish(capture, job))
+		return false;
 	struct pd_reader reader = { 0 };
 	struct pd_record record;
 	for (size_t block = 0; pd_keep_going(job); block++) {
