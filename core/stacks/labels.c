@@ -69,7 +69,8 @@ int pd_compare_labels(const void *left, const void *right)
 {
 	const struct pd_label *a = left;
 	const struct pd_label *b = right;
-	return memcmp(a->text, b->text, PD_MIN(a->size, b->size)) ?: PD_ORDER(a->size, b->size);
+	return pd_compare_bytes((struct pd_bytes){ (const uint8_t *)a->text, a->size },
+				(struct pd_bytes){ (const uint8_t *)b->text, b->size });
 }
 
 /** Copies the labels, unless the ranking has them all. */

@@ -13,13 +13,13 @@ static bool read_to_end(int fd, size_t limit, pd_buffer *buffer, struct pd_job *
 	struct stat status;
 	if (fstat(fd, &status) != 0 || (uint64_t)status.st_size > limit)
 		return false;
-	if (!pd_reserve(buffer, (size_t)status.st_size + READ_SIZE + 1, &job->error))
+	if (!pd_reserve(buffer, (size_t)status.st_size + READ_SIZE, &job->error))
 		return false;
 	pd_expect_filling(buffer->items, (size_t)status.st_size);
 	while (buffer->count <= limit && pd_keep_going(job) &&
-	       pd_reserve(buffer, buffer->count + READ_SIZE + 1, &job->error)) {
-		ssize_t size = read(fd, buffer->items + buffer->count,
-				    buffer->capacity - buffer->count - 1);
+	       pd_reserve(buffer, buffer->count + READ_SIZE, &job->error)) {
+		ssize_t size =
+			read(fd, buffer->items + buffer->count, buffer->capacity - buffer->count);
 		if (size == 0)
 			return true;
 		if (size < 0 && errno != EINTR)
@@ -33,9 +33,7 @@ bool pd_read_and_close(int fd, size_t limit, pd_buffer *buffer, struct pd_job *j
 {
 	if (fd < 0)
 		return !pd_failed(&job->error);
-	if (read_to_end(fd, limit, buffer, job))
-		buffer->items[buffer->count] = '\0';
-	else
+	if (!read_to_end(fd, limit, buffer, job))
 		buffer->count = 0;
 	close(fd);
 	return !pd_failed(&job->error);

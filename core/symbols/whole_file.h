@@ -4,7 +4,7 @@
 #include "base/vector.h"
 
 /**
- * Reads a file to its end, closes it, and adds a NUL that is not counted. For -1, and for a file
- * that is unreadable or longer than the limit, the buffer stays empty.
+ * Reads a file to its end, and closes it. For -1, and for a file that is unreadable or longer than
+ * the limit, the buffer stays empty.
  */
 bool pd_read_and_close(int fd, size_t limit, pd_buffer *buffer, struct pd_job *job);
