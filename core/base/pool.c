@@ -30,6 +30,14 @@ void pd_pool_deinit(struct pd_pool *pool)
 		pthread_join(pool->threads[i], NULL);
 }
 
+bool pd_pool_is_stopping(struct pd_pool *pool)
+{
+	pthread_mutex_lock(&pool->mutex);
+	bool stopping = pool->stopping;
+	pthread_mutex_unlock(&pool->mutex);
+	return stopping;
+}
+
 static void *work(void *context)
 {
 	struct pd_pool *pool = context;

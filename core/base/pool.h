@@ -38,6 +38,9 @@ struct pd_pool {
 void pd_pool_init(struct pd_pool *pool);
 void pd_pool_deinit(struct pd_pool *pool);
 
+/** For a task that nobody waits for: pd_pool_deinit() does, so it should end early. */
+bool pd_pool_is_stopping(struct pd_pool *pool);
+
 void pd_task_start(struct pd_pool *pool, struct pd_task *task);
 
 /** Takes a task back. False if a worker has already begun or finished it. */

@@ -74,6 +74,8 @@ PD_INLINE bool pd_reader_next(struct pd_reader *reader, struct pd_record *record
 		pd_fail_changed(err);
 		return false;
 	}
+	/* Where the next record starts is known only from this one, which no prefetcher sees. */
+	__builtin_prefetch(rest.data + PD_MIN(rest.size, 1024));
 	record->number = reader->number++;
 	reader->next += size;
 	if (record->payload_size && !reader->block.spilled)

@@ -1,4 +1,4 @@
-#include "format/sample.h"
+#include "format/sample_inline.h"
 
 static struct pd_words words_from(struct pd_words words, size_t first)
 {
@@ -79,48 +79,13 @@ static void read_stack(struct pd_cursor *cur, struct pd_sample *sample)
 			sample->stack_dyn_size, sample->stack.size);
 }
 
-/** Notes a field as present if it was read whole. */
-PD_INLINE void mark(struct pd_sample *sample, const struct pd_cursor *cur, uint64_t field)
-{
-	if (pd_cursor_ok(cur))
-		sample->has |= field;
-}
-
 PD_INLINE void read_word(struct pd_sample *sample, struct pd_cursor *cur, uint64_t field,
 			 uint64_t *value, const char *what)
 {
 	if (!field)
 		return;
 	*value = pd_read_u64(cur, what);
-	mark(sample, cur, field);
-}
-
-/** `at` is 0 for a field that the sample lacks; the record's header is there to read instead. */
-PD_INLINE uint64_t load_or_zero(const uint8_t *record, size_t at, size_t skip, size_t size,
-				bool big_endian)
-{
-	uint64_t value = pd_load(record + at + skip, size, big_endian);
-	return at ? value : 0;
-}
-
-/** The record must be as long as the event's head. */
-PD_INLINE void load_head(const uint8_t *record, struct pd_event *event, bool big_endian,
-			 struct pd_sample *sample)
-{
-	const uint8_t *at = event->head_at;
-	sample->has = event->attr.sample_type & PD_SAMPLE_HEAD;
-	sample->ip = pd_load(record + at[PD_HEAD_IP], 8, big_endian);
-	sample->addr = pd_load(record + at[PD_HEAD_ADDR], 8, big_endian);
-	sample->period = pd_load(record + at[PD_HEAD_PERIOD], 8, big_endian);
-	struct pd_identity *who = &sample->who;
-	who->has = event->identity_fields;
-	who->pid = (int32_t)load_or_zero(record, at[PD_HEAD_TID], 0, 4, big_endian);
-	who->tid = (int32_t)load_or_zero(record, at[PD_HEAD_TID], 4, 4, big_endian);
-	who->cpu = (uint32_t)load_or_zero(record, at[PD_HEAD_CPU], 0, 4, big_endian);
-	who->time = load_or_zero(record, at[PD_HEAD_TIME], 0, 8, big_endian);
-	who->id = load_or_zero(record, event->id_at, 0, 8, big_endian);
-	who->stream_id = load_or_zero(record, at[PD_HEAD_STREAM_ID], 0, 8, big_endian);
-	who->event = event;
+	pd_mark_field(sample, cur, field);
 }
 
 /** Keeps the fields that are whole. */
@@ -131,7 +96,7 @@ __attribute__((cold, noinline)) static bool read_cut_head(const struct pd_record
 {
 	uint8_t padded[PD_RECORD_HEADER_SIZE + 8 * PD_HEAD_FIELDS] = { 0 };
 	memcpy(padded, record->bytes.data, record->bytes.size / 8 * 8);
-	load_head(padded, event, record->big_endian, sample);
+	pd_load_head(padded, event, record->big_endian, sample);
 	struct pd_cursor cur = pd_record_body(record, damage);
 	sample->has = 0;
 	for (size_t field = 0; field < PD_HEAD_FIELDS; field++) {
@@ -151,15 +116,15 @@ static void read_machine_state(struct pd_cursor *cur, const struct pd_event *eve
 	uint64_t type = event->attr.sample_type;
 	if (type & PD_SAMPLE_BRANCH_STACK) {
 		read_branches(cur, event, &sample->branches);
-		mark(sample, cur, PD_SAMPLE_BRANCH_STACK);
+		pd_mark_field(sample, cur, PD_SAMPLE_BRANCH_STACK);
 	}
 	if (type & PD_SAMPLE_REGS_USER) {
 		read_registers(cur, event->attr.sample_regs_user, &sample->user_registers);
-		mark(sample, cur, PD_SAMPLE_REGS_USER);
+		pd_mark_field(sample, cur, PD_SAMPLE_REGS_USER);
 	}
 	if (type & PD_SAMPLE_STACK_USER) {
 		read_stack(cur, sample);
-		mark(sample, cur, PD_SAMPLE_STACK_USER);
+		pd_mark_field(sample, cur, PD_SAMPLE_STACK_USER);
 	}
 }
 
@@ -174,7 +139,7 @@ static void read_tail(struct pd_cursor *cur, const struct pd_event *event, struc
 	read_word(sample, cur, type & PD_SAMPLE_TRANSACTION, &sample->transaction, "transaction");
 	if (type & PD_SAMPLE_REGS_INTR) {
 		read_registers(cur, event->attr.sample_regs_intr, &sample->interrupt_registers);
-		mark(sample, cur, PD_SAMPLE_REGS_INTR);
+		pd_mark_field(sample, cur, PD_SAMPLE_REGS_INTR);
 	}
 	read_word(sample, cur, type & PD_SAMPLE_PHYS_ADDR, &sample->phys_addr, "phys_addr");
 	read_word(sample, cur, type & PD_SAMPLE_CGROUP, &sample->cgroup, "cgroup");
@@ -184,45 +149,12 @@ static void read_tail(struct pd_cursor *cur, const struct pd_event *event, struc
 		  "code_page_size");
 	if (type & PD_SAMPLE_AUX) {
 		sample->aux = pd_read_bytes(cur, pd_read_u64(cur, "the AUX size"), "the AUX data");
-		mark(sample, cur, PD_SAMPLE_AUX);
+		pd_mark_field(sample, cur, PD_SAMPLE_AUX);
 	}
 }
 
-PD_INLINE void read_lists(struct pd_cursor *cur, uint64_t type, struct pd_sample *sample)
-{
-	if (type & PD_SAMPLE_CALLCHAIN) {
-		sample->callchain = pd_read_words(cur, pd_read_u64(cur, "callchain"), "callchain");
-		mark(sample, cur, PD_SAMPLE_CALLCHAIN);
-	}
-	if (type & PD_SAMPLE_RAW) {
-		sample->raw = pd_read_bytes(cur, pd_read_u32(cur, "the raw size"), "the raw data");
-		mark(sample, cur, PD_SAMPLE_RAW);
-	}
-}
-
-/** `type` may leave out fields that the event is known to lack, for a shorter copy of this. */
-PD_INLINE bool read_fields(const struct pd_record *record, struct pd_event *event, uint64_t type,
-			   bool big_endian, struct pd_sample *sample, struct pd_error *damage)
-{
-	load_head(record->bytes.data, event, big_endian, sample);
-	struct pd_cursor cur = { record->bytes.data + event->head_end,
-				 record->bytes.size - event->head_end,
-				 record->offset + event->head_end, big_endian, damage };
-	if (type & PD_SAMPLE_READ) {
-		pd_read_counters(&cur, event->attr.read_format, &sample->read);
-		mark(sample, &cur, PD_SAMPLE_READ);
-	}
-	read_lists(&cur, type, sample);
-	if (type & ~(uint64_t)(PD_SAMPLE_USUAL | PD_SAMPLE_READ))
-		read_tail(&cur, event, sample);
-	sample->extra = (struct pd_bytes){ cur.next, pd_cursor_ok(&cur) ? cur.left : 0 };
-	return pd_cursor_ok(&cur);
-}
-
-__attribute__((noinline)) static bool read_any_sample(const struct pd_record *record,
-						      struct pd_event *event,
-						      struct pd_sample *sample,
-						      struct pd_error *damage)
+bool pd_read_any_sample(const struct pd_record *record, struct pd_event *event,
+			struct pd_sample *sample, struct pd_error *damage)
 {
 	sample->has = 0;
 	sample->who = (struct pd_identity){ 0 };
@@ -232,17 +164,20 @@ __attribute__((noinline)) static bool read_any_sample(const struct pd_record *re
 			       "no attr says how to read this sample");
 	if (record->bytes.size < event->head_end)
 		return read_cut_head(record, event, sample, damage);
-	return read_fields(record, event, event->attr.sample_type, record->big_endian, sample,
-			   damage);
+	uint64_t type = event->attr.sample_type;
+	struct pd_cursor cur = pd_begin_sample(record, event, record->big_endian, sample, damage);
+	if (type & PD_SAMPLE_READ) {
+		pd_read_counters(&cur, event->attr.read_format, &sample->read);
+		pd_mark_field(sample, &cur, PD_SAMPLE_READ);
+	}
+	pd_read_lists(&cur, type, sample);
+	if (type & ~(uint64_t)(PD_SAMPLE_USUAL | PD_SAMPLE_READ))
+		read_tail(&cur, event, sample);
+	return pd_end_sample(&cur, sample);
 }
 
 bool pd_read_sample(struct pd_events *events, const struct pd_record *record,
 		    struct pd_sample *sample, struct pd_error *damage)
 {
-	struct pd_event *event = pd_event_of(events, record, &sample->stray);
-	if (!event || record->bytes.size < event->head_end || record->big_endian ||
-	    event->attr.sample_type & ~(uint64_t)PD_SAMPLE_USUAL)
-		return read_any_sample(record, event, sample, damage);
-	return read_fields(record, event, event->attr.sample_type & PD_SAMPLE_USUAL, false, sample,
-			   damage);
+	return pd_read_sample_inline(events, record, sample, damage);
 }

@@ -247,9 +247,6 @@ pd_epoch pd_epoch_of(const struct pd_tasks *tasks, uint64_t time, uint64_t recor
 {
 	const struct pd_task_lookup *lookup = tasks->lookup;
 	bool by_time = lookup->timed && time;
-	/* Most samples come after everything has been mapped. */
-	if (by_time && lookup->epochs && lookup->moments[lookup->epochs - 1].time < time)
-		return (pd_epoch)lookup->epochs;
 	const struct moment *moments = by_time ? lookup->moments : lookup->in_file;
 	size_t low = 0;
 	size_t high = lookup->epochs;
@@ -264,6 +261,20 @@ pd_epoch pd_epoch_of(const struct pd_tasks *tasks, uint64_t time, uint64_t recor
 			low = middle + 1;
 	}
 	return (pd_epoch)(by_time || low == 0 ? low : moments[low - 1].time);
+}
+
+struct pd_era pd_era_of(const struct pd_tasks *tasks, uint64_t time, uint64_t record_number)
+{
+	const struct pd_task_lookup *lookup = tasks->lookup;
+	struct pd_era era = { .epoch = pd_epoch_of(tasks, time, record_number) };
+	if (!lookup->timed || !time)
+		return era;
+	/* At the very time of a change, the place in the file decides. */
+	uint64_t after = era.epoch ? lookup->moments[era.epoch - 1].time : 0;
+	uint64_t before = era.epoch < lookup->epochs ? lookup->moments[era.epoch].time : UINT64_MAX;
+	era.first_time = after + 1;
+	era.duration = after < before ? before - after - 1 : 0;
+	return era;
 }
 
 /** The last of the items from `first` on for which `holds` is true; it is true of a prefix. */

@@ -85,6 +85,15 @@ const struct pd_tasks *pd_tasks_of(struct pd_capture *capture, struct pd_job *jo
 /** The epoch that a record belongs to. With time 0, its place in the file decides. */
 pd_epoch pd_epoch_of(const struct pd_tasks *tasks, uint64_t time, uint64_t record_number);
 
+/** An epoch, with the times that are sure to belong to it: for callers that keep the last one. */
+struct pd_era {
+	uint64_t first_time;
+	uint64_t duration; /* May be 0. */
+	pd_epoch epoch;
+};
+
+struct pd_era pd_era_of(const struct pd_tasks *tasks, uint64_t time, uint64_t record_number);
+
 /** These give the first life for an epoch before it, and NULL if no record names the number. */
 const struct pd_thread *pd_thread_at(const struct pd_tasks *tasks, int32_t tid, pd_epoch epoch);
 const struct pd_process *pd_process_at(const struct pd_tasks *tasks, int32_t pid, pd_epoch epoch);

@@ -37,9 +37,9 @@ static size_t drop_continuations(struct pd_frame **frames, size_t count)
 {
 	size_t kept = 0;
 	for (size_t i = 0; i < count; i++) {
-		bool goes_on = frames[i]->role == PD_ROLE_COMPILED && frames[i]->symbol &&
+		bool goes_on = frames[i]->role == PD_ROLE_COMPILED && frames[i]->has_symbol &&
 			       i + 1 < count && frames[i + 1]->role == PD_ROLE_BYTECODE &&
-			       frames[i + 1]->label == frames[i]->label;
+			       frames[i + 1]->label_number == frames[i]->label_number;
 		if (!goes_on)
 			frames[kept++] = frames[i];
 	}

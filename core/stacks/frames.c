@@ -46,9 +46,9 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 	cache->binaries = cache->sets ? pd_binaries_of(capture, job) : NULL;
 	cache->labels = cache->binaries ? pd_label_table_of(capture, job) : NULL;
 	if (cache->labels)
-		cache->unknown =
+		cache->unknown.label =
 			pd_label_for(cache->labels, pd_bytes_of(PD_UNKNOWN_NAME), &job->error);
-	return cache->unknown;
+	return cache->unknown.label && pd_push(&cache->frames, (struct pd_frame){ 0 }, &job->error);
 }
 
 void pd_frame_cache_deinit(struct pd_frame_cache *cache)
@@ -56,25 +56,21 @@ void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 	free(cache->sets);
 	free(cache->slots);
 	free(cache->frames.items);
+	free(cache->origins.items);
 	pd_arena_deinit(&cache->lines);
-	pd_map_deinit(&cache->label_by_symbol);
-}
-
-static struct pd_frame_slot slot_of(const struct pd_frame_cache *cache, size_t index)
-{
-	const struct pd_frame *frame = &cache->frames.items[index];
-	return (struct pd_frame_slot){ frame->key, frame->line_size, (uint32_t)index };
+	pd_map_deinit(&cache->callees);
+	pd_arena_deinit(&cache->callee_arena);
 }
 
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
-	struct pd_frame_slot *slots = pd_allocate_table(count, sizeof(*slots), err);
+	uint32_t *slots = pd_allocate_table(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
 	/* In order of arrival, so that the commonest frames keep the slots that are tried first. */
-	for (size_t i = 0; i < cache->frames.count; i++)
-		*pd_frame_slot_for(slots, count - 1, cache->frames.items[i].key) =
-			slot_of(cache, i);
+	const struct pd_frame *frames = cache->frames.items;
+	for (uint32_t i = 1; i < cache->frames.count; i++)
+		*pd_frame_slot_for(slots, count - 1, frames, frames[i].key) = i;
 	free(cache->slots);
 	cache->slots = slots;
 	cache->mask = count - 1;
@@ -84,25 +80,28 @@ static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *
 static void forget_frames(struct pd_frame_cache *cache)
 {
 	memset(cache->slots, 0, (cache->mask + 1) * sizeof(*cache->slots));
-	cache->frames.count = 0;
+	cache->frames.count = 1;
 	pd_arena_deinit(&cache->lines);
 	cache->line_bytes = 0;
-	if (cache->label_by_symbol.entries.count > cache->most_slots)
-		pd_map_deinit(&cache->label_by_symbol);
+	if (SLOTS_PER_FRAME * cache->callees.entries.count > cache->most_slots) {
+		pd_map_deinit(&cache->callees);
+		pd_arena_deinit(&cache->callee_arena);
+	}
 }
 
 bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
 	size_t wanted = cache->frames.count + count;
-	if (cache->frames.count && (SLOTS_PER_FRAME * wanted > cache->most_slots ||
+	if (cache->frames.count > 1 && (SLOTS_PER_FRAME * wanted > cache->most_slots ||
 				    cache->line_bytes > cache->line_room)) {
 		forget_frames(cache);
-		wanted = count;
+		wanted = 1 + count;
 	}
 	size_t size = PD_MAX(cache->mask + 1, FIRST_SLOTS);
 	while (size < SLOTS_PER_FRAME * wanted)
 		size *= 2;
 	if (!pd_reserve(&cache->frames, wanted, err) ||
+	    !pd_reserve(&cache->origins, cache->frames.capacity, err) ||
 	    (size != cache->mask + 1 && !resize(cache, size, err)))
 		return false;
 	cache->frame_room =
@@ -110,7 +109,7 @@ bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct 
 	return true;
 }
 
-const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
+static const struct pd_span *add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
 				  const struct pd_process *process, uint64_t address,
 				  pd_epoch epoch, struct pd_job *job)
 {
@@ -128,6 +127,20 @@ const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span_s
 		.first_epoch = found.first_epoch,
 		.last_epoch = found.last_epoch,
 	};
+	return span;
+}
+
+const struct pd_span *pd_find_span(struct pd_frame_cache *cache, struct pd_span_set *set,
+				   const struct pd_process *process, uint64_t address,
+				   pd_epoch epoch, struct pd_job *job)
+{
+	const struct pd_span *span = set->ways;
+	while (span < set->ways + PD_SPAN_WAYS && !pd_span_has(span, process, address, epoch))
+		span++;
+	if (span == set->ways + PD_SPAN_WAYS)
+		span = add_span(cache, set, process, address, epoch, job);
+	if (span)
+		*pd_hint_for(set, address) = (uint8_t)(span - set->ways);
 	return span;
 }
 
@@ -166,60 +179,59 @@ static enum pd_role role_of(struct pd_frame_cache *cache, const struct pd_place 
 	return cache->last_role;
 }
 
-/** Takes the label and role that were worked out for the symbol's first frame. */
-static bool name_frame(struct pd_frame_cache *cache, const struct pd_place *place,
-		       struct pd_frame *frame, struct pd_error *err)
+/** NULL on failure. */
+static const struct pd_callee *callee_at(struct pd_frame_cache *cache, const struct pd_place *place,
+					 struct pd_error *err)
 {
-	enum {
-		ROLE_MASK = 7 /* A label's address leaves these bits free. */
-	};
 	uint64_t key = pd_function_key(place->symbol, place->binary);
-	uint64_t *known = pd_map_add(&cache->label_by_symbol, key, err);
+	uint64_t *known = pd_map_add(&cache->callees, key, err);
 	if (!known)
-		return false;
-	if (!*known) {
-		const struct pd_label *label =
-			place->symbol ? pd_label_for(cache->labels, place->symbol->name, err)
-				      : cache->unknown;
-		if (!label)
-			return false;
-		*known = (uintptr_t)label | role_of(cache, place);
-	}
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds only numbers.
-	frame->label = (const struct pd_label *)(uintptr_t)(*known & ~(uint64_t)ROLE_MASK);
-	frame->role = *known & ROLE_MASK;
-	cache->met_runtime |= frame->role != PD_ROLE_NATIVE;
-	return true;
+		return NULL;
+	if (*known)
+		// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds only numbers.
+		return (const struct pd_callee *)(uintptr_t)*known;
+	const struct pd_label *label = place->symbol
+					       ? pd_label_for(cache->labels, place->symbol->name, err)
+					       : cache->unknown.label;
+	struct pd_callee *callee =
+		label ? pd_arena_allocate(&cache->callee_arena, sizeof(*callee), err) : NULL;
+	if (!callee)
+		return NULL;
+	*callee = (struct pd_callee){ label, place->binary, place->symbol, role_of(cache, place) };
+	cache->met_runtime |= callee->role != PD_ROLE_NATIVE;
+	*known = (uintptr_t)callee;
+	return callee;
 }
 
-bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
-		  const struct pd_span *span, uint64_t address, struct pd_job *job)
+bool pd_add_frame(struct pd_frame_cache *cache, uint32_t *slot, const struct pd_span *span,
+		  uint64_t address, struct pd_job *job)
 {
-	struct pd_frame frame = { .line_size = PD_NO_LINE,
-				  .label = cache->unknown,
-				  .address = address,
-				  .key = address + span->bias };
-	if (span->region) {
-		struct pd_place place;
-		if (!pd_resolve(cache->binaries, span->region, address, &place, job) ||
-		    !name_frame(cache, &place, &frame, &job->error))
-			return false;
-		frame.binary = place.binary;
-		frame.symbol = place.symbol;
-		frame.region = span->region;
-		frame.in_kernel = span->process == &cache->tasks->kernel ||
-				  span->process == &cache->tasks->guest_kernel;
-	}
-	frame.label_number = frame.label->number;
-	cache->frames.items[cache->frames.count] = frame;
-	*slot = slot_of(cache, cache->frames.count++);
+	const struct pd_callee *callee = &cache->unknown;
+	struct pd_place place;
+	if (span->region && (!pd_resolve(cache->binaries, span->region, address, &place, job) ||
+			     !(callee = callee_at(cache, &place, &job->error))))
+		return false;
+	bool in_kernel = span->process == &cache->tasks->kernel ||
+			 span->process == &cache->tasks->guest_kernel;
+	*slot = (uint32_t)cache->frames.count++;
+	cache->origins.items[*slot] = (struct pd_frame_origin){ span->region, address };
+	cache->frames.items[*slot] = (struct pd_frame){
+		.key = address + span->bias,
+		.line_size = PD_NO_LINE,
+		.role = callee->role,
+		.has_symbol = callee->symbol != NULL,
+		.in_kernel = span->region && in_kernel,
+		.label_number = callee->label->number,
+		.callee = callee,
+	};
 	return true;
 }
 
 bool pd_place_of(struct pd_frame_cache *cache, const struct pd_frame *frame, struct pd_place *place,
 		 struct pd_job *job)
 {
-	*place = (struct pd_place){ .script_address = frame->address };
-	return !frame->region ||
-	       pd_resolve(cache->binaries, frame->region, frame->address, place, job);
+	struct pd_frame_origin origin = cache->origins.items[frame - cache->frames.items];
+	*place = (struct pd_place){ .script_address = origin.address };
+	return !origin.region ||
+	       pd_resolve(cache->binaries, origin.region, origin.address, place, job);
 }

@@ -21,26 +21,30 @@ enum pd_role {
 /** More than any line's size, so that a sum of sizes shows if a frame may lack its line. */
 #define PD_NO_LINE ((UINT32_C(1) << 24) - 1)
 
-struct pd_frame {
-	const char *line; /* See lines.h. */
-	uint32_t line_size : 24;
-	uint32_t role : 7;
-	uint32_t in_kernel : 1;
-	uint32_t label_number;
+/** What the frames of one function share. */
+struct pd_callee {
 	const struct pd_label *label;	/* Of the symbol, or PD_UNKNOWN_NAME. */
 	const struct pd_binary *binary; /* NULL if nothing was mapped there. */
 	const struct pd_symbol *symbol; /* NULL if unknown. */
-	/* Where it was first met: */
-	const struct pd_region *region;
-	uint64_t address;
-	uint64_t key;
+	enum pd_role role;
 };
 
-/** Small, and enough to measure a stack's text by. */
-struct pd_frame_slot {
+/** Two to a cache line: a capture streams through the caches, and only dense tables stay there. */
+struct pd_frame {
 	uint64_t key;
-	uint32_t line_size; /* 0 in a free slot. */
-	uint32_t frame;	    /* In the cache's frames. */
+	const char *line; /* See lines.h. */
+	uint32_t line_size : 24;
+	uint32_t role : 6;
+	uint32_t has_symbol : 1;
+	uint32_t in_kernel : 1;
+	uint32_t label_number;
+	const struct pd_callee *callee;
+};
+
+/** Where a frame was first met. */
+struct pd_frame_origin {
+	const struct pd_region *region;
+	uint64_t address;
 };
 
 /** Tells functions apart. Either may be NULL, and two names of one file share their symbols. */
@@ -61,30 +65,35 @@ struct pd_span {
 };
 
 enum {
-	PD_SPAN_WAYS = 8
+	PD_SPAN_WAYS = 8,
+	PD_HINT_BITS = 6,
 };
 
 /** The spans that were met last in some processes. */
 struct pd_span_set {
 	struct pd_span ways[PD_SPAN_WAYS];
 	size_t next_way;
+	/* By address, the way that last had it. To search the ways is to mispredict a branch. */
+	uint8_t hints[1 << PD_HINT_BITS];
 };
 
 struct pd_frame_cache {
 	const struct pd_tasks *tasks;
 	struct pd_binaries *binaries;
 	struct pd_label_table *labels;
-	const struct pd_label *unknown;
-	struct pd_frame_slot *slots;
+	struct pd_callee unknown;
+	uint32_t *slots; /* A place in `frames`, whose first is no frame; so 0 is a free slot. */
 	size_t mask;
 	PD_VECTOR(struct pd_frame) frames;
+	PD_VECTOR(struct pd_frame_origin) origins; /* One for each frame. */
 	struct pd_span nowhere;
 	size_t most_slots;
 	size_t frame_room; /* Past either of these, the cache grows or starts afresh. */
 	size_t line_room;
 	struct pd_arena lines;
 	size_t line_bytes;
-	struct pd_map label_by_symbol;
+	struct pd_map callees; /* By pd_function_key(). */
+	struct pd_arena callee_arena;
 	const struct pd_binary *last_binary; /* Whose role was worked out last. */
 	enum pd_role last_role;
 	bool met_runtime; /* Some frame has had a role other than PD_ROLE_NATIVE. */
@@ -111,10 +120,28 @@ PD_INLINE bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, str
 	       pd_make_room_for_frames(cache, count, err);
 }
 
+PD_INLINE size_t pd_first_slot(size_t mask, uint64_t key)
+{
+	/* The top bits of this product spread neighbouring addresses most evenly. */
+	return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> __builtin_clzll(mask));
+}
+
+PD_INLINE bool pd_span_has(const struct pd_span *span, const struct pd_process *process,
+			   uint64_t address, pd_epoch epoch)
+{
+	return address - span->first <= span->size_less_one && span->process == process &&
+	       epoch >= span->first_epoch && epoch <= span->last_epoch;
+}
+
+PD_INLINE uint8_t *pd_hint_for(struct pd_span_set *set, uint64_t address)
+{
+	return &set->hints[pd_first_slot(sizeof(set->hints) - 1, address >> 18)];
+}
+
 /** The slow part of pd_span_at(). */
-const struct pd_span *pd_add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
-				  const struct pd_process *process, uint64_t address,
-				  pd_epoch epoch, struct pd_job *job);
+const struct pd_span *pd_find_span(struct pd_frame_cache *cache, struct pd_span_set *set,
+				   const struct pd_process *process, uint64_t address,
+				   pd_epoch epoch, struct pd_job *job);
 
 /** `process` may be NULL. Valid until the next call; NULL on failure. */
 PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache,
@@ -124,25 +151,22 @@ PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache,
 	if (!process)
 		return &cache->nowhere;
 	struct pd_span_set *set = &cache->sets[(uint32_t)process->pid & cache->set_mask];
-	for (const struct pd_span *span = set->ways; span < set->ways + PD_SPAN_WAYS; span++) {
-		if (address - span->first <= span->size_less_one && span->process == process &&
-		    epoch >= span->first_epoch && epoch <= span->last_epoch)
-			return span;
-	}
-	return pd_add_span(cache, set, process, address, epoch, job);
+	const struct pd_span *span = &set->ways[*pd_hint_for(set, address)];
+	if (pd_span_has(span, process, address, epoch))
+		return span;
+	return pd_find_span(cache, set, process, address, epoch, job);
 }
 
 /** Fills a free slot. */
-bool pd_add_frame(struct pd_frame_cache *cache, struct pd_frame_slot *slot,
-		  const struct pd_span *span, uint64_t address, struct pd_job *job);
+bool pd_add_frame(struct pd_frame_cache *cache, uint32_t *slot, const struct pd_span *span,
+		  uint64_t address, struct pd_job *job);
 
 /** The slot that has a key, or else the free one that would. */
-PD_INLINE struct pd_frame_slot *pd_frame_slot_for(struct pd_frame_slot *slots, size_t mask,
-						  uint64_t key)
+PD_INLINE uint32_t *pd_frame_slot_for(uint32_t *slots, size_t mask, const struct pd_frame *frames,
+				      uint64_t key)
 {
-	/* The top bits of this product spread neighbouring addresses most evenly. */
-	size_t at = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> __builtin_clzll(mask));
-	while (__builtin_expect(slots[at].key != key, 0) && slots[at].line_size)
+	size_t at = pd_first_slot(mask, key);
+	while (__builtin_expect(frames[slots[at]].key != key, 0) && slots[at])
 		at = (at + 1) & mask;
 	return &slots[at];
 }

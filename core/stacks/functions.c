@@ -26,11 +26,11 @@ static struct pd_function *add_function(struct lane *lane, uint64_t key, struct 
 PD_INLINE struct pd_function *function_at(struct lane *lane, const struct pd_frame *frame,
 					  struct pd_error *err)
 {
-	uint64_t key = pd_function_key(frame->symbol, frame->binary);
+	uint64_t key = pd_function_key(frame->callee->symbol, frame->callee->binary);
 	const uint64_t *place = pd_map_find(&lane->places, key);
 	if (place)
 		return &lane->functions.list.items[*place - 1];
-	struct pd_function model = { frame->label, frame->binary, frame->symbol, frame->in_kernel };
+	struct pd_function model = { frame->callee->label, frame->callee->binary, frame->callee->symbol, frame->in_kernel };
 	return add_function(lane, key, model, err);
 }
 
@@ -113,7 +113,7 @@ static void *build(struct pd_capture *capture, uint64_t event, struct pd_job *jo
 {
 	struct counting counting = { event };
 	struct lane *first = &counting.lanes[0];
-	bool ok = pd_scan_stacks(capture, event, count_stack, &counting, job);
+	bool ok = pd_expect_kernel(capture, job) && pd_scan_stacks(capture, event, count_stack, &counting, job);
 	for (struct lane *lane = first + 1; lane < first + PD_MAX_THREADS; lane++) {
 		ok = ok && absorb(first, &lane->functions, &job->error);
 		free(lane->functions.list.items);

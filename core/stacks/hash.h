@@ -7,8 +7,8 @@
 PD_INLINE uint64_t pd_fold_product(uint64_t a, uint64_t b)
 {
 #ifdef __SIZEOF_INT128__
-	unsigned __int128 product = (unsigned __int128)a * b;
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
+	/* GCC would take a product whose both halves are used through memory. */
+	return a * b ^ (uint64_t)((unsigned __int128)a * b >> 64);
 #else
 	return pd_mix(pd_mix(pd_mix(pd_mix(a)) ^ b));
 #endif

@@ -20,7 +20,6 @@ bool pd_keep_line(struct pd_frame_cache *cache, struct pd_frame *frame, const st
 	pd_arena_give_back(&cache->lines, STRIDE);
 	frame->line = memcpy(line, text->data, text->size);
 	frame->line_size = (uint32_t)text->size;
-	pd_frame_slot_for(cache->slots, cache->mask, frame->key)->line_size = frame->line_size;
 	cache->line_bytes += text->size;
 	return true;
 }

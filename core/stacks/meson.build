@@ -8,6 +8,7 @@ core_sources += files(
   'labels.c',
   'lines.c',
   'pairs.c',
+  'prints.c',
   'readings.c',
   'scan.c',
   'shelf.c',

@@ -1,7 +1,8 @@
 #include "stacks/pairs.h"
 
 enum {
-	FEW = 32,
+	FEW = 8,
+	SOME = 1024, /* For more, a capture could make the quicksort slow. */
 	BUCKETS = 256
 };
 
@@ -14,6 +15,33 @@ static void sort_few(struct pd_map_entry *pairs, size_t count)
 			pairs[at] = pairs[at - 1];
 		pairs[at] = pair;
 	}
+}
+
+/** Moves the pairs whose keys are no more than a limit to the front, with no branch to mispredict. */
+static size_t partition(struct pd_map_entry *pairs, size_t count, uint64_t limit)
+{
+	size_t front = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct pd_map_entry pair = pairs[i];
+		pairs[i] = pairs[front];
+		pairs[front] = pair;
+		front += pair.key <= limit;
+	}
+	return front;
+}
+
+/** A quicksort that is done with many equal keys at once. */
+static void sort_some(struct pd_map_entry *pairs, size_t count)
+{
+	while (count > FEW) {
+		uint64_t pivot = pairs[count / 2].key;
+		size_t front = pivot ? partition(pairs, count, pivot - 1) : 0;
+		sort_some(pairs, front);
+		front += partition(pairs + front, count - front, pivot);
+		pairs += front;
+		count -= front;
+	}
+	sort_few(pairs, count);
 }
 
 /** Groups the pairs by eight bits of their keys, and says where each group ends. */
@@ -41,8 +69,8 @@ static void distribute(struct pd_map_entry *pairs, size_t count, unsigned shift,
 /* A radix sort from the highest bit that differs, so it nests eight deep at most. */
 void pd_sort_pairs(struct pd_map_entry *pairs, size_t count)
 {
-	if (count <= FEW) {
-		sort_few(pairs, count);
+	if (count <= SOME) {
+		sort_some(pairs, count);
 		return;
 	}
 	uint64_t differing = 0;

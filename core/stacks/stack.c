@@ -1,6 +1,7 @@
 /* Whose a sample is, and what it weighs. */
 #include <stdio.h>
 
+#include "format/sample_inline.h"
 #include "stacks/depot.h"
 
 static bool name_thread(struct pd_frame_cache *cache, struct pd_known_thread *known,
@@ -21,28 +22,23 @@ static bool name_thread(struct pd_frame_cache *cache, struct pd_known_thread *kn
 	return known->comm;
 }
 
-static bool find_thread(struct pd_stack_walker *walker, struct pd_error *err)
+bool pd_learn_thread(struct pd_stack_walker *walker, struct pd_known_thread *known, int32_t pid,
+		     int32_t tid, struct pd_error *err)
 {
-	struct pd_stack *stack = &walker->stack;
-	const struct pd_tasks *tasks = stack->cache.tasks;
-	struct pd_known_thread *known =
-		&walker->threads[(uint32_t)stack->tid & walker->thread_mask];
-	bool same_thread = known->comm && known->tid == stack->tid && known->pid == stack->pid;
-	if (!same_thread || known->epoch != walker->epoch) {
-		const struct pd_thread *thread = pd_thread_at(tasks, stack->tid, walker->epoch);
-		size_t name = thread ? pd_comm_at(thread, walker->epoch) : PD_NO_NAME;
-		bool same_name = same_thread && name == known->name;
-		known->pid = stack->pid;
-		known->tid = stack->tid;
-		known->epoch = walker->epoch;
-		known->name = name;
-		known->process = pd_process_at(tasks, stack->pid, walker->epoch);
-		if (!same_name && !name_thread(&stack->cache, known, err))
-			return false;
-	}
-	walker->process = known->process;
-	stack->comm = known->comm;
-	stack->raw_comm = known->raw_comm;
+	const struct pd_tasks *tasks = walker->stack.cache.tasks;
+	pd_epoch epoch = walker->era.epoch;
+	const struct pd_thread *thread = pd_thread_at(tasks, tid, epoch);
+	size_t name = thread ? pd_comm_at(thread, epoch) : PD_NO_NAME;
+	bool same_name = known->comm && known->tid == tid && known->name == name;
+	known->pid = pid;
+	known->tid = tid;
+	known->epoch = epoch;
+	known->name = name;
+	known->process = pd_process_at(tasks, pid, epoch);
+	if (!same_name && !name_thread(&walker->stack.cache, known, err))
+		return false;
+	struct pd_salt salt = pd_salt_from(known->process ? (void *)known->process : walker);
+	known->print = pd_hash_pair((uint64_t)epoch << 32 | known->comm->number, (uint32_t)pid, &salt);
 	return true;
 }
 
@@ -74,20 +70,23 @@ bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struc
 	struct pd_error
 		damage; /* `problems` reports it. Zeroing all of it would show in a profile. */
 	damage.cause = PD_OK;
-	pd_read_sample(&walker->depot->capture->events, record, &stack->sample, &damage);
-	if (!sample->who.event)
+	pd_read_sample_inline(&walker->depot->capture->events, record, &stack->sample, &damage);
+	const struct pd_known_thread *thread =
+		sample->who.event ? pd_thread_of(walker, sample, record->number, &job->error) : NULL;
+	if (!thread)
 		return false;
 	stack->mode = pd_record_mode(record);
-	stack->pid = sample->has & PD_SAMPLE_TID ? sample->who.pid : -1;
-	stack->tid = sample->has & PD_SAMPLE_TID ? sample->who.tid : -1;
+	stack->pid = thread->pid;
+	stack->tid = thread->tid;
+	stack->comm = thread->comm;
+	stack->raw_comm = thread->raw_comm;
 	stack->shares.count = 0;
 	stack->frames.count = 0;
+	walker->process = thread->process;
 	walker->has_room = false;
 	walker->ip_frame = NULL;
-	walker->epoch = pd_epoch_of(stack->cache.tasks, sample->who.time, record->number);
+	if (pd_sample_has_readings(sample))
+		return share_by_readings(walker, record->number, &job->error) && stack->shares.count;
 	struct pd_share whole = { sample->who.event, pd_sample_period(sample) };
-	bool ok = pd_sample_has_readings(sample)
-			  ? share_by_readings(walker, record->number, &job->error)
-			  : pd_push(&stack->shares, whole, &job->error);
-	return ok && stack->shares.count && find_thread(walker, &job->error);
+	return pd_push(&stack->shares, whole, &job->error);
 }

@@ -41,13 +41,6 @@ bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struc
 /** Names the sample's call chain, with the parts that other records hold; failing that, its ip. */
 bool pd_find_frames(struct pd_stack *stack, struct pd_job *job);
 
-/**
- * A number that two samples share only if their thread names and frames would be the same, which is
- * much cheaper than the frames. 0 if the sample alone does not tell. It holds for this `stack`
- * only.
- */
-uint64_t pd_fingerprint(const struct pd_stack *stack);
-
 /** Sets only `unfinished` and `not_unwound`, and so looks for no binary. */
 bool pd_check_chain(struct pd_stack *stack, struct pd_job *job);
 
@@ -62,22 +55,32 @@ void pd_drop_runtime_frames(struct pd_stack *stack);
 
 #define PD_ALL_EVENTS SIZE_MAX
 
+/** `lane` is below the pool's width, and no two calls have the same one at once. */
+typedef bool pd_stack_visitor(void *context, size_t lane, struct pd_stack *stack,
+			      struct pd_job *job);
+
 /**
- * Reads every sample that may count for an event, on all cores and in no particular order.
- * `lane` is below the pool's width, and no two calls have the same one at once.
+ * Reads every sample that may count for an event, on all cores and in no particular order. If the
+ * visitor names frames, call pd_expect_kernel() first.
  */
-bool pd_scan_stacks(struct pd_capture *capture, size_t event,
-		    bool (*visit)(void *context, size_t lane, struct pd_stack *stack,
-				  struct pd_job *job),
+bool pd_scan_stacks(struct pd_capture *capture, size_t event, pd_stack_visitor *visit,
 		    void *context, struct pd_job *job);
 
-struct pd_reader;
+enum {
+	PD_BUNCH_SIZE = 32
+};
 
-/** The same, for a visitor that takes the records out of each block itself. */
-bool pd_scan_blocks(struct pd_capture *capture, size_t event,
-		    bool (*visit)(void *context, size_t lane, struct pd_stack *stack,
-				  struct pd_reader *reader, struct pd_job *job),
-		    void *context, struct pd_job *job);
+struct pd_bunch {
+	const struct pd_record *samples;
+	size_t count; /* PD_BUNCH_SIZE at most. */
+};
+
+typedef bool pd_bunch_visitor(void *context, size_t lane, struct pd_stack *stack,
+			      struct pd_bunch bunch, struct pd_job *job);
+
+/** The same, for a visitor that reads samples itself, so that their waits for memory overlap. */
+bool pd_scan_bunches(struct pd_capture *capture, size_t event, pd_bunch_visitor *visit,
+		     void *context, struct pd_job *job);
 
 /** Weights stop at the largest number rather than wrap. */
 PD_INLINE void pd_add_weight(uint64_t *sum, uint64_t weight)

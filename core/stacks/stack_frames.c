@@ -47,11 +47,6 @@ PD_INLINE struct pd_words own_chain(const struct pd_sample *sample)
 	return sample->has & PD_SAMPLE_CALLCHAIN ? sample->callchain : (struct pd_words){ 0 };
 }
 
-PD_INLINE bool is_deferred(struct pd_words chain)
-{
-	return chain.count >= 2 && pd_word(chain, chain.count - 2) == PD_CONTEXT_USER_DEFERRED;
-}
-
 PD_INLINE bool may_have_user_part_elsewhere(const struct pd_stack_walker *walker)
 {
 	return walker->stack.sample.has & PD_SAMPLE_BRANCH_STACK ||
@@ -65,7 +60,7 @@ PD_INLINE struct chain gather_chain(struct pd_stack_walker *walker, struct pd_er
 	struct chain chain = { own_chain(sample) };
 	stack->unfinished = false;
 	stack->not_unwound = false;
-	if (is_deferred(chain.own)) {
+	if (pd_is_deferred(chain.own)) {
 		uint64_t cookie = pd_word(chain.own, chain.own.count - 1);
 		chain.user = pd_deferred_chain(walker->depot->chains, &sample->who, cookie,
 					       &walker->joined, err);
@@ -75,21 +70,6 @@ PD_INLINE struct chain gather_chain(struct pd_stack_walker *walker, struct pd_er
 		join_user_part(walker, &chain, err);
 	}
 	return chain;
-}
-
-uint64_t pd_fingerprint(const struct pd_stack *stack)
-{
-	const struct pd_stack_walker *walker = (const struct pd_stack_walker *)stack;
-	const struct pd_sample *sample = &stack->sample;
-	struct pd_words chain = own_chain(sample);
-	if (is_deferred(chain) || may_have_user_part_elsewhere(walker))
-		return 0;
-	bool has_ip = sample->has & PD_SAMPLE_IP;
-	struct pd_salt salt = walker->salt;
-	uint64_t sum = pd_hash_pair(has_ip ? sample->ip : 0, (uintptr_t)walker->process, &salt);
-	sum += pd_hash_pair((uint64_t)walker->epoch << 32 | stack->comm->number,
-			    (uint64_t)chain.count << 8 | stack->mode << 1 | has_ip, &salt);
-	return sum + pd_hash_words(chain.data, chain.count, salt);
 }
 
 bool pd_check_chain(struct pd_stack *stack, struct pd_job *job)
@@ -125,11 +105,11 @@ static enum pd_mode mode_after(uint64_t marker)
 static struct pd_frame *frame_in(struct pd_frame_cache *cache, const struct pd_span *span,
 				 uint64_t address, struct pd_job *job)
 {
-	struct pd_frame_slot *slot =
-		pd_frame_slot_for(cache->slots, cache->mask, address + span->bias);
-	if (!slot->line_size && !pd_add_frame(cache, slot, span, address, job))
+	uint32_t *slot = pd_frame_slot_for(cache->slots, cache->mask, cache->frames.items,
+					   address + span->bias);
+	if (!*slot && !pd_add_frame(cache, slot, span, address, job))
 		return NULL;
-	return &cache->frames.items[slot->frame];
+	return &cache->frames.items[*slot];
 }
 
 static struct pd_frame *frame_for(struct pd_stack_walker *walker, enum pd_mode mode,
@@ -137,7 +117,7 @@ static struct pd_frame *frame_for(struct pd_stack_walker *walker, enum pd_mode m
 {
 	struct pd_frame_cache *cache = &walker->stack.cache;
 	const struct pd_span *span =
-		pd_span_at(cache, process_for(walker, mode), address, walker->epoch, job);
+		pd_span_at(cache, process_for(walker, mode), address, walker->era.epoch, job);
 	return span ? frame_in(cache, span, address, job) : NULL;
 }
 
@@ -148,7 +128,7 @@ static struct pd_frame *frame_for(struct pd_stack_walker *walker, enum pd_mode m
 PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct pd_span *span,
 					  const uint8_t *at, const uint8_t *end, bool big_endian)
 {
-	struct pd_frame_slot *slots = stack->cache.slots;
+	uint32_t *slots = stack->cache.slots;
 	size_t mask = stack->cache.mask;
 	struct pd_frame *known = stack->cache.frames.items;
 	struct pd_frame **next = stack->frames.items + stack->frames.count;
@@ -161,12 +141,11 @@ PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct p
 		uint64_t distance = pd_load(at, 8, big_endian) - first;
 		if (distance > reach)
 			break;
-		const struct pd_frame_slot *slot =
-			pd_frame_slot_for(slots, mask, first_key + distance);
-		if (!slot->line_size)
+		size_t frame = *pd_frame_slot_for(slots, mask, known, first_key + distance);
+		if (!frame)
 			break;
-		line_bytes += slot->line_size;
-		*next++ = &known[slot->frame];
+		line_bytes += known[frame].line_size;
+		*next++ = &known[frame];
 		at += 8;
 	} while (at < end);
 	stack->frames.count = (size_t)(next - stack->frames.items);
@@ -187,7 +166,7 @@ PD_INLINE bool add_frames_in_order(struct pd_stack_walker *walker, struct pd_wor
 			continue;
 		}
 		const struct pd_span *span =
-			pd_span_at(&walker->stack.cache, process, address, walker->epoch, job);
+			pd_span_at(&walker->stack.cache, process, address, walker->era.epoch, job);
 		if (!span)
 			return false;
 		const uint8_t *start = at;

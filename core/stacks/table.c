@@ -46,9 +46,19 @@ struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, str
 	return stack;
 }
 
+void pd_settle_alias(struct pd_stack_table *table, struct pd_alias *alias, uint64_t more)
+{
+	pd_add_weight(&more, alias->weight);
+	if (more)
+		pd_add_weight(&stack_at(table, alias->offset)->weight, more);
+	alias->weight = 0;
+}
+
 static void note_alias(struct pd_stack_table *table, uint64_t alias, size_t offset)
 {
-	table->aliases[alias % PD_ALIASES] = (struct pd_alias){ alias, offset };
+	struct pd_alias *place = &table->aliases[alias % PD_ALIASES];
+	pd_settle_alias(table, place, 0);
+	*place = (struct pd_alias){ alias, (uint32_t)offset };
 }
 
 static bool settle(struct pd_stack_table *table, struct pd_draft *draft, struct pd_error *err)
@@ -190,6 +200,8 @@ bool pd_shelve_table(struct pd_stack_table *table, const struct pd_ranking *rank
 		if (!settle(table, &table->drafts[i], err))
 			return false;
 	}
+	for (size_t i = 0; table->aliases && i < PD_ALIASES; i++)
+		pd_settle_alias(table, &table->aliases[i], 0);
 	struct sorting sorting = {
 		.table = table,
 		.ranks = ranking->ranks,

@@ -55,7 +55,8 @@ struct pd_draft {
 /** A second way to a stack, by a number of the caller's that is cheaper to get than its labels. */
 struct pd_alias {
 	uint64_t alias;
-	size_t offset;
+	uint32_t offset;
+	uint32_t weight; /* Not yet added to the stack, which lies far away in memory. */
 };
 
 /** Starts zeroed. A stack waits its turn in `drafts` while the memory that it needs is fetched. */
@@ -75,19 +76,26 @@ struct pd_folded *pd_draft_stack(struct pd_stack_table *table, size_t count, str
 /** The alias is a well-mixed number that no other stack has, or 0. */
 bool pd_count_draft(struct pd_stack_table *table, uint64_t alias, struct pd_error *err);
 
+/** Moves an alias's weight to its stack, and some more with it. */
+void pd_settle_alias(struct pd_stack_table *table, struct pd_alias *alias, uint64_t more);
+
 PD_INLINE void pd_expect_alias(const struct pd_stack_table *table, uint64_t alias)
 {
 	if (table->aliases)
 		__builtin_prefetch(&table->aliases[alias % PD_ALIASES]);
 }
 
-/** The stack that was counted with an alias, if the table remembers; otherwise NULL. */
-PD_INLINE struct pd_folded *pd_stack_by_alias(const struct pd_stack_table *table, uint64_t alias)
+/** Adds to the stack that was counted with an alias. False if the table does not remember. */
+PD_INLINE bool pd_count_by_alias(struct pd_stack_table *table, uint64_t alias, uint64_t weight)
 {
 	if (!alias || !table->aliases || table->aliases[alias % PD_ALIASES].alias != alias)
-		return NULL;
-	return (struct pd_folded *)(table->stacks.items +
-				    table->aliases[alias % PD_ALIASES].offset);
+		return false;
+	struct pd_alias *known = &table->aliases[alias % PD_ALIASES];
+	if (weight <= UINT32_MAX - known->weight)
+		known->weight += (uint32_t)weight;
+	else
+		pd_settle_alias(table, known, weight);
+	return true;
 }
 
 /** The memory that the table needs, by the time it is being sorted. */

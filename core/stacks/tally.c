@@ -1,9 +1,8 @@
 #include "stacks/tally.h"
 
 #include "format/analysis.h"
-#include "format/reader.h"
 #include "stacks/pairs.h"
-#include "stacks/stack.h"
+#include "stacks/prints.h"
 
 enum {
 	TABLE_BYTES = 48 << 20, /* These two are shared out among the cores. */
@@ -11,7 +10,6 @@ enum {
 	RESULT_BYTES = 16 << 20,
 	READ_SIZE = 32 << 10,
 	PAGE_TEXT_SIZE = 256 << 10,
-	BUNCH_SIZE = 32,
 };
 
 struct lane {
@@ -79,60 +77,23 @@ static bool count_stack(struct gathering *gathering, struct lane *lane, struct p
 	return true;
 }
 
-/*
- * A call chain that has come before is counted by its fingerprint, with no look at its frames. That
- * is two reads far apart in memory, so samples go in bunches, whose reads can overlap.
- */
-
-struct waiting {
-	struct pd_record record;
-	uint64_t alias;
-	uint64_t weight;
-};
-
-static bool count_bunch(struct gathering *gathering, struct lane *lane, struct pd_stack *stack,
-			const struct waiting *bunch, size_t count, struct pd_job *job)
-{
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(pd_stack_by_alias(&lane->table, bunch[i].alias));
-	for (const struct waiting *sample = bunch; sample < bunch + count; sample++) {
-		struct pd_folded *known = pd_stack_by_alias(&lane->table, sample->alias);
-		if (known)
-			pd_add_weight(&known->weight, sample->weight);
-		else if (!pd_read_stack(stack, &sample->record, job) ||
-			 !count_stack(gathering, lane, stack, sample->alias, job))
-			return false;
-	}
-	return true;
-}
-
-static bool count_block(void *context, size_t lane_number, struct pd_stack *stack,
-			struct pd_reader *reader, struct pd_job *job)
+/** A stack that has come before is counted by its print, with no look at its frames. */
+static bool count_bunch(void *context, size_t lane_number, struct pd_stack *stack,
+			struct pd_bunch bunch, struct pd_job *job)
 {
 	struct gathering *gathering = context;
 	struct lane *lane = &gathering->lanes[lane_number];
-	struct waiting bunch[BUNCH_SIZE] = { 0 };
-	size_t count = 0;
-	while (!pd_failed(&job->error) &&
-	       pd_reader_next(reader, &bunch[count].record, &job->error)) {
-		struct waiting *sample = &bunch[count];
-		if (sample->record.type != PD_RECORD_SAMPLE ||
-		    !pd_read_stack(stack, &sample->record, job))
-			continue;
-		uint64_t fingerprint = stack->shares.count == 1 ? pd_fingerprint(stack) : 0;
-		if (!fingerprint) {
-			count_stack(gathering, lane, stack, 0, job);
-			continue;
-		}
-		sample->alias =
-			fingerprint + pd_mix(group_of(gathering, stack, stack->shares.items));
-		sample->weight = stack->shares.items[0].weight;
-		pd_expect_alias(&lane->table, sample->alias);
-		count = (count + 1) % BUNCH_SIZE;
-		if (count == 0)
-			count_bunch(gathering, lane, stack, bunch, BUNCH_SIZE, job);
+	struct pd_print prints[PD_BUNCH_SIZE];
+	if (!pd_take_prints(stack, bunch, prints, job))
+		return false;
+	for (size_t i = 0; i < bunch.count; i++)
+		pd_expect_alias(&lane->table, prints[i].number);
+	for (size_t i = 0; i < bunch.count && !pd_failed(&job->error); i++) {
+		if (!pd_count_by_alias(&lane->table, prints[i].number, prints[i].weight) &&
+		    pd_read_stack(stack, &bunch.samples[i], job))
+			count_stack(gathering, lane, stack, prints[i].number, job);
 	}
-	return !pd_failed(&job->error) && count_bunch(gathering, lane, stack, bunch, count, job);
+	return !pd_failed(&job->error);
 }
 
 static bool finish_lane(struct pd_step *step)
@@ -311,7 +272,7 @@ static void *build(struct pd_capture *capture, uint64_t grouping, struct pd_job 
 	for (size_t i = 0; i < width; i++)
 		gathering.lanes[i].runs.limit = RUN_BYTES / width;
 	bool ok = gathering.labels &&
-		  pd_scan_blocks(capture, PD_ALL_EVENTS, count_block, &gathering, job) &&
+		  pd_expect_kernel(capture, job) && pd_scan_bunches(capture, PD_ALL_EVENTS, count_bunch, &gathering, job) &&
 		  pd_parallel(&capture->pool, width, finish_lane, &gathering, job) &&
 		  merge(tally, &gathering, job);
 	for (struct lane *lane = gathering.lanes; lane < gathering.lanes + width; lane++) {

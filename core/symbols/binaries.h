@@ -49,6 +49,12 @@ const struct pd_binary *pd_binary_of(struct pd_binaries *binaries, uint32_t file
 /** The same, but NULL if nobody has asked for it yet. */
 const struct pd_binary *pd_binary_if_known(const struct pd_binaries *binaries, uint32_t file);
 
+/** Has a spare core look for the kernel's symbols, for a caller that will soon name frames. */
+bool pd_expect_kernel(struct pd_capture *capture, struct pd_job *job);
+
+/** Whether that search is under way, so that to ask for a kernel frame would be to wait. */
+bool pd_kernel_is_pending(const struct pd_binaries *binaries);
+
 /** One for each function, so its address can be hashed. Two names for one file share theirs. */
 struct pd_symbol {
 	struct pd_bytes name; /* Demangled, and untrusted. */

@@ -45,6 +45,8 @@ struct pd_binaries {
 		const struct pd_mapped_file *file;
 		const struct pd_region *region;
 	} host_kernel;
+	struct pd_task kernel_search;
+	atomic_bool kernel_is_expected;
 	char kcore_dir[PATH_MAX]; /* Empty unless the capture is a directory. */
 	struct pd_places places;
 	struct pd_recorded_ids ids;

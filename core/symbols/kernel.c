@@ -82,6 +82,7 @@ enum origin {
 struct kallsyms {
 	struct pd_table table; /* Empty if that origin has none. */
 	struct pd_slices slices;
+	pd_buffer text; /* What the slices are cut from, unless that is a file. */
 	struct pd_names modules;
 	char path[PATH_MAX];
 };
@@ -114,15 +115,26 @@ static void locate_kallsyms(const struct pd_binaries *binaries, enum origin orig
 		snprintf(path, PATH_MAX, "/proc/kallsyms");
 }
 
+static bool cut_kallsyms(struct kallsyms *kallsyms, struct pd_source source, struct pd_job *job)
+{
+	return pd_cut_kallsyms(&kallsyms->slices, source, &kallsyms->table, &kallsyms->modules,
+			       job);
+}
+
+static bool cut_text(struct kallsyms *kallsyms, struct pd_job *job)
+{
+	struct pd_source source = { -1, kallsyms->text.items, kallsyms->text.count };
+	return source.size == 0 || cut_kallsyms(kallsyms, source, job);
+}
+
 static bool read_kallsyms(const struct pd_binaries *binaries, enum origin origin,
 			  struct kallsyms *kallsyms, struct pd_job *job)
 {
-	pd_buffer *text = &kallsyms->table.strings;
 	if (origin == RECORD) {
 		snprintf(kallsyms->path, sizeof(kallsyms->path), PD_FOUND_IN_CAPTURE);
 		return pd_for_each_record(binaries->capture, pd_type_bit(PD_RECORD_KERNEL_SYMBOL),
-					  copy_record, text, job) &&
-		       pd_parse_kallsyms(&kallsyms->table, &kallsyms->modules, &job->error);
+					  copy_record, &kallsyms->text, job) &&
+		       cut_text(kallsyms, job);
 	}
 	locate_kallsyms(binaries, origin, kallsyms->path, job);
 	struct stat status = { 0 };
@@ -130,13 +142,13 @@ static bool read_kallsyms(const struct pd_binaries *binaries, enum origin origin
 			 ? pd_open_kernel_file(kallsyms->path, &job->error)
 			 : pd_open_regular(&binaries->places.opener, kallsyms->path, &status,
 					   &job->error);
+	/* Nobody rewrites a file in the cache, so it needs no copy. */
 	if (origin == CACHE && fd >= 0 && status.st_size <= PD_MAX_LISTING_SIZE) {
 		struct pd_source source = { .fd = fd, .size = (uint64_t)status.st_size };
-		return pd_cut_kallsyms(&kallsyms->slices, source, &kallsyms->table,
-				       &kallsyms->modules, job);
+		return cut_kallsyms(kallsyms, source, job);
 	}
-	return pd_read_and_close(fd, PD_MAX_LISTING_SIZE, text, job) &&
-	       pd_parse_kallsyms(&kallsyms->table, &kallsyms->modules, &job->error);
+	return pd_read_and_close(fd, PD_MAX_LISTING_SIZE, &kallsyms->text, job) &&
+	       cut_text(kallsyms, job);
 }
 
 static void destroy_kallsyms(void *result)
@@ -144,6 +156,7 @@ static void destroy_kallsyms(void *result)
 	struct kallsyms *kallsyms = result;
 	pd_table_deinit(&kallsyms->table);
 	pd_slices_deinit(&kallsyms->slices);
+	free(kallsyms->text.items);
 	pd_names_deinit(&kallsyms->modules);
 	free(kallsyms);
 }

@@ -4,6 +4,7 @@ core_sources += files(
   'elf_file.c',
   'elf_symbols.c',
   'embedded.c',
+  'head_start.c',
   'image.c',
   'kernel.c',
   'listings.c',

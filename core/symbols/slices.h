@@ -3,7 +3,7 @@
  * kernel's 100,000 symbols, and parsing them all would be most of the wait for a small capture.
  *
  * Only the sorted lines at the start are cut into slices. The rest, the modules' above all, go to
- * an ordinary table. The file stays open, so it must be one that nobody rewrites.
+ * an ordinary table. The source is read again for each slice, so it must not change.
  */
 #pragma once
 
@@ -24,7 +24,7 @@ struct pd_slices {
 	bool is_open;
 };
 
-/** As pd_parse_kallsyms(), for a file, which it takes over. `rest` must be zeroed. */
+/** As pd_parse_kallsyms(), for a source, which it takes over. `rest` must be zeroed. */
 bool pd_cut_kallsyms(struct pd_slices *slices, struct pd_source source, struct pd_table *rest,
 		     struct pd_names *modules, struct pd_job *job);
 

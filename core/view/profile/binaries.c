@@ -53,11 +53,11 @@ static bool count_stack(void *context, size_t lane_number, struct pd_stack *stac
 	struct lane *lane = &((struct survey *)context)->lanes[lane_number];
 	const struct pd_frame *frame =
 		pd_find_frames(stack, job) ? pd_find_ip_frame(stack, job) : NULL;
-	if (!frame || !add(lane, frame->binary, 1, &job->error))
+	if (!frame || !add(lane, frame->callee->binary, 1, &job->error))
 		return false;
 	pd_each(caller, &stack->frames) {
-		if ((*caller)->binary != frame->binary &&
-		    !add(lane, (*caller)->binary, 0, &job->error))
+		if ((*caller)->callee->binary != frame->callee->binary &&
+		    !add(lane, (*caller)->callee->binary, 0, &job->error))
 			return false;
 		frame = *caller;
 	}

@@ -37,10 +37,10 @@ static bool put_place(struct sheet *sheet, struct pd_stack *stack)
 	const struct pd_frame *frame = pd_find_ip_frame(stack, sheet->job);
 	if (!frame)
 		return false;
-	if (frame->binary != sheet->binary || sheet->binary_name.size == 0) {
-		sheet->binary = frame->binary;
+	if (frame->callee->binary != sheet->binary || sheet->binary_name.size == 0) {
+		sheet->binary = frame->callee->binary;
 		sheet->binary_name.size = 0;
-		pd_out_escaped(&sheet->binary_name, pd_binary_name(frame->binary), "");
+		pd_out_escaped(&sheet->binary_name, pd_binary_name(frame->callee->binary), "");
 		if (sheet->binary_name.failed)
 			return pd_fail_memory(&sheet->job->error);
 	}
@@ -52,7 +52,7 @@ static bool put_place(struct sheet *sheet, struct pd_stack *stack)
 	pd_out_char(out, '\t');
 	pd_out_write(out, sheet->binary_name.data, sheet->binary_name.size);
 	pd_out_char(out, '\t');
-	pd_out_label(out, frame->label);
+	pd_out_label(out, frame->callee->label);
 	pd_out_char(out, '\t');
 	return true;
 }
@@ -60,7 +60,7 @@ static bool put_place(struct sheet *sheet, struct pd_stack *stack)
 static void put_stack(struct pd_out *out, const struct pd_stack *stack)
 {
 	for (size_t i = stack->frames.count; i-- > 0;) {
-		pd_out_label(out, stack->frames.items[i]->label);
+		pd_out_label(out, stack->frames.items[i]->callee->label);
 		if (i > 0)
 			pd_out_char(out, ';');
 	}

@@ -43,16 +43,16 @@ static bool make_line(struct script *script, struct pd_stack *stack, struct pd_f
 	pd_out_char(line, '\t');
 	put_address(line, place.script_address);
 	pd_out_char(line, ' ');
-	if (!frame->symbol || frame->label->size == frame->symbol->name.size)
-		pd_out_label(line, frame->label);
+	if (!frame->callee->symbol || frame->callee->label->size == frame->callee->symbol->name.size)
+		pd_out_label(line, frame->callee->label);
 	else
-		pd_out_escaped(line, pd_clip_name(frame->symbol->name), "");
-	if (frame->symbol) {
+		pd_out_escaped(line, pd_clip_name(frame->callee->symbol->name), "");
+	if (frame->callee->symbol) {
 		pd_out_string(line, "+0x");
 		pd_out_hex(line, place.symbol_offset);
 	}
 	pd_out_string(line, " (");
-	pd_out_escaped(line, pd_binary_name(frame->binary), "");
+	pd_out_escaped(line, pd_binary_name(frame->callee->binary), "");
 	pd_out_string(line, ")\n");
 	return pd_keep_line(&stack->cache, frame, line, &script->job->error);
 }

@@ -9,7 +9,7 @@ bool pd_for_each_timed_stack(struct pd_chunk *chunk,
 	struct pd_selection samples = { .samples_only = true, .event = PD_ANY_EVENT };
 	struct pd_batch batch = { 0 };
 	struct pd_stack *stack = NULL;
-	const struct pd_order *order = pd_order_of(chunk->capture, job);
+	const struct pd_order *order = pd_expect_kernel(chunk->capture, job) ? pd_order_of(chunk->capture, job) : NULL;
 	if (order && pd_batch_load(&batch, order, chunk->number, samples, job))
 		stack = pd_borrow_stack(chunk->capture, job);
 	chunk->past_end = batch.past_end;
