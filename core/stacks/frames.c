@@ -62,18 +62,25 @@ void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 	pd_arena_deinit(&cache->callee_arena);
 }
 
+static void fill_slot(struct pd_frame_cache *cache, size_t frame)
+{
+	size_t at = pd_first_slot(cache->mask, cache->frames.items[frame].key);
+	while (cache->slots[at])
+		at = (at + 1) & cache->mask;
+	cache->slots[at] = (uint32_t)frame;
+}
+
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
 {
 	uint32_t *slots = pd_allocate_table(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
-	/* In order of arrival, so that the commonest frames keep the slots that are tried first. */
-	const struct pd_frame *frames = cache->frames.items;
-	for (uint32_t i = 1; i < cache->frames.count; i++)
-		*pd_frame_slot_for(slots, count - 1, frames, frames[i].key) = i;
 	free(cache->slots);
 	cache->slots = slots;
 	cache->mask = count - 1;
+	/* In order of arrival, so that the commonest frames keep the slots that are tried first. */
+	for (size_t frame = 1; frame < cache->frames.count; frame++)
+		fill_slot(cache, frame);
 	return true;
 }
 
@@ -203,19 +210,19 @@ static const struct pd_callee *callee_at(struct pd_frame_cache *cache, const str
 	return callee;
 }
 
-bool pd_add_frame(struct pd_frame_cache *cache, uint32_t *slot, const struct pd_span *span,
-		  uint64_t address, struct pd_job *job)
+struct pd_frame *pd_add_frame(struct pd_frame_cache *cache, const struct pd_span *span,
+			      uint64_t address, struct pd_job *job)
 {
 	const struct pd_callee *callee = &cache->unknown;
 	struct pd_place place;
 	if (span->region && (!pd_resolve(cache->binaries, span->region, address, &place, job) ||
 			     !(callee = callee_at(cache, &place, &job->error))))
-		return false;
+		return NULL;
 	bool in_kernel = span->process == &cache->tasks->kernel ||
 			 span->process == &cache->tasks->guest_kernel;
-	*slot = (uint32_t)cache->frames.count++;
-	cache->origins.items[*slot] = (struct pd_frame_origin){ span->region, address };
-	cache->frames.items[*slot] = (struct pd_frame){
+	size_t frame = cache->frames.count++;
+	cache->origins.items[frame] = (struct pd_frame_origin){ span->region, address };
+	cache->frames.items[frame] = (struct pd_frame){
 		.key = address + span->bias,
 		.line_size = PD_NO_LINE,
 		.role = callee->role,
@@ -224,7 +231,8 @@ bool pd_add_frame(struct pd_frame_cache *cache, uint32_t *slot, const struct pd_
 		.label_number = callee->label->number,
 		.callee = callee,
 	};
-	return true;
+	fill_slot(cache, frame);
+	return &cache->frames.items[frame];
 }
 
 bool pd_place_of(struct pd_frame_cache *cache, const struct pd_frame *frame, struct pd_place *place,

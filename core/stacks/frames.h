@@ -66,15 +66,15 @@ struct pd_span {
 
 enum {
 	PD_SPAN_WAYS = 8,
-	PD_HINT_BITS = 6,
+	PD_SPAN_HINTS = 64,
 };
 
 /** The spans that were met last in some processes. */
 struct pd_span_set {
-	struct pd_span ways[PD_SPAN_WAYS];
-	size_t next_way;
 	/* By address, the way that last had it. To search the ways is to mispredict a branch. */
-	uint8_t hints[1 << PD_HINT_BITS];
+	uint8_t hints[PD_SPAN_HINTS];
+	size_t next_way;
+	struct pd_span ways[PD_SPAN_WAYS];
 };
 
 struct pd_frame_cache {
@@ -135,7 +135,32 @@ PD_INLINE bool pd_span_has(const struct pd_span *span, const struct pd_process *
 
 PD_INLINE uint8_t *pd_hint_for(struct pd_span_set *set, uint64_t address)
 {
-	return &set->hints[pd_first_slot(sizeof(set->hints) - 1, address >> 18)];
+	return &set->hints[pd_first_slot(PD_SPAN_HINTS - 1, address >> 18)];
+}
+
+/** The kernels have pid -1. */
+PD_INLINE struct pd_span_set *pd_spans_of(const struct pd_frame_cache *cache, int32_t pid)
+{
+	return &cache->sets[(uint32_t)pid & cache->set_mask];
+}
+
+/** Whose mappings some addresses are in, and where its spans are kept. */
+struct pd_space {
+	const struct pd_process *process; /* NULL if the capture cannot have them. */
+	struct pd_span_set *set;
+};
+
+/** The space of a mode, in a sample of a process. */
+PD_INLINE struct pd_space pd_space_for(const struct pd_frame_cache *cache, enum pd_mode mode,
+				       const struct pd_process *process, int32_t pid)
+{
+	if (mode == PD_MODE_USER || mode == PD_MODE_UNKNOWN)
+		return (struct pd_space){ process, pd_spans_of(cache, pid) };
+	if (mode == PD_MODE_KERNEL)
+		return (struct pd_space){ &cache->tasks->kernel, pd_spans_of(cache, -1) };
+	if (mode == PD_MODE_GUEST_KERNEL)
+		return (struct pd_space){ &cache->tasks->guest_kernel, pd_spans_of(cache, -1) };
+	return (struct pd_space){ 0 };
 }
 
 /** The slow part of pd_span_at(). */
@@ -143,32 +168,36 @@ const struct pd_span *pd_find_span(struct pd_frame_cache *cache, struct pd_span_
 				   const struct pd_process *process, uint64_t address,
 				   pd_epoch epoch, struct pd_job *job);
 
-/** `process` may be NULL. Valid until the next call; NULL on failure. */
-PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache,
-					   const struct pd_process *process, uint64_t address,
-					   pd_epoch epoch, struct pd_job *job)
+/** Valid until the next call; NULL on failure. */
+PD_INLINE const struct pd_span *pd_span_at(struct pd_frame_cache *cache, struct pd_space space,
+					   uint64_t address, pd_epoch epoch, struct pd_job *job)
 {
-	if (!process)
+	if (!space.process)
 		return &cache->nowhere;
-	struct pd_span_set *set = &cache->sets[(uint32_t)process->pid & cache->set_mask];
-	const struct pd_span *span = &set->ways[*pd_hint_for(set, address)];
-	if (pd_span_has(span, process, address, epoch))
+	const struct pd_span *span = &space.set->ways[*pd_hint_for(space.set, address)];
+	if (pd_span_has(span, space.process, address, epoch))
 		return span;
-	return pd_find_span(cache, set, process, address, epoch, job);
+	return pd_find_span(cache, space.set, space.process, address, epoch, job);
 }
 
-/** Fills a free slot. */
-bool pd_add_frame(struct pd_frame_cache *cache, uint32_t *slot, const struct pd_span *span,
-		  uint64_t address, struct pd_job *job);
+/** For an address whose frame is not known yet. NULL on failure. */
+struct pd_frame *pd_add_frame(struct pd_frame_cache *cache, const struct pd_span *span,
+			      uint64_t address, struct pd_job *job);
 
-/** The slot that has a key, or else the free one that would. */
-PD_INLINE uint32_t *pd_frame_slot_for(uint32_t *slots, size_t mask, const struct pd_frame *frames,
-				      uint64_t key)
+/** NULL if it is not known. */
+PD_INLINE struct pd_frame *pd_frame_by_key(const uint32_t *slots, size_t mask,
+					   struct pd_frame *frames, uint64_t key)
 {
 	size_t at = pd_first_slot(mask, key);
-	while (__builtin_expect(frames[slots[at]].key != key, 0) && slots[at])
+	while (__builtin_expect(frames[slots[at]].key != key, 0)) {
+		if (!slots[at])
+			return NULL;
 		at = (at + 1) & mask;
-	return &slots[at];
+	}
+	struct pd_frame *frame = &frames[slots[at]];
+	if (!frame)
+		__builtin_unreachable();
+	return frame;
 }
 
 /** All that is known of a frame. Without a mapping, that is only its script_address. */

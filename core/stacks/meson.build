@@ -3,6 +3,7 @@ core_sources += files(
   'census.c',
   'chains.c',
   'depot.c',
+  'expect.c',
   'frames.c',
   'functions.c',
   'labels.c',

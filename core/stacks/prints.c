@@ -7,6 +7,7 @@
 
 #include "format/sample_inline.h"
 #include "stacks/depot.h"
+#include "stacks/expect.h"
 
 /** Reads as far as the call chain. False if the stack depends on more, or the sample is damaged. */
 PD_INLINE bool read_to_chain(struct pd_events *events, const struct pd_record *record,
@@ -59,9 +60,8 @@ PD_INLINE bool begin_print(struct pd_stack_walker *walker, const struct pd_recor
 		pd_thread_of(walker, &sample, record->number, &job->error);
 	if (!thread)
 		return false;
-	const struct pd_process *process =
-		mode == PD_MODE_USER ? thread->process : &cache->tasks->kernel;
-	const struct pd_span *span = pd_span_at(cache, process, sample.ip, thread->epoch, job);
+	struct pd_space space = pd_space_for(cache, mode, thread->process, thread->pid);
+	const struct pd_span *span = pd_span_at(cache, space, sample.ip, thread->epoch, job);
 	if (!span)
 		return false;
 	*key = sample.ip + span->bias;
@@ -75,9 +75,9 @@ static bool end_print(struct pd_stack_walker *walker, const struct pd_record *re
 		      struct pd_print *print, struct pd_job *job)
 {
 	struct pd_frame_cache *cache = &walker->stack.cache;
-	uint32_t slot = *pd_frame_slot_for(cache->slots, cache->mask, cache->frames.items, key);
-	const struct pd_frame *frame = &cache->frames.items[slot];
-	if (!slot && !(pd_read_stack(&walker->stack, record, job) &&
+	const struct pd_frame *frame =
+		pd_frame_by_key(cache->slots, cache->mask, cache->frames.items, key);
+	if (!frame && !(pd_read_stack(&walker->stack, record, job) &&
 		       (frame = pd_find_ip_frame(&walker->stack, job))))
 		return false;
 	uint64_t name = (uint64_t)frame->label_number << 8 | frame->role << 1 | frame->has_symbol;
@@ -97,6 +97,7 @@ bool pd_take_prints(struct pd_stack *stack, struct pd_bunch bunch, struct pd_pri
 		return true;
 	if (!pd_reserve_frames(cache, 1, &job->error))
 		return false;
+	pd_expect_threads(stack, bunch);
 	for (size_t i = 0; i < bunch.count; i++) {
 		if (!begin_print(walker, &bunch.samples[i], &prints[i], &keys[i], job))
 			return false;

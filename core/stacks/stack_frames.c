@@ -78,14 +78,9 @@ bool pd_check_chain(struct pd_stack *stack, struct pd_job *job)
 	return !pd_failed(&job->error);
 }
 
-/** Whose mappings the addresses of a mode are in; NULL if the capture cannot have them. */
-static const struct pd_process *process_for(const struct pd_stack_walker *walker, enum pd_mode mode)
+PD_INLINE struct pd_space space_for(const struct pd_stack_walker *walker, enum pd_mode mode)
 {
-	if (mode == PD_MODE_KERNEL)
-		return &walker->stack.cache.tasks->kernel;
-	if (mode == PD_MODE_GUEST_KERNEL)
-		return &walker->stack.cache.tasks->guest_kernel;
-	return mode == PD_MODE_USER || mode == PD_MODE_UNKNOWN ? walker->process : NULL;
+	return pd_space_for(&walker->stack.cache, mode, walker->process, walker->stack.pid);
 }
 
 static enum pd_mode mode_after(uint64_t marker)
@@ -105,11 +100,8 @@ static enum pd_mode mode_after(uint64_t marker)
 static struct pd_frame *frame_in(struct pd_frame_cache *cache, const struct pd_span *span,
 				 uint64_t address, struct pd_job *job)
 {
-	uint32_t *slot = pd_frame_slot_for(cache->slots, cache->mask, cache->frames.items,
-					   address + span->bias);
-	if (!*slot && !pd_add_frame(cache, slot, span, address, job))
-		return NULL;
-	return &cache->frames.items[*slot];
+	return pd_frame_by_key(cache->slots, cache->mask, cache->frames.items, address + span->bias)
+		       ?: pd_add_frame(cache, span, address, job);
 }
 
 static struct pd_frame *frame_for(struct pd_stack_walker *walker, enum pd_mode mode,
@@ -117,7 +109,7 @@ static struct pd_frame *frame_for(struct pd_stack_walker *walker, enum pd_mode m
 {
 	struct pd_frame_cache *cache = &walker->stack.cache;
 	const struct pd_span *span =
-		pd_span_at(cache, process_for(walker, mode), address, walker->era.epoch, job);
+		pd_span_at(cache, space_for(walker, mode), address, walker->era.epoch, job);
 	return span ? frame_in(cache, span, address, job) : NULL;
 }
 
@@ -128,7 +120,7 @@ static struct pd_frame *frame_for(struct pd_stack_walker *walker, enum pd_mode m
 PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct pd_span *span,
 					  const uint8_t *at, const uint8_t *end, bool big_endian)
 {
-	uint32_t *slots = stack->cache.slots;
+	const uint32_t *slots = stack->cache.slots;
 	size_t mask = stack->cache.mask;
 	struct pd_frame *known = stack->cache.frames.items;
 	struct pd_frame **next = stack->frames.items + stack->frames.count;
@@ -141,11 +133,11 @@ PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct p
 		uint64_t distance = pd_load(at, 8, big_endian) - first;
 		if (distance > reach)
 			break;
-		size_t frame = *pd_frame_slot_for(slots, mask, known, first_key + distance);
+		struct pd_frame *frame = pd_frame_by_key(slots, mask, known, first_key + distance);
 		if (!frame)
 			break;
-		line_bytes += known[frame].line_size;
-		*next++ = &known[frame];
+		line_bytes += frame->line_size;
+		*next++ = frame;
 		at += 8;
 	} while (at < end);
 	stack->frames.count = (size_t)(next - stack->frames.items);
@@ -156,17 +148,17 @@ PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct p
 PD_INLINE bool add_frames_in_order(struct pd_stack_walker *walker, struct pd_words chain,
 				   bool big_endian, enum pd_mode mode, struct pd_job *job)
 {
-	const struct pd_process *process = process_for(walker, mode);
+	struct pd_space space = space_for(walker, mode);
 	const uint8_t *end = chain.data + 8 * chain.count;
 	for (const uint8_t *at = chain.data; at < end;) {
 		uint64_t address = pd_load(at, 8, big_endian);
 		if (address >= PD_CONTEXT_FIRST) {
-			process = process_for(walker, mode_after(address));
+			space = space_for(walker, mode_after(address));
 			at += address == PD_CONTEXT_USER_DEFERRED && end - at > 8 ? 16 : 8;
 			continue;
 		}
 		const struct pd_span *span =
-			pd_span_at(&walker->stack.cache, process, address, walker->era.epoch, job);
+			pd_span_at(&walker->stack.cache, space, address, walker->era.epoch, job);
 		if (!span)
 			return false;
 		const uint8_t *start = at;
