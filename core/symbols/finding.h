@@ -84,6 +84,10 @@ bool pd_find_kernel(struct pd_binaries *binaries, struct pd_finding *finding, st
 bool pd_find_module(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
 bool pd_find_ksymbol(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
 
+/* Either may be empty. */
+struct pd_build_id pd_host_kernel_id(const struct pd_binaries *binaries);
+struct pd_build_id pd_running_kernel_id(struct pd_job *job);
+
 /** Whether the capture's kernel has the build ID of the running one. Check the job afterwards. */
 bool pd_is_running_kernel(const struct pd_binaries *binaries, struct pd_job *job);
 

@@ -1,10 +1,8 @@
-/* Finding the kernel and its modules: their ELF files, and the copies of kallsyms. */
+/* Finding the kernel and its modules: their ELF files, and the kallsyms that fits them. */
 #include <stdio.h>
 
-#include "format/analysis.h"
-#include "format/reader.h"
 #include "symbols/finding.h"
-#include "symbols/listings.h"
+#include "symbols/kallsyms.h"
 #include "symbols/whole_file.h"
 
 enum {
@@ -34,7 +32,7 @@ static struct pd_build_id read_running_id(const char *path, struct pd_job *job)
 	return id;
 }
 
-static struct pd_build_id host_kernel_id(const struct pd_binaries *binaries)
+struct pd_build_id pd_host_kernel_id(const struct pd_binaries *binaries)
 {
 	const struct pd_mapped_file *mapped = binaries->host_kernel.file;
 	if (mapped && !pd_all_zero(mapped->build_id))
@@ -45,10 +43,15 @@ static struct pd_build_id host_kernel_id(const struct pd_binaries *binaries)
 	return pd_build_id_from(entry ? entry->id : (struct pd_bytes){ 0 });
 }
 
+struct pd_build_id pd_running_kernel_id(struct pd_job *job)
+{
+	return read_running_id("/sys/kernel/notes", job);
+}
+
 bool pd_is_running_kernel(const struct pd_binaries *binaries, struct pd_job *job)
 {
-	struct pd_build_id recorded = host_kernel_id(binaries);
-	struct pd_build_id running = read_running_id("/sys/kernel/notes", job);
+	struct pd_build_id recorded = pd_host_kernel_id(binaries);
+	struct pd_build_id running = pd_running_kernel_id(job);
 	return recorded.size && pd_build_id_equal(&recorded, &running);
 }
 
@@ -71,111 +74,8 @@ uint64_t pd_kernel_shift(const struct pd_table *table, const struct pd_mapped_fi
 	return listed ? landmark - listed : 0;
 }
 
-enum origin {
-	GIVEN,	   /* kallsyms= */
-	RECORD,	   /* simpleperf's KERNEL_SYMBOL */
-	KCORE_DIR, /* perf record --kcore */
-	CACHE,
-	RUNNING,
-};
-
-struct kallsyms {
-	struct pd_table table; /* Empty if that origin has none. */
-	struct pd_slices slices;
-	pd_buffer text; /* What the slices are cut from, unless that is a file. */
-	struct pd_names modules;
-	char path[PATH_MAX];
-};
-
-static bool copy_record(void *context, const struct pd_record *record, struct pd_error *err)
-{
-	pd_buffer *text = context;
-	if (record->type != PD_RECORD_KERNEL_SYMBOL || text->count)
-		return true;
-	struct pd_error damage = { 0 };
-	struct pd_cursor body = pd_record_body(record, &damage);
-	struct pd_bytes stored = pd_read_string(&body, "kallsyms");
-	return pd_append(text, stored.data, stored.size, err);
-}
-
-/** Sets `path`, and leaves it empty where there is nothing to read. */
-static void locate_kallsyms(const struct pd_binaries *binaries, enum origin origin,
-			    char path[PATH_MAX], struct pd_job *job)
-{
-	const struct pd_capture *capture = binaries->capture;
-	struct pd_build_id id = host_kernel_id(binaries);
-	if (origin == GIVEN && capture->options.kallsyms)
-		snprintf(path, PATH_MAX, "%s", capture->options.kallsyms);
-	else if (origin == KCORE_DIR && binaries->kcore_dir[0])
-		snprintf(path, PATH_MAX, "%s/kallsyms", binaries->kcore_dir);
-	else if (origin == CACHE && id.size && binaries->places.cache[0])
-		snprintf(path, PATH_MAX, "%s/" PD_KERNEL_NAME "/%s/kallsyms",
-			 binaries->places.cache, pd_build_id_text(&id, id.size).digits);
-	else if (origin == RUNNING && pd_is_running_kernel(binaries, job))
-		snprintf(path, PATH_MAX, "/proc/kallsyms");
-}
-
-static bool cut_kallsyms(struct kallsyms *kallsyms, struct pd_source source, struct pd_job *job)
-{
-	return pd_cut_kallsyms(&kallsyms->slices, source, &kallsyms->table, &kallsyms->modules,
-			       job);
-}
-
-static bool cut_text(struct kallsyms *kallsyms, struct pd_job *job)
-{
-	struct pd_source source = { -1, kallsyms->text.items, kallsyms->text.count };
-	return source.size == 0 || cut_kallsyms(kallsyms, source, job);
-}
-
-static bool read_kallsyms(const struct pd_binaries *binaries, enum origin origin,
-			  struct kallsyms *kallsyms, struct pd_job *job)
-{
-	if (origin == RECORD) {
-		snprintf(kallsyms->path, sizeof(kallsyms->path), PD_FOUND_IN_CAPTURE);
-		return pd_for_each_record(binaries->capture, pd_type_bit(PD_RECORD_KERNEL_SYMBOL),
-					  copy_record, &kallsyms->text, job) &&
-		       cut_text(kallsyms, job);
-	}
-	locate_kallsyms(binaries, origin, kallsyms->path, job);
-	struct stat status = { 0 };
-	int fd = strcmp(kallsyms->path, "/proc/kallsyms") == 0
-			 ? pd_open_kernel_file(kallsyms->path, &job->error)
-			 : pd_open_regular(&binaries->places.opener, kallsyms->path, &status,
-					   &job->error);
-	/* Nobody rewrites a file in the cache, so it needs no copy. */
-	if (origin == CACHE && fd >= 0 && status.st_size <= PD_MAX_LISTING_SIZE) {
-		struct pd_source source = { .fd = fd, .size = (uint64_t)status.st_size };
-		return cut_kallsyms(kallsyms, source, job);
-	}
-	return pd_read_and_close(fd, PD_MAX_LISTING_SIZE, &kallsyms->text, job) &&
-	       cut_text(kallsyms, job);
-}
-
-static void destroy_kallsyms(void *result)
-{
-	struct kallsyms *kallsyms = result;
-	pd_table_deinit(&kallsyms->table);
-	pd_slices_deinit(&kallsyms->slices);
-	free(kallsyms->text.items);
-	pd_names_deinit(&kallsyms->modules);
-	free(kallsyms);
-}
-
-static void *build_kallsyms(struct pd_capture *capture, uint64_t origin, struct pd_job *job)
-{
-	struct pd_binaries *binaries = pd_binaries_of(capture, job);
-	struct kallsyms *kallsyms =
-		binaries ? pd_allocate(1, sizeof(*kallsyms), &job->error) : NULL;
-	if (!kallsyms)
-		return NULL;
-	if (read_kallsyms(binaries, (enum origin)origin, kallsyms, job))
-		return kallsyms;
-	destroy_kallsyms(kallsyms);
-	return NULL;
-}
-
 static bool lists_module(const struct pd_binaries *binaries, const struct pd_finding *finding,
-			 const struct kallsyms *kallsyms, enum origin origin, struct pd_job *job)
+			 const struct pd_kallsyms *kallsyms, enum pd_kallsyms_origin origin, struct pd_job *job)
 {
 	struct pd_module_name name = pd_module_name_of((const char *)finding->file->name.data);
 	if (pd_names_find(&kallsyms->modules, pd_bytes_of(name.text)) == PD_NO_NAME)
@@ -184,7 +84,7 @@ static bool lists_module(const struct pd_binaries *binaries, const struct pd_fin
 	if (pd_kernel_shift(&kallsyms->table, binaries->host_kernel.file,
 			    binaries->host_kernel.region))
 		return false;
-	if (origin != RUNNING || !finding->recorded_id.size)
+	if (origin != PD_KALLSYMS_RUNNING || !finding->recorded_id.size)
 		return true;
 	char path[PATH_MAX];
 	snprintf(path, sizeof(path), "/sys/module/%.*s/notes/.note.gnu.build-id",
@@ -194,24 +94,25 @@ static bool lists_module(const struct pd_binaries *binaries, const struct pd_fin
 }
 
 static bool is_verified(const struct pd_binaries *binaries, const struct pd_finding *finding,
-			enum origin origin)
+			enum pd_kallsyms_origin origin)
 {
-	if (origin == RECORD || origin == KCORE_DIR)
+	if (origin == PD_KALLSYMS_RECORD || origin == PD_KALLSYMS_KCORE_DIR)
 		return true;
 	if (finding->role == PD_ROLE_MODULE)
-		return origin == RUNNING && finding->recorded_id.size;
-	return origin != GIVEN &&
+		return origin == PD_KALLSYMS_RUNNING && finding->recorded_id.size;
+	return origin != PD_KALLSYMS_GIVEN &&
 	       landmark_of(binaries->host_kernel.file, binaries->host_kernel.region);
 }
 
 /** Takes the names from one origin, unless the binary has some already. */
 static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *finding,
-			 enum origin origin, struct pd_job *job)
+			 enum pd_kallsyms_origin origin, struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { build_kallsyms, destroy_kallsyms };
 	if (pd_has_names(finding) || pd_is_guest(finding->file->mode))
 		return true;
-	struct kallsyms *kallsyms = pd_analyse(binaries->capture, &analysis, origin, job);
+	if (origin == PD_KALLSYMS_RUNNING && !pd_is_running_kernel(binaries, job))
+		return !pd_failed(&job->error);
+	struct pd_kallsyms *kallsyms = pd_kallsyms_of(binaries->capture, origin, job);
 	if (!kallsyms)
 		return false;
 	if (finding->role == PD_ROLE_MODULE &&
@@ -229,15 +130,15 @@ static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *findin
 	bool verified = is_verified(binaries, finding, origin);
 	return pd_finding_report(
 		finding, verified ? PD_BINARY_OK : PD_BINARY_UNVERIFIED, kallsyms->path,
-		verified && origin >= CACHE ? &finding->recorded_id : NULL, &job->error);
+		verified && origin >= PD_KALLSYMS_CACHE ? &finding->recorded_id : NULL, &job->error);
 }
 
 static bool try_supplied_copies(struct pd_binaries *binaries, struct pd_finding *finding,
 				struct pd_job *job)
 {
-	return try_kallsyms(binaries, finding, GIVEN, job) &&
-	       try_kallsyms(binaries, finding, RECORD, job) &&
-	       try_kallsyms(binaries, finding, KCORE_DIR, job);
+	return try_kallsyms(binaries, finding, PD_KALLSYMS_GIVEN, job) &&
+	       try_kallsyms(binaries, finding, PD_KALLSYMS_RECORD, job) &&
+	       try_kallsyms(binaries, finding, PD_KALLSYMS_KCORE_DIR, job);
 }
 
 /** perf record --kcore keeps the code of the kernel and its modules as it was in memory. */
@@ -309,10 +210,10 @@ bool pd_find_kernel(struct pd_binaries *binaries, struct pd_finding *finding, st
 	 * boot, though, so it takes a landmark to place it.
 	 */
 	bool placed = landmark_of(binaries->host_kernel.file, binaries->host_kernel.region);
-	if (placed && !try_kallsyms(binaries, finding, CACHE, job))
+	if (placed && !try_kallsyms(binaries, finding, PD_KALLSYMS_CACHE, job))
 		return false;
 	return has_embedded_names(finding->embedded) ||
-	       try_kallsyms(binaries, finding, RUNNING, job);
+	       try_kallsyms(binaries, finding, PD_KALLSYMS_RUNNING, job);
 }
 
 static bool find_module_file(struct pd_binaries *binaries, struct pd_finding *finding,
@@ -333,11 +234,11 @@ bool pd_find_module(struct pd_binaries *binaries, struct pd_finding *finding, st
 {
 	if (!find_module_file(binaries, finding, job) || !try_kcore(binaries, finding, job) ||
 	    !try_supplied_copies(binaries, finding, job) ||
-	    !try_kallsyms(binaries, finding, RUNNING, job))
+	    !try_kallsyms(binaries, finding, PD_KALLSYMS_RUNNING, job))
 		return false;
 	/* A cached copy does not say which build of a module it lists. */
 	if (finding->binary.status == PD_BINARY_MISSING &&
-	    !try_kallsyms(binaries, finding, CACHE, job))
+	    !try_kallsyms(binaries, finding, PD_KALLSYMS_CACHE, job))
 		return false;
 	/* simpleperf files the functions of a module that it could not read under the kernel. */
 	return pd_is_guest(finding->file->mode) ||

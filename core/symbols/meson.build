@@ -6,6 +6,7 @@ core_sources += files(
   'embedded.c',
   'head_start.c',
   'image.c',
+  'kallsyms.c',
   'kernel.c',
   'listings.c',
   'module.c',
