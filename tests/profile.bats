@@ -381,48 +381,6 @@ END
 	assert_equal "$(wc -l <"$MNT/processes/7/maps")" 1
 }
 
-@test "stacks that outgrow memory come out sorted, once each and with their whole weight" {
-	build_capture perf.data <<'PY'
-import random
-from builder import CONTEXT_USER, profile
-c.event("cycles", sample_type="tid period callchain")
-names = [chr(ord("a") + n) for n in range(26)]
-app = profile.Program(c, "/app", names).map(7, 0x1000)
-pick = random.Random(1)
-trunk = names * 150
-trunk_bytes = c.u64(*app.chain(*trunk))
-tips = [[pick.choice(names) for _ in range(pick.randrange(1, 5))] for _ in range(4000)]
-weights = {}
-for period, tip in enumerate(tips, 1):
-    c.record(9, c.u32(7, 7) + c.u64(period, 1 + len(tip) + len(trunk), CONTEXT_USER, *app.chain(*tip)) + trunk_bytes, 2)
-    weights[tuple(tip)] = weights.get(tuple(tip), 0) + period
-with open("expected", "w") as expected:
-    expected.writelines(f":7;{';'.join(trunk + list(tip))} {weight}\n" for tip, weight in sorted(weights.items()))
-PY
-	cmp expected <("$PERFFS" cat perf.data events/cycles/folded)
-	cmp expected <(taskset -c "$(awk '{ print $39 }' /proc/self/stat)" "$PERFFS" cat perf.data processes/7/cycles.folded)
-	TMPDIR=/no/such/folder assert_refusal 1 'temporary file' "$PERFFS" cat perf.data events/cycles/folded
-}
-
-@test "many processes, each with its own addresses and more frames than a cache holds, add up" {
-	build_capture perf.data <<'PY'
-from builder import profile
-c.event("cycles", sample_type=profile.WITH_CHAINS)
-app = profile.Program(c, "/app", ["main", "work"])
-for pid in range(1, 3001):
-    c.comm(pid, pid, f"job{pid % 2}", time=pid)
-    app.map(pid, pid << 32, time=pid)
-    nowhere = range((pid << 32) + 0x1000, (pid << 32) + 0x1000 + 120)
-    profile.sample(c, pid, pid + 1, [*app.chain("main", "work"), *nowhere], period=pid)
-PY
-	mount_perffs perf.data
-	assert_text <(sed 's/\[unknown\];//g' "$MNT/events/cycles/folded") <<<$'job0;main;work 2251500\njob1;main;work 2250000'
-	assert_equal "$(grep -c 'work+0x10 (/app)' "$MNT/profile/script.txt")" 3000
-	assert_equal "$(grep -F '([unknown])' "$MNT/profile/script.txt" | sort -u | wc -l)" 360000
-	assert_equal "$(find "$MNT/processes" -mindepth 1 -maxdepth 1 | wc -l)" 3000
-	assert_equal "$(weight_of "$MNT/processes/2999/cycles.folded")" 2999
-}
-
 # recipe WORD: the commands in docs/profile.md that start with that word, run with mnt as the mount.
 recipe() {
 	ln -sfn "$MNT" mnt

@@ -175,7 +175,7 @@ mount_module_hits() {
 }
 
 # The cached copy is parsed only where it is hit; one that is given is parsed whole.
-@test "a long cached kallsyms names every address as a given one does" {
+@test "a long kallsyms, cached or given, names every address as one that is parsed whole does" {
 	local cached='home/.debug/[kernel.kallsyms]/aabbccdd00112233/kallsyms' layout
 	mkdir -p "${cached%/*}"
 	for layout in modules-above modules-below stray-line; do
@@ -197,7 +197,10 @@ mount_module_hits() {
 			map_module(c, module, "/lib/modules/0/snd-pcm.ko")
 			hit(c, *range(KERNEL_BASE + 8, address + 0x3000, 16), module + 4, module + 68, mode="kernel")
 		PY
-		"$PERFFS" cat -o "kallsyms=$cached" kernel.data profile/script.txt >given
+		# Lines that end in CR are never left for later.
+		sed 's/$/\r/' "$cached" >whole
+		"$PERFFS" cat -o kallsyms=whole kernel.data profile/script.txt >given
+		"$PERFFS" cat -o "kallsyms=$cached" kernel.data profile/script.txt | cmp - given
 		"$PERFFS" cat kernel.data profile/script.txt | cmp - given
 		assert_match given 'name_8[0-9]{3}\+0x8 ' 'probe_1\+0x4 '
 	done

@@ -170,12 +170,20 @@ static bool may_survey(const struct pd_capture *capture)
 	       index->totals.types.count + PD_FIRST_TOOL_RECORD < PD_MAX_RECORD_TYPES;
 }
 
-/** Makes some blocks on all cores: more each time that it works, and rarely where it does not. */
-static bool make_surveyed_blocks(struct pd_capture *capture, struct pd_job *job)
+/** More each time that it works. For a block that is near, just one, which needs no guess. */
+static size_t surveys_toward(const struct pd_capture *capture, size_t number)
+{
+	const struct pd_index *index = &capture->index;
+	if (number <= index->blocks.count + NEAR_BLOCKS)
+		return 1;
+	return PD_MIN(capture->pool.width + 4 * index->last_adopted, MAX_SURVEYS);
+}
+
+/** Makes some blocks on all cores, and then pauses the surveys if that has not worked. */
+static bool make_surveyed_blocks(struct pd_capture *capture, size_t count, struct pd_job *job)
 {
 	struct pd_index *index = &capture->index;
 	struct pd_survey surveys[MAX_SURVEYS] = { 0 };
-	size_t count = PD_MIN(capture->pool.width + 4 * index->last_adopted, MAX_SURVEYS);
 	bool ok = pd_survey_cells(capture, &index->held, surveys, count, job);
 	uint64_t offset = index->held.offset;
 	size_t adopted = 0;
@@ -185,7 +193,8 @@ static bool make_surveyed_blocks(struct pd_capture *capture, struct pd_job *job)
 	for (size_t i = 0; i < count; i++)
 		free(surveys[i].kept.items);
 	index->last_adopted = adopted;
-	index->survey_pause = adopted > 1 ? 0 : PD_MIN(2 * index->survey_pause + 1, MAX_SURVEYS);
+	bool worked = count == 1 ? offset - index->held.offset >= PD_BLOCK_SIZE : adopted > 1;
+	index->survey_pause = worked ? 0 : PD_MIN(2 * index->survey_pause + 1, MAX_SURVEYS);
 	index->next_survey = index->blocks.count + index->survey_pause;
 	index->stream.walker.offset = offset;
 	index->holding = !pd_failed(&index->failure) &&
@@ -213,8 +222,8 @@ bool pd_index_block(struct pd_capture *capture, size_t number, struct pd_block *
 			return false;
 		/* A half-made block cannot be made again, so a failure is for good. */
 		bool wanted = !pd_failed(&index->failure) && !look_up_block(index, number, block);
-		if (wanted && number > index->blocks.count + NEAR_BLOCKS && may_survey(capture))
-			make_surveyed_blocks(capture, job);
+		if (wanted && may_survey(capture))
+			make_surveyed_blocks(capture, surveys_toward(capture, number), job);
 		else if (wanted)
 			make_block(capture, &index->failure);
 		if (pd_failed(&index->failure))

@@ -12,7 +12,7 @@ PD_INLINE void pd_mark_field(struct pd_sample *sample, const struct pd_cursor *c
 
 /** `at` is 0 for a field that the sample lacks; the record's header is there to read instead. */
 PD_INLINE uint64_t pd_load_or_zero(const uint8_t *record, size_t at, size_t skip, size_t size,
-				bool big_endian)
+				   bool big_endian)
 {
 	uint64_t value = pd_load(record + at + skip, size, big_endian);
 	return at ? value : 0;
@@ -20,7 +20,7 @@ PD_INLINE uint64_t pd_load_or_zero(const uint8_t *record, size_t at, size_t skip
 
 /** The record must be as long as the event's head. */
 PD_INLINE void pd_load_head(const uint8_t *record, struct pd_event *event, bool big_endian,
-			 struct pd_sample *sample)
+			    struct pd_sample *sample)
 {
 	const uint8_t *at = event->head_at;
 	sample->has = event->attr.sample_type & PD_SAMPLE_HEAD;

@@ -113,8 +113,9 @@ static struct pd_words load(const struct pd_chains *chains, const chain_index *i
 	for (size_t i = first; i < end && index->items[i].key == key; i++) {
 		uint64_t place = index->items[i].value;
 		uint64_t size = 8 * (place & (PD_BIT(LENGTH_BITS) - 1));
-		if (size > best.size)
-			best = (struct pd_extent){ 8 * (place >> LENGTH_BITS), size };
+		uint64_t offset = 8 * (place >> LENGTH_BITS);
+		if (size > best.size || (size == best.size && offset < best.offset))
+			best = (struct pd_extent){ offset, size };
 		found = true;
 	}
 	if (!found || !pd_shelf_load(&chains->shelf, best, buffer, err))

@@ -47,7 +47,8 @@ PD_INLINE uint64_t guess_key(const struct pd_frame_cache *cache, const struct pd
 {
 	int32_t pid = (int32_t)peek(record, event->head_at[PD_HEAD_TID], 4);
 	uint64_t ip = peek(record, event->head_at[PD_HEAD_IP], 8);
-	struct pd_span_set *set = pd_spans_of(cache, pd_record_mode(record) == PD_MODE_KERNEL ? -1 : pid);
+	struct pd_span_set *set =
+		pd_spans_of(cache, pd_record_mode(record) == PD_MODE_KERNEL ? -1 : pid);
 	return ip + set->ways[*pd_hint_for(set, ip)].bias;
 }
 

@@ -100,7 +100,7 @@ bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct 
 {
 	size_t wanted = cache->frames.count + count;
 	if (cache->frames.count > 1 && (SLOTS_PER_FRAME * wanted > cache->most_slots ||
-				    cache->line_bytes > cache->line_room)) {
+					cache->line_bytes > cache->line_room)) {
 		forget_frames(cache);
 		wanted = 1 + count;
 	}
@@ -117,8 +117,8 @@ bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct 
 }
 
 static const struct pd_span *add_span(struct pd_frame_cache *cache, struct pd_span_set *set,
-				  const struct pd_process *process, uint64_t address,
-				  pd_epoch epoch, struct pd_job *job)
+				      const struct pd_process *process, uint64_t address,
+				      pd_epoch epoch, struct pd_job *job)
 {
 	struct pd_location found = pd_locate(process, address, epoch);
 	bool by_offset = false;
@@ -197,9 +197,9 @@ static const struct pd_callee *callee_at(struct pd_frame_cache *cache, const str
 	if (*known)
 		// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds only numbers.
 		return (const struct pd_callee *)(uintptr_t)*known;
-	const struct pd_label *label = place->symbol
-					       ? pd_label_for(cache->labels, place->symbol->name, err)
-					       : cache->unknown.label;
+	const struct pd_label *label =
+		place->symbol ? pd_label_for(cache->labels, place->symbol->name, err)
+			      : cache->unknown.label;
 	struct pd_callee *callee =
 		label ? pd_arena_allocate(&cache->callee_arena, sizeof(*callee), err) : NULL;
 	if (!callee)

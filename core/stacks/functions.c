@@ -30,7 +30,8 @@ PD_INLINE struct pd_function *function_at(struct lane *lane, const struct pd_fra
 	const uint64_t *place = pd_map_find(&lane->places, key);
 	if (place)
 		return &lane->functions.list.items[*place - 1];
-	struct pd_function model = { frame->callee->label, frame->callee->binary, frame->callee->symbol, frame->in_kernel };
+	struct pd_function model = { frame->callee->label, frame->callee->binary,
+				     frame->callee->symbol, frame->in_kernel };
 	return add_function(lane, key, model, err);
 }
 
@@ -113,7 +114,8 @@ static void *build(struct pd_capture *capture, uint64_t event, struct pd_job *jo
 {
 	struct counting counting = { event };
 	struct lane *first = &counting.lanes[0];
-	bool ok = pd_expect_kernel(capture, job) && pd_scan_stacks(capture, event, count_stack, &counting, job);
+	bool ok = pd_expect_kernel(capture, job) &&
+		  pd_scan_stacks(capture, event, count_stack, &counting, job);
 	for (struct lane *lane = first + 1; lane < first + PD_MAX_THREADS; lane++) {
 		ok = ok && absorb(first, &lane->functions, &job->error);
 		free(lane->functions.list.items);

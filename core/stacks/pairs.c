@@ -2,8 +2,7 @@
 
 enum {
 	FEW = 8,
-	SOME = 1024, /* For more, a capture could make the quicksort slow. */
-	BUCKETS = 256
+	MAX_STEPS = 64, /* Only keys that were made to slow a quicksort need more. */
 };
 
 static void sort_few(struct pd_map_entry *pairs, size_t count)
@@ -17,7 +16,8 @@ static void sort_few(struct pd_map_entry *pairs, size_t count)
 	}
 }
 
-/** Moves the pairs whose keys are no more than a limit to the front, with no branch to mispredict. */
+/** Moves the pairs whose keys are no more than a limit to the front, with no branch to mispredict.
+ */
 static size_t partition(struct pd_map_entry *pairs, size_t count, uint64_t limit)
 {
 	size_t front = 0;
@@ -30,61 +30,44 @@ static size_t partition(struct pd_map_entry *pairs, size_t count, uint64_t limit
 	return front;
 }
 
-/** A quicksort that is done with many equal keys at once. */
-static void sort_some(struct pd_map_entry *pairs, size_t count)
+static uint64_t median_key(const struct pd_map_entry *pairs, size_t count)
 {
-	while (count > FEW) {
-		uint64_t pivot = pairs[count / 2].key;
-		size_t front = pivot ? partition(pairs, count, pivot - 1) : 0;
-		sort_some(pairs, front);
-		front += partition(pairs + front, count - front, pivot);
+	uint64_t a = pairs[count / 4].key;
+	uint64_t b = pairs[count / 2].key;
+	uint64_t c = pairs[count - 1 - count / 4].key;
+	uint64_t low = PD_MIN(a, b);
+	uint64_t high = PD_MAX(a, b);
+	return c < low ? low : PD_MIN(high, c);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct pd_map_entry *a = left;
+	const struct pd_map_entry *b = right;
+	return PD_ORDER(a->key, b->key);
+}
+
+/** A quicksort that is done with many equal keys at once. None is below `least`. */
+static void sort_from(struct pd_map_entry *pairs, size_t count, uint64_t least, size_t steps)
+{
+	for (; count > FEW && steps > 0; steps--) {
+		uint64_t pivot = median_key(pairs, count);
+		size_t front = partition(pairs, count, pivot == least ? pivot : pivot - 1);
+		if (pivot != least)
+			sort_from(pairs, front, least, steps - 1);
+		least = pivot;
 		pairs += front;
 		count -= front;
 	}
-	sort_few(pairs, count);
+	if (count > FEW)
+		qsort(pairs, count, sizeof(*pairs), compare_keys);
+	else
+		sort_few(pairs, count);
 }
 
-/** Groups the pairs by eight bits of their keys, and says where each group ends. */
-static void distribute(struct pd_map_entry *pairs, size_t count, unsigned shift, size_t *ends)
-{
-	size_t next[BUCKETS];
-	for (size_t i = 0; i < count; i++)
-		ends[(uint8_t)(pairs[i].key >> shift)]++;
-	for (size_t bucket = 0, sum = 0; bucket < BUCKETS; bucket++) {
-		next[bucket] = sum;
-		sum += ends[bucket];
-		ends[bucket] = sum;
-	}
-	for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
-		while (next[bucket] < ends[bucket]) {
-			struct pd_map_entry pair = pairs[next[bucket]];
-			size_t home = next[(uint8_t)(pair.key >> shift)]++;
-			if (home + 1 != next[bucket])
-				pairs[next[bucket]] = pairs[home];
-			pairs[home] = pair;
-		}
-	}
-}
-
-/* A radix sort from the highest bit that differs, so it nests eight deep at most. */
 void pd_sort_pairs(struct pd_map_entry *pairs, size_t count)
 {
-	if (count <= SOME) {
-		sort_some(pairs, count);
-		return;
-	}
-	uint64_t differing = 0;
-	for (size_t i = 1; i < count; i++)
-		differing |= pairs[i].key ^ pairs[0].key;
-	if (!differing)
-		return;
-	unsigned shift = (unsigned)PD_MAX(56 - __builtin_clzll(differing), 0);
-	size_t ends[BUCKETS] = { 0 };
-	distribute(pairs, count, shift, ends);
-	for (size_t bucket = 0, start = 0; bucket < BUCKETS; start = ends[bucket++]) {
-		if (ends[bucket] - start > 1)
-			pd_sort_pairs(pairs + start, ends[bucket] - start);
-	}
+	sort_from(pairs, count, 0, MAX_STEPS);
 }
 
 size_t pd_first_pair_from(const struct pd_map_entry *pairs, size_t count, uint64_t key)

@@ -78,7 +78,7 @@ static bool end_print(struct pd_stack_walker *walker, const struct pd_record *re
 	const struct pd_frame *frame =
 		pd_frame_by_key(cache->slots, cache->mask, cache->frames.items, key);
 	if (!frame && !(pd_read_stack(&walker->stack, record, job) &&
-		       (frame = pd_find_ip_frame(&walker->stack, job))))
+			(frame = pd_find_ip_frame(&walker->stack, job))))
 		return false;
 	uint64_t name = (uint64_t)frame->label_number << 8 | frame->role << 1 | frame->has_symbol;
 	struct pd_salt salt = walker->salt;

@@ -1,4 +1,5 @@
-/* Fingerprints: what tells the stacks of two samples apart, for much less than their frames cost. */
+/* Fingerprints: what tells the stacks of two samples apart, for much less than their frames cost.
+ */
 #pragma once
 
 #include "stacks/stack.h"

@@ -52,7 +52,8 @@ static void visit_block(struct scan *scan, size_t lane_number, struct pd_reader 
 		if (kernel_waits && pd_record_mode(&samples[count]) == PD_MODE_KERNEL) {
 			ok = put_aside(lane, samples[count], &job->error);
 		} else if (++count == PD_BUNCH_SIZE) {
-			ok = visit_bunch(scan, lane_number, (struct pd_bunch){ samples, count }, job);
+			ok = visit_bunch(scan, lane_number, (struct pd_bunch){ samples, count },
+					 job);
 			count = 0;
 		}
 	}
@@ -96,7 +97,7 @@ static void deinit_lane(struct lane *lane)
 }
 
 bool pd_scan_bunches(struct pd_capture *capture, size_t event, pd_bunch_visitor *visit,
-		    void *context, struct pd_job *job)
+		     void *context, struct pd_job *job)
 {
 	if (!pd_index_finish(capture, job))
 		return false;

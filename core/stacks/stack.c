@@ -38,7 +38,8 @@ bool pd_learn_thread(struct pd_stack_walker *walker, struct pd_known_thread *kno
 	if (!same_name && !name_thread(&walker->stack.cache, known, err))
 		return false;
 	struct pd_salt salt = pd_salt_from(known->process ? (void *)known->process : walker);
-	known->print = pd_hash_pair((uint64_t)epoch << 32 | known->comm->number, (uint32_t)pid, &salt);
+	known->print =
+		pd_hash_pair((uint64_t)epoch << 32 | known->comm->number, (uint32_t)pid, &salt);
 	return true;
 }
 
@@ -72,7 +73,8 @@ bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struc
 	damage.cause = PD_OK;
 	pd_read_sample_inline(&walker->depot->capture->events, record, &stack->sample, &damage);
 	const struct pd_known_thread *thread =
-		sample->who.event ? pd_thread_of(walker, sample, record->number, &job->error) : NULL;
+		sample->who.event ? pd_thread_of(walker, sample, record->number, &job->error)
+				  : NULL;
 	if (!thread)
 		return false;
 	stack->mode = pd_record_mode(record);
@@ -86,7 +88,8 @@ bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struc
 	walker->has_room = false;
 	walker->ip_frame = NULL;
 	if (pd_sample_has_readings(sample))
-		return share_by_readings(walker, record->number, &job->error) && stack->shares.count;
+		return share_by_readings(walker, record->number, &job->error) &&
+		       stack->shares.count;
 	struct pd_share whole = { sample->who.event, pd_sample_period(sample) };
 	return pd_push(&stack->shares, whole, &job->error);
 }

@@ -271,8 +271,8 @@ static void *build(struct pd_capture *capture, uint64_t grouping, struct pd_job 
 				       TABLE_BYTES / width };
 	for (size_t i = 0; i < width; i++)
 		gathering.lanes[i].runs.limit = RUN_BYTES / width;
-	bool ok = gathering.labels &&
-		  pd_expect_kernel(capture, job) && pd_scan_bunches(capture, PD_ALL_EVENTS, count_bunch, &gathering, job) &&
+	bool ok = gathering.labels && pd_expect_kernel(capture, job) &&
+		  pd_scan_bunches(capture, PD_ALL_EVENTS, count_bunch, &gathering, job) &&
 		  pd_parallel(&capture->pool, width, finish_lane, &gathering, job) &&
 		  merge(tally, &gathering, job);
 	for (struct lane *lane = gathering.lanes; lane < gathering.lanes + width; lane++) {

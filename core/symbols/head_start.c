@@ -45,8 +45,8 @@ static void read_running_if_likely(void *context)
 	struct pd_capture *capture = context;
 	struct pd_job job = spare_job(capture);
 	struct pd_build_id id = pd_running_kernel_id(&job);
-	if (!capture->options.kallsyms && !capture->options.vmlinux && lists_id(capture, &id, &job) &&
-	    !is_cached(capture, &id, &job))
+	if (!capture->options.kallsyms && !capture->options.vmlinux &&
+	    lists_id(capture, &id, &job) && !is_cached(capture, &id, &job))
 		pd_kallsyms_of(capture, PD_KALLSYMS_RUNNING, &job);
 }
 
@@ -86,7 +86,8 @@ bool pd_expect_kernel(struct pd_capture *capture, struct pd_job *job)
 		pd_analyse(capture, &guess, 0, job) ? pd_binaries_of(capture, job) : NULL;
 	if (!binaries)
 		return false;
-	if (binaries->host_kernel.region && !binaries->kernel_is_expected && may_have_kernel_samples(&capture->events) &&
+	if (binaries->host_kernel.region && !binaries->kernel_is_expected &&
+	    may_have_kernel_samples(&capture->events) &&
 	    !atomic_exchange(&binaries->kernel_is_expected, true)) {
 		binaries->kernel_search = (struct pd_task){ find_kernel, binaries };
 		pd_task_start(&capture->pool, &binaries->kernel_search);

@@ -9,7 +9,8 @@
 
 static bool cut(struct pd_kallsyms *kallsyms, struct pd_source source, struct pd_job *job)
 {
-	return pd_cut_kallsyms(&kallsyms->slices, source, &kallsyms->table, &kallsyms->modules, job);
+	return pd_cut_kallsyms(&kallsyms->slices, source, &kallsyms->table, &kallsyms->modules,
+			       job);
 }
 
 static bool cut_text(struct pd_kallsyms *kallsyms, struct pd_job *job)
@@ -41,7 +42,8 @@ static bool copy_record(void *context, const struct pd_record *record, struct pd
 	return pd_append(text, stored.data, stored.size, err);
 }
 
-static bool read_record(struct pd_capture *capture, struct pd_kallsyms *kallsyms, struct pd_job *job)
+static bool read_record(struct pd_capture *capture, struct pd_kallsyms *kallsyms,
+			struct pd_job *job)
 {
 	snprintf(kallsyms->path, sizeof(kallsyms->path), PD_FOUND_IN_CAPTURE);
 	return pd_for_each_record(capture, pd_type_bit(PD_RECORD_KERNEL_SYMBOL), copy_record,
@@ -58,7 +60,8 @@ void pd_locate_cached_kallsyms(const struct pd_places *places, const struct pd_b
 }
 
 /** Sets `path`, and leaves it empty where there is nothing to read. */
-static void locate_copy(const struct pd_binaries *binaries, enum pd_kallsyms_origin origin, char path[PATH_MAX])
+static void locate_copy(const struct pd_binaries *binaries, enum pd_kallsyms_origin origin,
+			char path[PATH_MAX])
 {
 	const char *given = binaries->capture->options.kallsyms;
 	struct pd_build_id id = pd_host_kernel_id(binaries);
@@ -70,8 +73,8 @@ static void locate_copy(const struct pd_binaries *binaries, enum pd_kallsyms_ori
 		pd_locate_cached_kallsyms(&binaries->places, &id, path);
 }
 
-static bool read_copy(struct pd_capture *capture, enum pd_kallsyms_origin origin, struct pd_kallsyms *kallsyms,
-		      struct pd_job *job)
+static bool read_copy(struct pd_capture *capture, enum pd_kallsyms_origin origin,
+		      struct pd_kallsyms *kallsyms, struct pd_job *job)
 {
 	const struct pd_binaries *binaries = pd_binaries_of(capture, job);
 	if (!binaries)
@@ -83,7 +86,8 @@ static bool read_copy(struct pd_capture *capture, enum pd_kallsyms_origin origin
 	int fd = pd_open_regular(&binaries->places.opener, kallsyms->path, &status, &job->error);
 	/* Nobody rewrites a file in the cache, so it can stay where it is. */
 	if (origin == PD_KALLSYMS_CACHE && fd >= 0 && status.st_size <= PD_MAX_LISTING_SIZE)
-		return cut(kallsyms, (struct pd_source){ .fd = fd, .size = (uint64_t)status.st_size }, job);
+		return cut(kallsyms,
+			   (struct pd_source){ .fd = fd, .size = (uint64_t)status.st_size }, job);
 	return read_and_cut(kallsyms, fd, job);
 }
 
@@ -97,8 +101,8 @@ static void destroy(void *result)
 	free(kallsyms);
 }
 
-static bool read_origin(struct pd_capture *capture, enum pd_kallsyms_origin origin, struct pd_kallsyms *kallsyms,
-			struct pd_job *job)
+static bool read_origin(struct pd_capture *capture, enum pd_kallsyms_origin origin,
+			struct pd_kallsyms *kallsyms, struct pd_job *job)
 {
 	if (origin == PD_KALLSYMS_RUNNING)
 		return read_running(kallsyms, job);
@@ -116,7 +120,8 @@ static void *build(struct pd_capture *capture, uint64_t origin, struct pd_job *j
 	return NULL;
 }
 
-struct pd_kallsyms *pd_kallsyms_of(struct pd_capture *capture, enum pd_kallsyms_origin origin, struct pd_job *job)
+struct pd_kallsyms *pd_kallsyms_of(struct pd_capture *capture, enum pd_kallsyms_origin origin,
+				   struct pd_job *job)
 {
 	static const struct pd_analysis analysis = { build, destroy };
 	return pd_analyse(capture, &analysis, origin, job);

@@ -75,7 +75,8 @@ uint64_t pd_kernel_shift(const struct pd_table *table, const struct pd_mapped_fi
 }
 
 static bool lists_module(const struct pd_binaries *binaries, const struct pd_finding *finding,
-			 const struct pd_kallsyms *kallsyms, enum pd_kallsyms_origin origin, struct pd_job *job)
+			 const struct pd_kallsyms *kallsyms, enum pd_kallsyms_origin origin,
+			 struct pd_job *job)
 {
 	struct pd_module_name name = pd_module_name_of((const char *)finding->file->name.data);
 	if (pd_names_find(&kallsyms->modules, pd_bytes_of(name.text)) == PD_NO_NAME)
@@ -130,7 +131,8 @@ static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *findin
 	bool verified = is_verified(binaries, finding, origin);
 	return pd_finding_report(
 		finding, verified ? PD_BINARY_OK : PD_BINARY_UNVERIFIED, kallsyms->path,
-		verified && origin >= PD_KALLSYMS_CACHE ? &finding->recorded_id : NULL, &job->error);
+		verified && origin >= PD_KALLSYMS_CACHE ? &finding->recorded_id : NULL,
+		&job->error);
 }
 
 static bool try_supplied_copies(struct pd_binaries *binaries, struct pd_finding *finding,

@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <linux/openat2.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -94,10 +96,21 @@ static bool enter_name(const struct pd_opener *opener, struct walk *walk, struct
 	       follow_if_link(walk);
 }
 
+/** Most places of a search are empty, and one call that enters no mount can tell that. */
+static bool is_surely_missing(const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_XDEV };
+	long fd = syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	if (fd < 0)
+		return errno == ENOENT;
+	close((int)fd);
+	return false;
+}
+
 static bool walk_path(const struct pd_opener *opener, struct walk *walk, const char *path)
 {
 	size_t size = strlen(path) + 1;
-	if (path[0] != '/' || size > sizeof(walk->rest))
+	if (path[0] != '/' || size > sizeof(walk->rest) || is_surely_missing(path))
 		return false;
 	walk->next = memcpy(walk->rest, path, size);
 	walk->done[0] = '\0';

@@ -1,6 +1,7 @@
 #include "view/record_line.h"
 
 #include "format/describe.h"
+#include "format/sample_inline.h"
 #include "trace/payload.h"
 
 void pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,
@@ -49,7 +50,7 @@ static void write_sample(struct pd_line_writer *writer, const struct pd_record *
 			 struct pd_error *problem)
 {
 	struct pd_sample sample;
-	pd_read_sample(&writer->capture->events, record, &sample, problem);
+	pd_read_sample_inline(&writer->capture->events, record, &sample, problem);
 	pd_describe_sample(writer->capture, record, &sample, &writer->sink);
 	bool damaged = pd_failed(problem);
 	if (sample.has & PD_SAMPLE_RAW)

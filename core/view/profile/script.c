@@ -43,7 +43,8 @@ static bool make_line(struct script *script, struct pd_stack *stack, struct pd_f
 	pd_out_char(line, '\t');
 	put_address(line, place.script_address);
 	pd_out_char(line, ' ');
-	if (!frame->callee->symbol || frame->callee->label->size == frame->callee->symbol->name.size)
+	if (!frame->callee->symbol ||
+	    frame->callee->label->size == frame->callee->symbol->name.size)
 		pd_out_label(line, frame->callee->label);
 	else
 		pd_out_escaped(line, pd_clip_name(frame->callee->symbol->name), "");

@@ -15,7 +15,8 @@ static void put_samples(struct pd_chunk *chunk, const struct pd_batch *batch,
 		const struct pd_record *sample = &batch->records.items[i];
 		if (i % PD_BUNCH_SIZE == 0) {
 			size_t count = PD_MIN(batch->records.count - i, PD_BUNCH_SIZE);
-			pd_expect_frames(stack, (struct pd_bunch){ sample, count }, !chunk->out->counting);
+			pd_expect_frames(stack, (struct pd_bunch){ sample, count },
+					 !chunk->out->counting);
 		}
 		if (pd_read_stack(stack, sample, job) && pd_find_frames(stack, job))
 			put(context, stack);
@@ -29,7 +30,8 @@ bool pd_for_each_timed_stack(struct pd_chunk *chunk, stack_writer *put, void *co
 	struct pd_selection samples = { .samples_only = true, .event = PD_ANY_EVENT };
 	struct pd_batch batch = { 0 };
 	struct pd_stack *stack = NULL;
-	const struct pd_order *order = pd_expect_kernel(capture, job) ? pd_order_of(capture, job) : NULL;
+	const struct pd_order *order =
+		pd_expect_kernel(capture, job) ? pd_order_of(capture, job) : NULL;
 	if (order && pd_batch_load(&batch, order, chunk->number, samples, job))
 		stack = pd_borrow_stack(capture, job);
 	chunk->past_end = batch.past_end;
