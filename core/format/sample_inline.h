@@ -49,8 +49,11 @@ PD_INLINE struct pd_cursor pd_begin_sample(const struct pd_record *record, struc
 				   record->offset + event->head_end, big_endian, damage };
 }
 
+/** A list that the type lacks is empty. */
 PD_INLINE void pd_read_lists(struct pd_cursor *cur, uint64_t type, struct pd_sample *sample)
 {
+	sample->callchain = (struct pd_words){ 0 };
+	sample->raw = (struct pd_bytes){ 0 };
 	if (type & PD_SAMPLE_CALLCHAIN) {
 		sample->callchain = pd_read_words(cur, pd_read_u64(cur, "callchain"), "callchain");
 		pd_mark_field(sample, cur, PD_SAMPLE_CALLCHAIN);

@@ -9,6 +9,5 @@
 /** What is known of their threads and mappings. */
 void pd_expect_threads(const struct pd_stack *stack, struct pd_bunch bunch);
 
-/** That, and their innermost frames, which are the rarest. With `lines`, those frames' lines too.
- */
+/** That, and their innermost frames, which are the rarest; with `lines`, their lines too. */
 void pd_expect_frames(const struct pd_stack *stack, struct pd_bunch bunch, bool lines);

@@ -101,8 +101,7 @@ struct pd_frame_cache {
 	size_t set_mask;
 };
 
-/** A power of two for a table that each core has for itself, to hold so many threads or processes.
- */
+/** A power of two for each core's own table of so many threads or processes. */
 size_t pd_slots_for_tasks(const struct pd_capture *capture, size_t count);
 
 /** The cache must be zeroed. */
@@ -195,6 +194,7 @@ PD_INLINE struct pd_frame *pd_frame_by_key(const uint32_t *slots, size_t mask,
 		at = (at + 1) & mask;
 	}
 	struct pd_frame *frame = &frames[slots[at]];
+	/* This spares the caller's loop a second test. */
 	if (!frame)
 		__builtin_unreachable();
 	return frame;

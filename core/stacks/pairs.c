@@ -16,8 +16,7 @@ static void sort_few(struct pd_map_entry *pairs, size_t count)
 	}
 }
 
-/** Moves the pairs whose keys are no more than a limit to the front, with no branch to mispredict.
- */
+/** Moves the pairs with keys up to a limit to the front, with no branch to mispredict. */
 static size_t partition(struct pd_map_entry *pairs, size_t count, uint64_t limit)
 {
 	size_t front = 0;

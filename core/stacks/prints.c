@@ -19,7 +19,6 @@ PD_INLINE bool read_to_chain(struct pd_events *events, const struct pd_record *r
 	struct pd_error damage;
 	damage.cause = PD_OK;
 	struct pd_cursor cur = pd_begin_sample(record, event, false, sample, &damage);
-	sample->callchain = (struct pd_words){ 0 };
 	pd_read_lists(&cur, event->attr.sample_type & PD_SAMPLE_CALLCHAIN, sample);
 	return pd_cursor_ok(&cur);
 }

@@ -1,5 +1,4 @@
-/* Fingerprints: what tells the stacks of two samples apart, for much less than their frames cost.
- */
+/* Fingerprints, which tell the stacks of samples apart for much less than their frames cost. */
 #pragma once
 
 #include "stacks/stack.h"

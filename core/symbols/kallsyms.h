@@ -8,8 +8,7 @@ enum pd_kallsyms_origin {
 	PD_KALLSYMS_RECORD,    /* simpleperf's KERNEL_SYMBOL */
 	PD_KALLSYMS_KCORE_DIR, /* perf record --kcore */
 	PD_KALLSYMS_CACHE,
-	PD_KALLSYMS_RUNNING, /* Whether or not that is the capture's kernel. It waits for no index.
-			      */
+	PD_KALLSYMS_RUNNING, /* Even if that is another kernel. It waits for no index. */
 };
 
 struct pd_kallsyms {
@@ -24,7 +23,6 @@ struct pd_kallsyms {
 struct pd_kallsyms *pd_kallsyms_of(struct pd_capture *capture, enum pd_kallsyms_origin origin,
 				   struct pd_job *job);
 
-/** Where perf's build-ID cache would have a kernel's. Leaves `path` alone if there is no telling.
- */
+/** Where perf's build-ID cache would have a kernel's. Without either, `path` is left alone. */
 void pd_locate_cached_kallsyms(const struct pd_places *places, const struct pd_build_id *id,
 			       char path[PATH_MAX]);

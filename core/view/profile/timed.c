@@ -3,10 +3,8 @@
 #include "model/order.h"
 #include "stacks/expect.h"
 
-typedef bool stack_writer(void *context, struct pd_stack *stack);
-
 static void put_samples(struct pd_chunk *chunk, const struct pd_batch *batch,
-			struct pd_stack *stack, stack_writer *put, void *context)
+			struct pd_stack *stack, pd_stack_writer *put, void *context)
 {
 	struct pd_job *job = chunk->job;
 	for (size_t i = 0; i < batch->records.count; i++) {
@@ -23,7 +21,7 @@ static void put_samples(struct pd_chunk *chunk, const struct pd_batch *batch,
 	}
 }
 
-bool pd_for_each_timed_stack(struct pd_chunk *chunk, stack_writer *put, void *context)
+bool pd_for_each_timed_stack(struct pd_chunk *chunk, pd_stack_writer *put, void *context)
 {
 	struct pd_capture *capture = chunk->capture;
 	struct pd_job *job = chunk->job;

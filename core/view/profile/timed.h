@@ -5,9 +5,10 @@
 #include "stacks/stack.h"
 #include "view/view.h"
 
+typedef bool pd_stack_writer(void *context, struct pd_stack *stack);
+
 /** Calls `put` for each sample of the chunk, with its frames found, until that fails. */
-bool pd_for_each_timed_stack(struct pd_chunk *chunk,
-			     bool (*put)(void *context, struct pd_stack *stack), void *context);
+bool pd_for_each_timed_stack(struct pd_chunk *chunk, pd_stack_writer *put, void *context);
 
 /** The thread's name for a file in which `;` means nothing. */
 PD_INLINE void pd_out_comm(struct pd_out *out, const struct pd_stack *stack)
