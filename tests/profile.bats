@@ -309,6 +309,21 @@ PY
 END
 }
 
+@test "of many call-chain records for one sample, the first of the longest counts" {
+	build_capture perf.data <<'PY'
+from builder import profile
+c.event("cycles", sample_type=profile.WITH_CHAINS)
+app = profile.Program(c, "/app", ["main", "load", "save"]).map(7, 0x1000)
+for time in range(1, 41):
+    for n in range(40):
+        names = ["main", "load", "save"] if n == time - 1 else ["main", "save", "save"] if n >= time else ["main", "save"]
+        c.callchain(7, 7, 2, time, app.chain(*names), [0] * len(names))
+    profile.sample(c, 7, time, app.chain("save"))
+PY
+	mount_perffs perf.data
+	assert_text "$MNT/events/cycles/folded" <<<":7;main;load;save 40"
+}
+
 @test "a branch stack of calls is the user part of its sample" {
 	build_capture perf.data <<'PY'
 from builder import branch, profile

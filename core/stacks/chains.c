@@ -61,6 +61,35 @@ static bool visit(void *context, const struct pd_record *record, struct pd_error
 	return pd_failed(&damage) || keep(chains, index, key_of(tid, token), chain, err);
 }
 
+static struct pd_extent extent_of(struct pd_map_entry entry)
+{
+	return (struct pd_extent){ 8 * (entry.value >> LENGTH_BITS),
+				   8 * (entry.value & (PD_BIT(LENGTH_BITS) - 1)) };
+}
+
+static bool is_better(struct pd_extent chain, struct pd_extent rival)
+{
+	return chain.size != rival.size ? chain.size > rival.size : chain.offset < rival.offset;
+}
+
+/**
+ * Sorts, and keeps the first of the longest chains with each key. simpleperf writes two for a
+ * sample: as it was unwound, and joined to its neighbours.
+ */
+static void seal(chain_index *index)
+{
+	struct pd_map_entry *entries = index->items;
+	size_t kept = 0;
+	pd_sort_pairs(entries, index->count);
+	for (size_t i = 0; i < index->count; i++) {
+		if (kept == 0 || entries[kept - 1].key != entries[i].key)
+			entries[kept++] = entries[i];
+		else if (is_better(extent_of(entries[i]), extent_of(entries[kept - 1])))
+			entries[kept - 1] = entries[i];
+	}
+	index->count = kept;
+}
+
 static void destroy(void *result)
 {
 	struct pd_chains *chains = result;
@@ -83,8 +112,8 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 		destroy(chains);
 		return NULL;
 	}
-	pd_sort_pairs(chains->deferred.items, chains->deferred.count);
-	pd_sort_pairs(chains->simpleperf.items, chains->simpleperf.count);
+	seal(&chains->deferred);
+	seal(&chains->simpleperf);
 	return chains;
 }
 
@@ -102,25 +131,13 @@ bool pd_has_simpleperf_chains(const struct pd_chains *chains)
 static struct pd_words load(const struct pd_chains *chains, const chain_index *index, uint64_t key,
 			    pd_buffer *buffer, struct pd_error *err)
 {
-	/* simpleperf writes two for a sample: as it was unwound, and joined to its neighbours. */
-	enum {
-		MAX_RIVALS = 8
-	};
-	size_t first = pd_first_pair_from(index->items, index->count, key);
-	size_t end = PD_MIN(index->count, first + MAX_RIVALS);
-	struct pd_extent best = { 0 };
-	bool found = false;
-	for (size_t i = first; i < end && index->items[i].key == key; i++) {
-		uint64_t place = index->items[i].value;
-		uint64_t size = 8 * (place & (PD_BIT(LENGTH_BITS) - 1));
-		uint64_t offset = 8 * (place >> LENGTH_BITS);
-		if (size > best.size || (size == best.size && offset < best.offset))
-			best = (struct pd_extent){ offset, size };
-		found = true;
-	}
-	if (!found || !pd_shelf_load(&chains->shelf, best, buffer, err))
+	size_t at = pd_first_pair_from(index->items, index->count, key);
+	if (at == index->count || index->items[at].key != key)
 		return (struct pd_words){ 0 };
-	return (struct pd_words){ buffer->items, best.size / 8,
+	struct pd_extent extent = extent_of(index->items[at]);
+	if (!pd_shelf_load(&chains->shelf, extent, buffer, err))
+		return (struct pd_words){ 0 };
+	return (struct pd_words){ buffer->items, extent.size / 8,
 				  chains->capture->header.big_endian };
 }
 
