@@ -97,3 +97,50 @@ check_mixture() {
 	assert_same_on_one_core
 	grep -q 'cannot have size 0' all
 }
+
+# build_long_prelude MAPPINGS_BEFORE ATTRS MAPPINGS_AFTER: a pipe whose last attr and first name come after its first sample.
+build_long_prelude() {
+	build_capture perf.data "$@" <<'PY'
+before, attrs, after = map(int, ARGS)
+c.form = "pipe"
+layout = "identifier ip tid time period"
+c.event(None, sample_type=layout)
+def add_mappings(count):
+    c.raw(c.mmap2(7, 7, 0x10000, 0x1000, 0, "/lib/x.so", time=1).data * count)
+add_mappings(before)
+for n in range(attrs):
+    c.header_attr(Attr(None, [1000 + n], type=4, config=n, sample_type=layout))
+add_mappings(after)
+late = Attr(None, [200], config=1, sample_type=layout)
+c.sample(late, ip=0x10010, pid=7, time=5, period=1)
+c.event_update(100, name="renamed")
+add_mappings(900)
+c.header_attr(late)
+c.sample(late, ip=0x10010, pid=7, time=7, period=1)
+PY
+}
+
+@test "what is known at the opening does not depend on the number of cores" {
+	for sizes in "2500 0 0" "3000 70 0" "3000 70 700" "4000 70 0" "4000 70 1400" "4000 70 2100" "160000 0 0"; do
+		echo "sizes: $sizes"
+		read -r before attrs after <<<"$sizes"
+		build_long_prelude "$before" "$attrs" "$after"
+		assert_equal "$("$PERFFS" ls perf.data attrs | wc -l)" $((attrs + 2))
+		assert_same_on_one_core
+	done
+}
+
+@test "many compressed blocks read the same on all cores, with plain records among them" {
+	build_capture perf.data <<'PY'
+c.event("a", sample_type="ip time raw")
+for start in range(0, 24000, 8000):
+    with c.compressed():
+        for n in range(start, start + 7000):
+            c.sample(ip=n, time=n + 1, raw=n.to_bytes(4, "little") * 399)
+    for n in range(start + 7000, start + 8000):
+        c.sample(ip=n, time=n + 1, raw=bytes(1004))
+PY
+	assert_same_on_one_core
+	assert_line all "samples: 24000"
+	"$PERFFS" cat perf.data summary records/sample.txt | grep -oP '^offset.* time=\K\d+' | cmp - <(seq 24000)
+}

@@ -7,6 +7,7 @@
 
 enum {
 	MAX_SURVEYS = 64,
+	MAX_SPILLS = 32,	      /* Without a look at whether the job is cancelled. */
 	NEAR_BLOCKS = PD_MAX_THREADS, /* Those who read block after block ask no further ahead. */
 };
 
@@ -15,7 +16,7 @@ void pd_index_init(struct pd_index *index)
 	*index = (struct pd_index){
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 		.totals.first_time = UINT64_MAX,
-		.spill.fd = -1,
+		.spill.file.fd = -1,
 	};
 	pd_gate_init(&index->gate);
 }
@@ -24,28 +25,9 @@ void pd_index_deinit(struct pd_index *index)
 {
 	free(index->blocks.items);
 	free(index->totals.types.items);
-	free(index->spilling.items);
 	pd_map_deinit(&index->type_slots);
 	pd_stream_deinit(&index->stream);
-	pd_source_deinit(&index->spill);
-}
-
-static bool spill_record(struct pd_index *index, const struct pd_record *record,
-			 struct pd_error *err)
-{
-	uint64_t origin = record->offset | (record->packed ? PD_SPILLED_PACKED : 0);
-	index->totals.packed_records += record->packed;
-	return pd_append(&index->spilling, &origin, sizeof(origin), err) &&
-	       pd_append(&index->spilling, record->bytes.data, record->bytes.size, err);
-}
-
-static bool write_spill(struct pd_index *index, struct pd_block *block, struct pd_error *err)
-{
-	if (index->spill.fd < 0 && !pd_source_init_temporary(&index->spill, err))
-		return false;
-	block->extent = (struct pd_extent){ index->spill.size, index->spilling.count };
-	index->spilling.count = 0;
-	return pd_source_append(&index->spill, index->spilling.items, block->extent.size, err);
+	pd_spill_deinit(&index->spill);
 }
 
 /** Adds records, starting with index->held, until the block is full or the part ends. */
@@ -64,8 +46,9 @@ static bool fill_block(struct pd_capture *capture, struct pd_block *block, struc
 		}
 		if (!pd_note_record(capture, &record, block, &tally, err))
 			break;
-		if (block->spilled && !spill_record(index, &record, err))
+		if (block->spilled && !pd_spill_add(&index->spill, &record, err))
 			return false;
+		index->totals.packed_records += record.packed;
 		block->extent.size += record.bytes.size;
 		full = block->extent.size + record.payload_size >= PD_BLOCK_SIZE;
 		if (!full)
@@ -99,31 +82,45 @@ static struct pd_block begin_block(const struct pd_index *index, uint64_t offset
 				  .spilled = index->held.packed };
 }
 
-static bool publish(struct pd_capture *capture, const struct pd_block *block, struct pd_error *err)
+static bool publish(struct pd_index *index, const struct pd_block *block, bool last,
+		    struct pd_error *err)
 {
-	struct pd_index *index = &capture->index;
-	index->totals.records += block->records;
 	if (pd_failed(err))
 		return false;
 	pthread_mutex_lock(&index->mutex);
 	if (block->records && pd_push(&index->blocks, *block, err))
 		index->types_seen |= block->types;
-	index->finished =
-		!pd_failed(err) && !index->holding && index->next_part == capture->parts.count;
+	index->finished = last && !pd_failed(err);
 	pthread_mutex_unlock(&index->mutex);
 	return !pd_failed(err);
 }
 
-static bool make_block(struct pd_capture *capture, struct pd_error *err)
+/** It has no records at the very end. */
+static struct pd_block next_block(struct pd_capture *capture, struct pd_error *err)
 {
 	struct pd_index *index = &capture->index;
-	struct pd_block block = { 0 };
-	if (hold_a_record(capture, err)) {
-		block = begin_block(index, index->held.offset);
-		if (fill_block(capture, &block, err) && block.spilled)
-			write_spill(index, &block, err);
+	if (!hold_a_record(capture, err))
+		return (struct pd_block){ 0 };
+	struct pd_block block = begin_block(index, index->held.offset);
+	if (fill_block(capture, &block, err) && block.spilled)
+		pd_spill_end_block(&index->spill, &capture->pool, &block.extent, err);
+	index->totals.records += block.records;
+	return block;
+}
+
+/** Makes one block or, while they are spilled, up to so many: each is written beside the next. */
+static void make_blocks(struct pd_capture *capture, size_t most, struct pd_error *err)
+{
+	struct pd_index *index = &capture->index;
+	struct pd_block block = next_block(capture, err);
+	while (--most && block.spilled && index->holding && index->held.packed && !pd_failed(err)) {
+		pd_spill_start_writing(&index->spill, &capture->pool);
+		struct pd_block next = next_block(capture, err);
+		publish(index, &block, false, err);
+		block = next;
 	}
-	return publish(capture, &block, err);
+	pd_spill_settle(&index->spill, &capture->pool, err);
+	publish(index, &block, !index->holding && index->next_part == capture->parts.count, err);
 }
 
 static void count_surveyed_samples(struct pd_capture *capture, const struct pd_survey *survey,
@@ -136,8 +133,9 @@ static void count_surveyed_samples(struct pd_capture *capture, const struct pd_s
 		index->totals.types.items[*slot].count += survey->samples[i];
 		block->records += survey->samples[i];
 	}
-	index->totals.first_time = PD_MIN(index->totals.first_time, survey->first_time);
-	index->totals.last_time = PD_MAX(index->totals.last_time, survey->last_time);
+	index->totals.modes |= survey->seen.modes;
+	index->totals.first_time = PD_MIN(index->totals.first_time, survey->seen.first_time);
+	index->totals.last_time = PD_MAX(index->totals.last_time, survey->seen.last_time);
 }
 
 static bool adopt(struct pd_capture *capture, const struct pd_survey *survey, struct pd_error *err)
@@ -152,31 +150,26 @@ static bool adopt(struct pd_capture *capture, const struct pd_survey *survey, st
 	while (pd_reader_next(&kept, &record, err) &&
 	       pd_note_record(capture, &record, &block, &tally, err)) {
 		if (kept.next == survey->kept_before_final)
-			index->latest_time = survey->final_time;
+			index->latest_time = survey->seen.final_time;
 	}
 	block.extent = survey->extent;
 	count_surveyed_samples(capture, survey, &block);
-	return publish(capture, &block, err);
+	index->totals.records += block.records;
+	return publish(index, &block, false, err);
 }
 
 /** Whether the next records are stored as they are, and no limit lies within a survey's reach. */
 static bool may_survey(const struct pd_capture *capture)
 {
 	const struct pd_index *index = &capture->index;
+	/* What is known at the opening depends on where its blocks end, so that must not vary. */
+	if (!capture->events.opened || capture->indexing_again)
+		return false;
 	return capture->pool.width > 1 && index->holding && !index->held.packed &&
 	       !index->stream.inflating && index->held.type < PD_FIRST_TOOL_RECORD &&
 	       index->blocks.count >= index->next_survey &&
 	       capture->events.count <= PD_SURVEYED_EVENTS &&
 	       index->totals.types.count + PD_FIRST_TOOL_RECORD < PD_MAX_RECORD_TYPES;
-}
-
-/** More each time that it works. For a block that is near, just one, which needs no guess. */
-static size_t surveys_toward(const struct pd_capture *capture, size_t number)
-{
-	const struct pd_index *index = &capture->index;
-	if (number <= index->blocks.count + NEAR_BLOCKS)
-		return 1;
-	return PD_MIN(capture->pool.width + 4 * index->last_adopted, MAX_SURVEYS);
 }
 
 /** Makes some blocks on all cores, and then pauses the surveys if that has not worked. */
@@ -202,6 +195,18 @@ static bool make_surveyed_blocks(struct pd_capture *capture, size_t count, struc
 	return ok;
 }
 
+static void advance_toward(struct pd_capture *capture, size_t number, struct pd_job *job)
+{
+	struct pd_index *index = &capture->index;
+	bool near = number <= index->blocks.count + NEAR_BLOCKS;
+	/* More each time that it works. A single survey needs no guess. */
+	size_t surveys = PD_MIN(capture->pool.width + 4 * index->last_adopted, MAX_SURVEYS);
+	if (may_survey(capture))
+		make_surveyed_blocks(capture, near ? 1 : surveys, job);
+	else
+		make_blocks(capture, near ? 1 : MAX_SPILLS, &index->failure);
+}
+
 /** True if the block is known, or known not to exist. */
 static bool look_up_block(struct pd_index *index, size_t number, struct pd_block *block)
 {
@@ -221,11 +226,8 @@ bool pd_index_block(struct pd_capture *capture, size_t number, struct pd_block *
 		if (!pd_keep_going(job) || !pd_gate_enter(&index->gate, job))
 			return false;
 		/* A half-made block cannot be made again, so a failure is for good. */
-		bool wanted = !pd_failed(&index->failure) && !look_up_block(index, number, block);
-		if (wanted && may_survey(capture))
-			make_surveyed_blocks(capture, surveys_toward(capture, number), job);
-		else if (wanted)
-			make_block(capture, &index->failure);
+		if (!pd_failed(&index->failure) && !look_up_block(index, number, block))
+			advance_toward(capture, number, job);
 		if (pd_failed(&index->failure))
 			pd_fail_with(&job->error, &index->failure);
 		pd_gate_leave(&index->gate);

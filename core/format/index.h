@@ -2,14 +2,12 @@
  * One pass cuts the records into blocks and notes what each holds. No thread is set aside for it:
  * whoever needs the next block makes it, so the pass goes only as far as readers have asked.
  * Whoever needs many of them has the other cores survey what lies ahead.
- *
- * zstd has no random access, so blocks with packed records are copied, expanded, to a temporary
- * file. There each record follows a word with its offset in the capture.
  */
 #pragma once
 
 #include "base/gate.h"
 #include "base/map.h"
+#include "format/spill.h"
 #include "format/stream.h"
 
 /* The fuzzers' build sets a small one, so that small inputs have many blocks. */
@@ -20,8 +18,6 @@
 enum {
 	PD_MAX_RECORD_TYPES = 1024
 };
-
-#define PD_SPILLED_PACKED PD_BIT(63)
 
 struct pd_block {
 	struct pd_extent extent; /* Without the last record's payload. */
@@ -47,6 +43,7 @@ struct pd_totals {
 	uint64_t packed_records;
 	uint64_t first_time; /* Of samples; above last_time if none has a time. */
 	uint64_t last_time;
+	uint64_t modes; /* Of samples: the bit of each pd_mode. */
 	uint64_t lost_records;
 	uint64_t lost_samples;
 	uint64_t throttles;
@@ -70,8 +67,7 @@ struct pd_index {
 	size_t last_adopted; /* How many of the last surveys were right. */
 	size_t survey_pause; /* Blocks to go without surveys; it grows while they are wrong. */
 	size_t next_survey;
-	struct pd_source spill;
-	pd_buffer spilling;
+	struct pd_spill spill;
 	struct pd_error failure;
 };
 

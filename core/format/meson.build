@@ -25,6 +25,7 @@ core_sources += files(
   'registers.c',
   'sample.c',
   'sniff.c',
+  'spill.c',
   'stream.c',
   'survey.c',
   'trailer.c',

@@ -28,6 +28,7 @@ PD_INLINE void pd_note_sample(struct pd_capture *capture, const struct pd_record
 		return;
 	pd_settle_event(&capture->events, event);
 	event->samples++;
+	totals->modes |= PD_BIT(pd_record_mode(record));
 	block->events |= PD_BIT(event->index % 64);
 	uint64_t *time = &capture->index.latest_time;
 	if (!pd_sample_time(event, record, time) || !pd_is_real_time(*time))

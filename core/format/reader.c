@@ -9,7 +9,8 @@ bool pd_fail_changed(struct pd_error *err)
 const struct pd_source *pd_block_source(const struct pd_capture *capture,
 					const struct pd_block *block)
 {
-	return block->spilled ? &capture->index.spill : &capture->parts.items[block->part].source;
+	return block->spilled ? &capture->index.spill.file
+			      : &capture->parts.items[block->part].source;
 }
 
 bool pd_reader_load(struct pd_reader *reader, struct pd_capture *capture, size_t block,

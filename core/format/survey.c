@@ -65,6 +65,7 @@ PD_INLINE void skim(struct surveying *surveying, struct pd_walker *walker, uint6
 	size_t size = walker->window.count;
 	size_t end = PD_MIN(size - PD_RECORD_HEADER_SIZE, walker->goal - walker->window_offset);
 	size_t at = walker->offset - walker->window_offset;
+	struct pd_skimmed seen = survey->seen; /* A copy stays in registers. */
 	for (; at < end; at += record.bytes.size) {
 		__builtin_prefetch(window + PD_MIN(at + 1024, end));
 		pd_record_frame(&record, window + at);
@@ -79,10 +80,12 @@ PD_INLINE void skim(struct surveying *surveying, struct pd_walker *walker, uint6
 		    !(events_met & PD_BIT(event->index)))
 			break;
 		survey->samples[event->index]++;
-		survey->first_time = PD_MIN(survey->first_time, time);
-		survey->last_time = PD_MAX(survey->last_time, time);
-		survey->final_time = time;
+		seen.modes |= PD_BIT(pd_record_mode(&record));
+		seen.first_time = PD_MIN(seen.first_time, time);
+		seen.last_time = PD_MAX(seen.last_time, time);
+		seen.final_time = time;
 	}
+	survey->seen = seen;
 	if (walker->offset != walker->window_offset + at)
 		survey->kept_before_final = survey->kept.count;
 	walker->offset = walker->window_offset + at;
@@ -118,7 +121,7 @@ static bool survey_cell(struct pd_step *step)
 {
 	struct surveying *surveying = step->context;
 	struct pd_survey *survey = &surveying->surveys[step->index];
-	struct pd_survey found = { .kept = survey->kept, .first_time = UINT64_MAX };
+	struct pd_survey found = { .kept = survey->kept, .seen.first_time = UINT64_MAX };
 	/* What goes wrong here ends the survey, and the index then meets it for itself. */
 	struct pd_error ignored = { 0 };
 	struct pd_walker walker;

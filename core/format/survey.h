@@ -13,15 +13,21 @@ enum {
 	PD_SURVEYED_EVENTS = 64
 };
 
+/** Of the samples that a survey only counts. */
+struct pd_skimmed {
+	uint64_t first_time; /* These three are as in pd_totals. */
+	uint64_t last_time;
+	uint64_t modes;
+	uint64_t final_time; /* Of the last of them in the file. */
+};
+
 struct pd_survey {
 	struct pd_extent extent; /* Of its records; empty if it found none. */
 	/* Records that the index must see for itself, each after a word with its offset. */
 	pd_buffer kept;
 	/* The rest are samples with a time, of an event that has one among those kept before. */
 	uint32_t samples[PD_SURVEYED_EVENTS];
-	uint64_t first_time; /* As in pd_totals. */
-	uint64_t last_time;
-	uint64_t final_time; /* Of the last of them in the file. */
+	struct pd_skimmed seen;
 	size_t kept_before_final;
 };
 

@@ -68,8 +68,8 @@ bool pd_read_stack(struct pd_stack *stack, const struct pd_record *record, struc
 {
 	struct pd_stack_walker *walker = (struct pd_stack_walker *)stack;
 	const struct pd_sample *sample = &stack->sample;
-	struct pd_error
-		damage; /* `problems` reports it. Zeroing all of it would show in a profile. */
+	/* `problems` reports it. Zeroing all of it would show in a profile. */
+	struct pd_error damage;
 	damage.cause = PD_OK;
 	pd_read_sample_inline(&walker->depot->capture->events, record, &stack->sample, &damage);
 	const struct pd_known_thread *thread =

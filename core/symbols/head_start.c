@@ -67,16 +67,6 @@ static void find_kernel(void *context)
 	pd_binary_of(binaries, binaries->host_kernel.region->file, &job);
 }
 
-static bool may_have_kernel_samples(const struct pd_events *events)
-{
-	for (size_t i = 0; i < events->count; i++) {
-		const struct pd_event *event = events->list[i];
-		if (event->samples && !(event->attr.flags & PD_ATTR_EXCLUDE_KERNEL))
-			return true;
-	}
-	return false;
-}
-
 bool pd_expect_kernel(struct pd_capture *capture, struct pd_job *job)
 {
 	static const struct pd_analysis guess = { start_guess, free };
@@ -87,7 +77,7 @@ bool pd_expect_kernel(struct pd_capture *capture, struct pd_job *job)
 	if (!binaries)
 		return false;
 	if (binaries->host_kernel.region && !binaries->kernel_is_expected &&
-	    may_have_kernel_samples(&capture->events) &&
+	    capture->index.totals.modes & PD_BIT(PD_MODE_KERNEL) &&
 	    !atomic_exchange(&binaries->kernel_is_expected, true)) {
 		binaries->kernel_search = (struct pd_task){ find_kernel, binaries };
 		pd_task_start(&capture->pool, &binaries->kernel_search);
