@@ -29,11 +29,15 @@ add_project_arguments(
 subdir('core')
 subdir('src')
 
+fuse_dep = declare_dependency(
+  compile_args: '-DFUSE_USE_VERSION=312',
+  dependencies: [dependency('fuse3', version: '>= 3.12'), dependency('threads')],
+)
+
 perffs = executable(
   'perffs',
   perffs_sources,
-  c_args: '-DFUSE_USE_VERSION=312',
-  dependencies: [perfdata_static_dep, dependency('fuse3', version: '>= 3.12'), dependency('threads')],
+  dependencies: [perfdata_static_dep, fuse_dep],
   install: true,
 )
 

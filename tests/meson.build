@@ -11,3 +11,6 @@ foreach source : unit_sources.stdout().split()
   library_dep = name in public_tests ? perfdata_dep : perfdata_internal_dep
   test(name, executable('unit-' + name, source, dependencies: [library_dep, cmocka_dep]))
 endforeach
+
+# For scripts/bench.
+executable('bare-fs', 'programs/bare_fs.c', dependencies: fuse_dep)
