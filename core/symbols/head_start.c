@@ -1,6 +1,6 @@
 /*
- * The kernel takes some 50 ms to print /proc/kallsyms, as long as a whole profile of 100 MB. So a
- * spare core looks for the kernel's symbols while the others do what needs none.
+ * To print /proc/kallsyms takes the kernel nearly as long as a whole profile of 100 MB takes us. So
+ * a spare core looks for the kernel's symbols while the others do what needs none.
  */
 #include "format/analysis.h"
 #include "symbols/kallsyms.h"
