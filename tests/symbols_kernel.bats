@@ -319,3 +319,24 @@ check_simpleperf_tables() {
 	mount_perffs records.data
 	assert_names work '[unknown]'
 }
+
+@test "the kernel's symbols are not opened for a capture without kernel samples" {
+	strace -o /dev/null true 2>/dev/null || skip "strace cannot trace here"
+	write_kallsyms listing
+	for mode in user kernel; do
+		build_capture perf.data "$mode" <<'PY'
+from builder import profile
+c.event("cycles", sample_type=profile.WITH_CHAINS)
+start = 0xFFFFFFFF81000000
+c.mmap(-1, 0, start, 0x1000, start, "[kernel.kallsyms]_text", mode="kernel")
+app = profile.Program(c, "/app", ["main"]).map(7, 0x1000)
+c.raw(c.sample(ip=app["main"], pid=7, time=1, period=1).data * 100000)
+c.sample(ip=start + 0x210, pid=7, time=2, period=1, mode=ARGS[0])
+PY
+		ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -qq -o "$mode.calls" -e trace=%file -e signal=none \
+			"$PERFFS" cat -o kallsyms=listing perf.data events/cycles/folded >"$mode.folded"
+	done
+	assert_line kernel.folded ":7;listed_schedule 1"
+	grep -q 'open.*listing"' kernel.calls
+	assert_equal "$(grep -c 'open.*listing"' user.calls)" 0
+}
