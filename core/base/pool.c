@@ -125,6 +125,12 @@ bool pd_task_wait(struct pd_pool *pool, struct pd_task *task, struct pd_job *job
 	return ok;
 }
 
+void pd_task_reclaim(struct pd_pool *pool, struct pd_task *task)
+{
+	if (!pd_task_withdraw(pool, task))
+		pd_task_wait(pool, task, NULL);
+}
+
 struct loop {
 	bool (*run)(struct pd_step *step);
 	void *context;
@@ -167,8 +173,8 @@ bool pd_parallel(struct pd_pool *pool, size_t count, bool (*run)(struct pd_step 
 	for (size_t i = 0; i < width; i++) {
 		if (i == 0)
 			run_lane(&lanes[i]);
-		else if (!pd_task_withdraw(pool, &lanes[i].task))
-			pd_task_wait(pool, &lanes[i].task, NULL);
+		else
+			pd_task_reclaim(pool, &lanes[i].task);
 	}
 	for (size_t i = 0; i < width; i++) {
 		if (pd_failed(&lanes[i].job.error))

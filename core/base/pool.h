@@ -52,6 +52,9 @@ bool pd_task_is_done(struct pd_pool *pool, const struct pd_task *task);
 /** Waits until no worker has the task. False if the job, which may be NULL, was cancelled. */
 bool pd_task_wait(struct pd_pool *pool, struct pd_task *task, struct pd_job *job);
 
+/** Takes a task back or, if a worker has begun it, waits for its end. */
+void pd_task_reclaim(struct pd_pool *pool, struct pd_task *task);
+
 /** One step of a parallel loop. */
 struct pd_step {
 	void *context;

@@ -35,8 +35,7 @@ void pd_spill_start_writing(struct pd_spill *spill, struct pd_pool *pool)
 
 bool pd_spill_settle(struct pd_spill *spill, struct pd_pool *pool, struct pd_error *err)
 {
-	if (!pd_task_withdraw(pool, &spill->writer))
-		pd_task_wait(pool, &spill->writer, NULL);
+	pd_task_reclaim(pool, &spill->writer);
 	if (spill->writing.count)
 		write_block(spill);
 	if (pd_failed(&spill->failure))

@@ -70,8 +70,7 @@ static void drop_first(struct pd_file *file)
 {
 	struct slot *slot = slot_at(file, 0);
 	slot->abandoned = true;
-	if (!pd_task_withdraw(file->pool, &slot->task))
-		pd_task_wait(file->pool, &slot->task, NULL);
+	pd_task_reclaim(file->pool, &slot->task);
 	file->spares[file->spare_count++] = slot->out;
 	file->first = (file->first + 1) % MAX_SLOTS;
 	file->count--;
