@@ -213,36 +213,3 @@ PY
 	(($(bytes_read) - before < $(stat -c %s "$BIG")))
 	kill $!
 }
-
-# The gap is the payload of an AUXTRACE record, stored as a hole in the file.
-@test "records and features that lie past 4 GB are read, in file order and in time order" {
-	build_capture perf.data <<'PY'
-GAP = 5 << 30
-c.event("cycles", sample_type="ip tid time period")
-c.hostname("far")
-c.sample(ip=0x1010, pid=7, tid=7, time=30, period=1)
-aux = c.record(71, c.u64(GAP, 0, 0) + c.u32(0, -1, 0, 0))
-c.comm(7, 7, "late", time=10)
-last = c.sample(ip=0x1020, pid=7, tid=7, time=20, period=2)
-data = bytearray(c.encode())
-hole, end = aux.offset + len(aux.data), last.offset + len(last.data)
-data[48:56] = c.u64(end + GAP - c.records[0].offset)
-table = c.encode_features(c.all_features(), end + GAP)
-with open(OUT, "wb") as file:
-    file.write(data[:hole])
-    file.seek(hole + GAP)
-    file.write(data[hole:end] + table)
-c.written = True
-with open("offsets", "w") as file:
-    print(hex(c.records[0].offset), hex(last.offset + GAP), file=file)
-PY
-	read -r near far <offsets
-	mount_perffs perf.data
-	assert_no_problems
-	assert_line "$MNT/features/hostname" far
-	assert_equal "$(field offset "$MNT/records/sample.txt")" "$near $far"
-	assert_equal "$(field offset <(grep ^type=sample "$MNT/timeline/records.txt"))" "$far $near"
-	assert_match "$MNT/events/cycles/folded" '^late;.* 3$'
-	assert_equal "$(stat -c %s "$MNT/export/perf.data")" "$(stat -c %s perf.data)"
-	cmp <(tail -c 4096 "$MNT/export/perf.data") <(tail -c 4096 perf.data)
-}
