@@ -179,6 +179,22 @@ PY
 	assert_equal "$(xargs <"$MNT/processes/7/misses.folded")" "app;one 200 app;three 200 worker;one 200 worker;three 200"
 }
 
+@test "a sample just past its neighbour's mapping is not named from that file" {
+	build_capture perf.data <<'PY'
+from builder import profile
+c.event("cycles", sample_type=profile.WITH_CHAINS)
+app = profile.Program(c, "/app", ["main"]).map(7, 0x1000)
+middle = app.start + profile.FUNCTION_SIZE // 2
+for time in range(10, 210):
+    if time == 110:
+        profile.Program(c, "/patch", ["patch"]).map(7, middle, time=time)
+    for address in middle - 1, middle:
+        profile.sample(c, 7, time, [address])
+PY
+	mount_perffs perf.data
+	assert_equal "$(xargs <"$MNT/events/cycles/folded")" ":7;main 300 :7;patch 100"
+}
+
 @test "maps leaves out what an exec unmapped, and a pid that is used again keeps both lives' stacks" {
 	build_capture perf.data <<'PY'
 from builder import profile

@@ -92,6 +92,44 @@ PY
 	in_both_orders check_near_twins
 }
 
+@test "a sample that differs in one thing from the one before it keeps its own stack" {
+	build_capture perf.data <<'PY'
+import collections, random
+from builder import CONTEXT_KERNEL, CONTEXT_USER, profile
+pick = random.Random(8)
+events = {"cycles": c.event("cycles", sample_type=profile.WITH_CHAINS),
+          "misses": c.event("misses", sample_type=profile.WITH_CHAINS),
+          "faults": c.event("faults", sample_type="ip tid time identifier", sample_period=5)}
+programs = [profile.Program(c, "/" + name, [name + "0", name + "1"]) for name in "abc"]
+mapped = {(pid, start): pick.choice(programs).map(pid, start) for pid in (7, 9) for start in (0x1000, 0x2000)}
+choices = {"event": list(events), "pid": [7, 9], "thread": [0, 1], "mode": ["user", "user", "kernel"],
+           "start": [0x1000, 0x2000], "function": [0, 1], "depth": [0, 1, 31, 32, 33, 70], "turn": range(70)}
+now = {key: values[0] for key, values in choices.items()}
+weights = collections.defaultdict(collections.Counter)
+for time in range(10, 40010, 2):
+    key = pick.choice(list(choices))
+    if pick.random() < 0.003:
+        mapped[now["pid"], now["start"]] = pick.choice(programs).map(now["pid"], now["start"], time=time - 1)
+    elif pick.random() < 0.3:
+        now[key] = pick.choice(choices[key])
+    event, pid, mode = now["event"], now["pid"], now["mode"]
+    frames = [(now["start"], now["function"])] + [(0x1000, n == now["turn"]) for n in range(now["depth"])]
+    chain = [start + profile.FUNCTION_SIZE * function + 16 for start, function in frames]
+    names = [list(mapped[pid, start].offsets)[function] if mode == "user" else "[unknown]" for start, function in frames]
+    more = {"period": 1, "callchain": [CONTEXT_USER if mode == "user" else CONTEXT_KERNEL, *chain]}
+    if event == "faults":
+        names, more = names[:1], {}
+    c.sample(events[event], ip=chain[0], pid=pid, tid=pid + now["thread"], time=time, mode=mode, **more)
+    weights[event][(f":{pid + now['thread']}", *reversed(names))] += more.get("period", 5)
+for event, counter in weights.items():
+    with open(event, "w") as expected:
+        expected.writelines(f"{';'.join(stack)} {weight}\n" for stack, weight in sorted(counter.items()))
+PY
+	for event in cycles misses faults; do
+		cmp "$event" <("$PERFFS" cat perf.data "events/$event/folded")
+	done
+}
+
 @test "kernel samples that come before the kernel's symbols are counted once, with their names" {
 	build_capture perf.data <<'PY'
 from builder import profile

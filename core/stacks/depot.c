@@ -43,6 +43,7 @@ static struct pd_stack_walker *create_walker(struct pd_depot *depot, struct pd_j
 		return NULL;
 	walker->depot = depot;
 	walker->salt = pd_salt_from(walker);
+	pd_row_key_init(&walker->row_key);
 	struct pd_frame_cache *cache = &walker->stack.cache;
 	if (pd_frame_cache_init(cache, depot->capture, job)) {
 		size_t slots = pd_slots_for_tasks(depot->capture, 4 * cache->tasks->threads.count);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "stacks/chains.h"
-#include "stacks/hash.h"
 #include "stacks/readings.h"
+#include "stacks/row_hash.h"
 #include "stacks/stack.h"
 
 /** A thread as it was at one epoch. */
@@ -29,6 +29,7 @@ struct pd_stack_walker {
 	struct pd_known_thread *threads;
 	size_t thread_mask;
 	struct pd_salt salt;
+	struct pd_row_key row_key;
 	struct pd_readings_page page;
 	pd_buffer joined;
 };

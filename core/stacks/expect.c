@@ -61,8 +61,7 @@ void pd_expect_frames(const struct pd_stack *stack, struct pd_bunch bunch, bool 
 		return;
 	const uint32_t *slots[PD_BUNCH_SIZE];
 	for (size_t i = 0; i < bunch.count; i++) {
-		uint64_t key = guess_key(cache, event, &bunch.samples[i]);
-		slots[i] = &cache->slots[pd_first_slot(cache->mask, key)];
+		slots[i] = pd_likely_slot(cache, guess_key(cache, event, &bunch.samples[i]));
 		__builtin_prefetch(slots[i]);
 	}
 	for (size_t i = 0; i < bunch.count; i++)

@@ -54,7 +54,7 @@ bool pd_frame_cache_init(struct pd_frame_cache *cache, struct pd_capture *captur
 void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 {
 	free(cache->sets);
-	free(cache->slots);
+	free(cache->slots.items);
 	free(cache->frames.items);
 	free(cache->origins.items);
 	pd_arena_deinit(&cache->lines);
@@ -64,10 +64,10 @@ void pd_frame_cache_deinit(struct pd_frame_cache *cache)
 
 static void fill_slot(struct pd_frame_cache *cache, size_t frame)
 {
-	size_t at = pd_first_slot(cache->mask, cache->frames.items[frame].key);
-	while (cache->slots[at])
-		at = (at + 1) & cache->mask;
-	cache->slots[at] = (uint32_t)frame;
+	size_t at = pd_first_slot(cache->slots.shift, cache->frames.items[frame].key);
+	while (cache->slots.items[at])
+		at = (at + 1) & cache->slots.mask;
+	cache->slots.items[at] = (uint32_t)frame;
 }
 
 static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *err)
@@ -75,9 +75,9 @@ static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *
 	uint32_t *slots = pd_allocate_table(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
-	free(cache->slots);
-	cache->slots = slots;
-	cache->mask = count - 1;
+	free(cache->slots.items);
+	cache->slots =
+		(struct pd_frame_slots){ slots, count - 1, (unsigned)__builtin_clzll(count - 1) };
 	/* In order of arrival, so that the commonest frames keep the slots that are tried first. */
 	for (size_t frame = 1; frame < cache->frames.count; frame++)
 		fill_slot(cache, frame);
@@ -86,7 +86,7 @@ static bool resize(struct pd_frame_cache *cache, size_t count, struct pd_error *
 
 static void forget_frames(struct pd_frame_cache *cache)
 {
-	memset(cache->slots, 0, (cache->mask + 1) * sizeof(*cache->slots));
+	memset(cache->slots.items, 0, (cache->slots.mask + 1) * sizeof(*cache->slots.items));
 	cache->frames.count = 1;
 	pd_arena_deinit(&cache->lines);
 	cache->line_bytes = 0;
@@ -104,12 +104,12 @@ bool pd_make_room_for_frames(struct pd_frame_cache *cache, size_t count, struct 
 		forget_frames(cache);
 		wanted = 1 + count;
 	}
-	size_t size = PD_MAX(cache->mask + 1, FIRST_SLOTS);
+	size_t size = PD_MAX(cache->slots.mask + 1, FIRST_SLOTS);
 	while (size < SLOTS_PER_FRAME * wanted)
 		size *= 2;
 	if (!pd_reserve(&cache->frames, wanted, err) ||
 	    !pd_reserve(&cache->origins, cache->frames.capacity, err) ||
-	    (size != cache->mask + 1 && !resize(cache, size, err)))
+	    (size != cache->slots.mask + 1 && !resize(cache, size, err)))
 		return false;
 	cache->frame_room =
 		PD_MIN(cache->frames.capacity, PD_MIN(size, cache->most_slots) / SLOTS_PER_FRAME);

@@ -66,15 +66,22 @@ struct pd_span {
 
 enum {
 	PD_SPAN_WAYS = 8,
-	PD_SPAN_HINTS = 64,
+	PD_SPAN_HINT_BITS = 6,
 };
 
 /** The spans that were met last in some processes. */
 struct pd_span_set {
 	/* By address, the way that last had it. To search the ways is to mispredict a branch. */
-	uint8_t hints[PD_SPAN_HINTS];
+	uint8_t hints[1 << PD_SPAN_HINT_BITS];
 	size_t next_way;
 	struct pd_span ways[PD_SPAN_WAYS];
+};
+
+/** A hash table of places among a cache's frames, whose first is no frame; so 0 is a free slot. */
+struct pd_frame_slots {
+	uint32_t *items;
+	size_t mask;
+	unsigned shift; /* The mask's leading zeros, which some processors are slow to count. */
 };
 
 struct pd_frame_cache {
@@ -82,8 +89,7 @@ struct pd_frame_cache {
 	struct pd_binaries *binaries;
 	struct pd_label_table *labels;
 	struct pd_callee unknown;
-	uint32_t *slots; /* A place in `frames`, whose first is no frame; so 0 is a free slot. */
-	size_t mask;
+	struct pd_frame_slots slots;
 	PD_VECTOR(struct pd_frame) frames;
 	PD_VECTOR(struct pd_frame_origin) origins; /* One for each frame. */
 	struct pd_span nowhere;
@@ -119,10 +125,16 @@ PD_INLINE bool pd_reserve_frames(struct pd_frame_cache *cache, size_t count, str
 	       pd_make_room_for_frames(cache, count, err);
 }
 
-PD_INLINE size_t pd_first_slot(size_t mask, uint64_t key)
+PD_INLINE size_t pd_first_slot(unsigned shift, uint64_t key)
 {
 	/* The top bits of this product spread neighbouring addresses most evenly. */
-	return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> __builtin_clzll(mask));
+	return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> shift);
+}
+
+/** The slot that most likely leads to a key's frame. */
+PD_INLINE const uint32_t *pd_likely_slot(const struct pd_frame_cache *cache, uint64_t key)
+{
+	return &cache->slots.items[pd_first_slot(cache->slots.shift, key)];
 }
 
 PD_INLINE bool pd_span_has(const struct pd_span *span, const struct pd_process *process,
@@ -134,7 +146,7 @@ PD_INLINE bool pd_span_has(const struct pd_span *span, const struct pd_process *
 
 PD_INLINE uint8_t *pd_hint_for(struct pd_span_set *set, uint64_t address)
 {
-	return &set->hints[pd_first_slot(PD_SPAN_HINTS - 1, address >> 18)];
+	return &set->hints[pd_first_slot(64 - PD_SPAN_HINT_BITS, address >> 18)];
 }
 
 /** The kernels have pid -1. */
@@ -184,16 +196,16 @@ struct pd_frame *pd_add_frame(struct pd_frame_cache *cache, const struct pd_span
 			      uint64_t address, struct pd_job *job);
 
 /** NULL if it is not known. */
-PD_INLINE struct pd_frame *pd_frame_by_key(const uint32_t *slots, size_t mask,
-					   struct pd_frame *frames, uint64_t key)
+PD_INLINE struct pd_frame *pd_frame_by_key(struct pd_frame_slots slots, struct pd_frame *frames,
+					   uint64_t key)
 {
-	size_t at = pd_first_slot(mask, key);
-	while (__builtin_expect(frames[slots[at]].key != key, 0)) {
-		if (!slots[at])
+	size_t at = pd_first_slot(slots.shift, key);
+	while (__builtin_expect(frames[slots.items[at]].key != key, 0)) {
+		if (!slots.items[at])
 			return NULL;
-		at = (at + 1) & mask;
+		at = (at + 1) & slots.mask;
 	}
-	struct pd_frame *frame = &frames[slots[at]];
+	struct pd_frame *frame = &frames[slots.items[at]];
 	/* This spares the caller's loop a second test. */
 	if (!frame)
 		__builtin_unreachable();

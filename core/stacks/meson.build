@@ -11,6 +11,7 @@ core_sources += files(
   'pairs.c',
   'prints.c',
   'readings.c',
+  'row_hash.c',
   'scan.c',
   'shelf.c',
   'stack.c',

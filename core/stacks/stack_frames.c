@@ -100,7 +100,7 @@ static enum pd_mode mode_after(uint64_t marker)
 static struct pd_frame *frame_in(struct pd_frame_cache *cache, const struct pd_span *span,
 				 uint64_t address, struct pd_job *job)
 {
-	return pd_frame_by_key(cache->slots, cache->mask, cache->frames.items, address + span->bias)
+	return pd_frame_by_key(cache->slots, cache->frames.items, address + span->bias)
 		       ?: pd_add_frame(cache, span, address, job);
 }
 
@@ -120,8 +120,7 @@ static struct pd_frame *frame_for(struct pd_stack_walker *walker, enum pd_mode m
 PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct pd_span *span,
 					  const uint8_t *at, const uint8_t *end, bool big_endian)
 {
-	const uint32_t *slots = stack->cache.slots;
-	size_t mask = stack->cache.mask;
+	struct pd_frame_slots slots = stack->cache.slots;
 	struct pd_frame *known = stack->cache.frames.items;
 	struct pd_frame **next = stack->frames.items + stack->frames.count;
 	uint64_t line_bytes = stack->line_bytes;
@@ -133,7 +132,7 @@ PD_INLINE const uint8_t *add_known_frames(struct pd_stack *stack, const struct p
 		uint64_t distance = pd_load(at, 8, big_endian) - first;
 		if (distance > reach)
 			break;
-		struct pd_frame *frame = pd_frame_by_key(slots, mask, known, first_key + distance);
+		struct pd_frame *frame = pd_frame_by_key(slots, known, first_key + distance);
 		if (!frame)
 			break;
 		line_bytes += frame->line_size;
