@@ -56,9 +56,13 @@ void pd_settle_alias(struct pd_stack_table *table, struct pd_alias *alias, uint6
 
 static void note_alias(struct pd_stack_table *table, uint64_t alias, size_t offset)
 {
-	struct pd_alias *place = &table->aliases[alias % PD_ALIASES];
-	pd_settle_alias(table, place, 0);
-	*place = (struct pd_alias){ alias, (uint32_t)offset };
+	struct pd_alias *pair = pd_pair_for(table, alias);
+	/* A stack can come again while its draft waits. */
+	if (pair[0].alias == alias)
+		return;
+	pd_settle_alias(table, &pair[1], 0);
+	pair[1] = pair[0];
+	pair[0] = (struct pd_alias){ alias, (uint32_t)offset };
 }
 
 static bool settle(struct pd_stack_table *table, struct pd_draft *draft, struct pd_error *err)

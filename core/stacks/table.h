@@ -67,7 +67,7 @@ struct pd_stack_table {
 	size_t count;
 	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
 	size_t mask;
-	struct pd_alias *aliases; /* PD_ALIASES, of which each newcomer replaces one. */
+	struct pd_alias *aliases; /* PD_ALIASES, in pairs. A newcomer ousts the older of a pair. */
 };
 
 /** Room for a stack with so many labels, to fill in and then pd_count_draft(). NULL on failure. */
@@ -79,18 +79,26 @@ bool pd_count_draft(struct pd_stack_table *table, uint64_t alias, struct pd_erro
 /** Moves an alias's weight to its stack, and some more with it. */
 void pd_settle_alias(struct pd_stack_table *table, struct pd_alias *alias, uint64_t more);
 
+PD_INLINE struct pd_alias *pd_pair_for(const struct pd_stack_table *table, uint64_t alias)
+{
+	return &table->aliases[alias % (PD_ALIASES / 2) * 2];
+}
+
 PD_INLINE void pd_expect_alias(const struct pd_stack_table *table, uint64_t alias)
 {
 	if (table->aliases)
-		__builtin_prefetch(&table->aliases[alias % PD_ALIASES]);
+		__builtin_prefetch(pd_pair_for(table, alias));
 }
 
 /** Adds to the stack that was counted with an alias. False if the table does not remember. */
 PD_INLINE bool pd_count_by_alias(struct pd_stack_table *table, uint64_t alias, uint64_t weight)
 {
-	if (!alias || !table->aliases || table->aliases[alias % PD_ALIASES].alias != alias)
+	if (!alias || !table->aliases)
 		return false;
-	struct pd_alias *known = &table->aliases[alias % PD_ALIASES];
+	struct pd_alias *pair = pd_pair_for(table, alias);
+	struct pd_alias *known = &pair[pair[0].alias != alias];
+	if (known->alias != alias)
+		return false;
 	if (weight <= UINT32_MAX - known->weight)
 		known->weight += (uint32_t)weight;
 	else
