@@ -110,6 +110,23 @@ END
 	assert_same fallback.autofdo "$MNT/etm/profile/autofdo"
 }
 
+@test "with a broken OpenCSD, the files that need it say so, and the others are whole" {
+	local file
+	mkdir broken
+	touch broken/libopencsd_c_api.so.1
+	trace_program walk
+	LD_LIBRARY_PATH=$PWD/broken mount_perffs perf.data
+	assert_flow cpu0
+	run -1 cat "$MNT/etm/cpu0/dump/elements"
+	unmount_perffs
+
+	trace_program walk q=True
+	for file in cpu0/{branches,ranges,dump/elements} profile/autofdo; do
+		LD_LIBRARY_PATH=$PWD/broken run -1 "$PERFFS" cat perf.data "etm/$file"
+		[[ $output == *'cannot load OpenCSD ('*broken/libopencsd_c_api.so.1* ]]
+	done
+}
+
 @test "a Q packet gives a range where the code has one way to go, and otherwise a gap" {
 	build_trace perf.data <<'PY'
 unit = Encoder(q=True).run(a64.instructions[:3], 7)

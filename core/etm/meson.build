@@ -9,6 +9,7 @@ core_sources += files(
   'input.c',
   'instruction.c',
   'opencsd.c',
+  'opencsd_library.c',
   'packet.c',
   'pieces.c',
   'profile.c',
@@ -21,5 +22,5 @@ core_sources += files(
   'unit.c',
 )
 
-# OpenCSD's pkg-config file leaves out the library with the C API.
-core_deps += [cc.find_library('opencsd_c_api', has_headers: 'opencsd/c_api/opencsd_c_api.h')]
+cc.has_header('opencsd/c_api/opencsd_c_api.h', required: true)
+core_deps += [dependency('dl')]

@@ -5,10 +5,11 @@
  */
 #include "etm/opencsd.h"
 
-#include <opencsd/c_api/opencsd_c_api.h>
+#include "etm/opencsd_library.h"
 
 /* OpenCSD keeps lists of its trees and their parts without a lock, so this one must be global. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pd_opencsd_library ocsd;
 
 /* Each tree that is made leaks a little of OpenCSD's, so they are kept: by waits_have_atoms. */
 static struct pd_opencsd *idle[2];
@@ -116,7 +117,7 @@ static void send(struct pd_opencsd *opencsd, const uint8_t *bytes, size_t size)
 	uint32_t used = 0;
 	opencsd->code_read = 0;
 	opencsd->rejected = opencsd->rejected ||
-			    ocsd_dt_process_data(opencsd->tree, OCSD_OP_DATA, 0, (uint32_t)size,
+			    ocsd.dt_process_data(opencsd->tree, OCSD_OP_DATA, 0, (uint32_t)size,
 						 bytes, &used) != OCSD_RESP_CONT ||
 			    used != size;
 }
@@ -125,7 +126,7 @@ static void restart(struct pd_opencsd *opencsd)
 {
 	static const uint8_t async_and_info[] = { [11] = 0x80, 0x01, 0x01, 0x00 };
 	opencsd->rejected = false;
-	ocsd_dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+	ocsd.dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	send(opencsd, async_and_info, sizeof(async_and_info));
 }
 
@@ -228,25 +229,27 @@ static bool build_tree(struct pd_opencsd *opencsd, const struct pd_etm_unit *uni
 	unsigned char id;
 	/* The error log is global too, and decoders write to it unless it keeps nothing. */
 	static bool silenced;
-	silenced = silenced || ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0) == OCSD_OK;
-	dcd_tree_handle_t tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	silenced = silenced || ocsd.def_errlog_init(OCSD_ERR_SEV_NONE, 0) == OCSD_OK;
+	dcd_tree_handle_t tree = ocsd.create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	opencsd->tree = tree;
 	return silenced && tree &&
-	       ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER,
+	       ocsd.dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER,
 				      &config, &id) == OCSD_OK &&
-	       ocsd_dt_set_gen_elem_outfn(tree, take_element, opencsd) == OCSD_OK &&
-	       ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code,
+	       ocsd.dt_set_gen_elem_outfn(tree, take_element, opencsd) == OCSD_OK &&
+	       ocsd.dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code,
 					    opencsd) == OCSD_OK;
 }
 
 /** Under the lock. */
 static struct pd_opencsd *make(const struct pd_etm_unit *unit, struct pd_error *err)
 {
+	if (!ocsd.create_dcd_tree && !pd_load_opencsd(&ocsd, err))
+		return NULL;
 	struct pd_opencsd *opencsd = pd_allocate(1, sizeof(*opencsd), err);
 	if (!opencsd || build_tree(opencsd, unit))
 		return opencsd;
 	if (opencsd->tree)
-		ocsd_destroy_dcd_tree(opencsd->tree);
+		ocsd.destroy_dcd_tree(opencsd->tree);
 	free(opencsd);
 	pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET, "OpenCSD cannot make a decoder for ETE");
 	return NULL;

@@ -1,4 +1,4 @@
-/* OpenCSD's full decoder. No other file knows of its types, its global state or its quirks. */
+/* OpenCSD's full decoder. Its types, its global state and its quirks stay behind this interface. */
 #pragma once
 
 #include "etm/element.h"
