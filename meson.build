@@ -25,6 +25,9 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('b_sanitize').contains('address')
+  add_project_arguments('-DPD_CHECKS_LEAKS', language: 'c')
+endif
 
 subdir('core')
 subdir('src')

@@ -3,6 +3,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+#ifdef PD_CHECKS_LEAKS
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #define FIND(name) (found.name = dlsym(handle, "ocsd_" #name))
 
@@ -16,6 +21,10 @@ bool pd_load_opencsd(struct pd_opencsd_library *library, struct pd_error *err)
 	    FIND(dt_create_decoder) && FIND(dt_set_gen_elem_outfn) &&
 	    FIND(dt_add_callback_mem_acc) && FIND(dt_process_data)) {
 		*library = found;
+#ifdef PD_CHECKS_LEAKS
+		/* Look for leaks before its destructors drop what it holds for each kept tree. */
+		(void)atexit(__lsan_do_leak_check);
+#endif
 		return true;
 	}
 	const char *reason = dlerror();
