@@ -40,6 +40,7 @@ fuse_dep = declare_dependency(
 perffs = executable(
   'perffs',
   perffs_sources,
+  include_directories: 'src',
   dependencies: [perfdata_static_dep, fuse_dep],
   install: true,
 )

@@ -72,6 +72,21 @@ comma in a path.
 *vmlinux=*_FILE_, *kallsyms=*_FILE_
 	The kernel's code and symbols.
 
+*debuginfod*
+	Fetch missing binaries and debug files from the servers in
+	*DEBUGINFOD_URLS*. Without this option, perffs makes no network request.
+
+*inlines=off*
+	Show no inlined functions and no source lines, and read no debug
+	information for them.
+
+*base=*_CAPTURE_
+	The capture that _diff_ and _diff.svg_ compare with. It is never written.
+
+*redact=md5*
+	_export/redacted.data_ names things by MD5 prefix instead of by number. A
+	name that can be guessed can then be recognised.
+
 *sizes=lazy*
 	Files that need a pass over the capture report size 0, as in _/proc_, so
 	that *stat*(2) never waits. Tools that trust sizes, such as tar and rsync,

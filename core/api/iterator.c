@@ -1,6 +1,6 @@
 /* The public way through a capture's records. */
-#include "format/describe.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
+#include "format/records/describe.h"
 #include "view/record_line.h"
 
 struct pd_iterator {

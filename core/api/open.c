@@ -4,7 +4,7 @@
 
 #include "api/options.h"
 #include "format/analysis.h"
-#include "format/metadata.h"
+#include "format/container/metadata.h"
 #include "trace/formats.h"
 #include "view/view.h"
 

@@ -65,7 +65,7 @@ void *pd_allocate(size_t count, size_t size, struct pd_error *err)
 	return memory;
 }
 
-void pd_expect_filling(void *memory, size_t size)
+void pd_prefault(void *memory, size_t size)
 {
 	const size_t worthwhile = 64 << 10;
 	size_t to_page = -(uintptr_t)memory % (size_t)getpagesize();
@@ -77,6 +77,6 @@ void *pd_allocate_table(size_t count, size_t size, struct pd_error *err)
 {
 	void *table = pd_allocate(count, size, err);
 	if (table)
-		pd_expect_filling(table, count * size);
+		pd_prefault(table, count * size);
 	return table;
 }

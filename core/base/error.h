@@ -50,7 +50,7 @@ bool pd_keep_going(struct pd_job *job);
 void *pd_allocate(size_t count, size_t size, struct pd_error *err);
 
 /** Has the kernel supply all pages in one go, which is cheaper than a fault for each. */
-void pd_expect_filling(void *memory, size_t size);
+void pd_prefault(void *memory, size_t size);
 
 /**
  * A zeroed hash table. A fresh page that is read before it is written faults twice, and the

@@ -50,7 +50,7 @@ PD_WIDE static size_t write_wide(char *start, struct pd_words words, const char 
 		__m128i halves = _mm_srli_epi16(_mm_or_si128(bytes, _mm_slli_epi16(bytes, 12)), 4);
 		halves = _mm_shuffle_epi8(halves, _mm_loadu_si128((const __m128i *)&order[zeros]));
 		_mm_storeu_si128((__m128i *)at, _mm_shuffle_epi8(alphabet, halves));
-		pd_out_expect(at);
+		pd_out_prefetch(at);
 		at -= zeros;
 		memcpy(at + 16, &joint_bytes, 8);
 		at += 16 + joint_size;

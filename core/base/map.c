@@ -1,40 +1,42 @@
 #include "base/map.h"
 
-static bool grow_slots(struct pd_map *map, struct pd_error *err)
+static bool grow_slots(struct pd_map_index *index, const pd_buffer *entries, size_t entry_size,
+		       struct pd_error *err)
 {
-	size_t count = map->slots ? 2 * (map->mask + 1) : 16;
+	size_t count = index->slots ? 2 * (index->mask + 1) : 16;
 	if (count > UINT32_MAX / 2)
 		return pd_fail_memory(err);
 	uint32_t *slots = pd_allocate_table(count, sizeof(*slots), err);
 	if (!slots)
 		return false;
-	free(map->slots);
-	map->slots = slots;
-	map->mask = count - 1;
-	for (size_t i = 0; i < map->entries.count; i++)
-		*pd_map_slot(map, map->entries.items[i].key) = (uint32_t)i + 1;
+	free(index->slots);
+	*index = (struct pd_map_index){ slots, count - 1 };
+	for (size_t i = 0; i < entries->count; i++) {
+		uint64_t key;
+		memcpy(&key, entries->items + i * entry_size, sizeof(key));
+		*pd_map_slot(index, entries->items, entry_size, key) = (uint32_t)i + 1;
+	}
 	return true;
 }
 
-uint64_t *pd_map_add(struct pd_map *map, uint64_t key, struct pd_error *err)
+uint32_t pd_map_insert(struct pd_map_index *index, void *vector, size_t entry_size, uint64_t key,
+		       struct pd_error *err)
 {
-	if (2 * map->entries.count >= map->mask && !grow_slots(map, err))
-		return NULL;
-	uint32_t *slot = pd_map_slot(map, key);
-	if (!*slot) {
-		struct pd_map_entry entry = { .key = key };
-		if (!pd_push(&map->entries, entry, err))
-			return NULL;
-		*slot = (uint32_t)map->entries.count;
-	}
-	return &map->entries.items[*slot - 1].value;
-}
-
-void pd_map_deinit(struct pd_map *map)
-{
-	free(map->entries.items);
-	free(map->slots);
-	*map = (struct pd_map){ 0 };
+	/* All vectors are laid out alike. This one counts entries, not bytes. */
+	pd_buffer entries;
+	memcpy(&entries, vector, sizeof(entries));
+	if (2 * entries.count >= index->mask && !grow_slots(index, &entries, entry_size, err))
+		return 0;
+	uint32_t *slot = pd_map_slot(index, entries.items, entry_size, key);
+	if (*slot)
+		return *slot;
+	if (entries.count == entries.capacity &&
+	    !pd_grow(&entries.items, &entries.capacity, entries.count + 1, entry_size, err))
+		return 0;
+	uint8_t *entry = entries.items + entries.count++ * entry_size;
+	memcpy(memset(entry, 0, entry_size), &key, sizeof(key));
+	memcpy(vector, &entries, sizeof(entries));
+	return *slot = (uint32_t)entries.count;
 }
 
 uint64_t pd_hash(struct pd_bytes bytes, uint64_t seed)

@@ -6,9 +6,12 @@ core_sources += files(
   'hex_words.c',
   'map.c',
   'number.c',
+  'object_pool.c',
   'out.c',
   'pool.c',
   'sink.c',
+  'sort.c',
   'source.c',
+  'spool.c',
   'vector.c',
 )

@@ -36,7 +36,7 @@ PD_INLINE char *pd_out_room(struct pd_out *out, size_t size)
 }
 
 /** Claims memory that is soon to be written: the core that sent its last text still holds it. */
-PD_INLINE void pd_out_expect(const char *at)
+PD_INLINE void pd_out_prefetch(const char *at)
 {
 #ifdef PD_X86
 	__asm__("prefetchw 1024(%0)" : : "r"(at));

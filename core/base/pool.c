@@ -139,22 +139,22 @@ struct loop {
 	atomic_bool ended;
 };
 
-struct lane {
+struct worker {
 	struct loop *loop;
 	size_t number;
 	struct pd_task task;
 	struct pd_job job;
 };
 
-static void run_lane(void *context)
+static void run_worker(void *context)
 {
-	struct lane *lane = context;
-	struct loop *loop = lane->loop;
+	struct worker *worker = context;
+	struct loop *loop = worker->loop;
 	while (!loop->ended) {
-		struct pd_step step = { loop->context, loop->next++, lane->number, &lane->job };
+		struct pd_step step = { loop->context, loop->next++, worker->number, &worker->job };
 		if (step.index >= loop->count)
 			return;
-		if (!pd_keep_going(&lane->job) || !loop->run(&step) || step.last)
+		if (!pd_keep_going(&worker->job) || !loop->run(&step) || step.last)
 			loop->ended = true;
 	}
 }
@@ -163,22 +163,22 @@ bool pd_parallel(struct pd_pool *pool, size_t count, bool (*run)(struct pd_step 
 		 void *context, struct pd_job *job)
 {
 	struct loop loop = { .run = run, .context = context, .count = count };
-	struct lane lanes[PD_MAX_THREADS];
+	struct worker workers[PD_MAX_THREADS];
 	size_t width = PD_MIN(pool->width, count);
 	for (size_t i = 0; i < width; i++) {
-		lanes[i] = (struct lane){ &loop, i, { run_lane, &lanes[i] }, *job };
+		workers[i] = (struct worker){ &loop, i, { run_worker, &workers[i] }, *job };
 		if (i > 0)
-			pd_task_start(pool, &lanes[i].task);
+			pd_task_start(pool, &workers[i].task);
 	}
 	for (size_t i = 0; i < width; i++) {
 		if (i == 0)
-			run_lane(&lanes[i]);
+			run_worker(&workers[i]);
 		else
-			pd_task_reclaim(pool, &lanes[i].task);
+			pd_task_reclaim(pool, &workers[i].task);
 	}
 	for (size_t i = 0; i < width; i++) {
-		if (pd_failed(&lanes[i].job.error))
-			pd_fail_with(&job->error, &lanes[i].job.error);
+		if (pd_failed(&workers[i].job.error))
+			pd_fail_with(&job->error, &workers[i].job.error);
 	}
 	return !pd_failed(&job->error);
 }

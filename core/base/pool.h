@@ -59,7 +59,7 @@ void pd_task_reclaim(struct pd_pool *pool, struct pd_task *task);
 struct pd_step {
 	void *context;
 	size_t index;
-	size_t lane; /* Below the pool's width. A lane's steps run one by one, in rising order. */
+	size_t worker; /* Below the pool's width. Its steps run one by one, in rising order. */
 	struct pd_job *job;
 	bool last; /* Set it to end the loop: steps that have begun finish, and no more begin. */
 };

@@ -23,8 +23,8 @@ PD_INLINE struct pd_run pd_begin_bare_run(struct pd_out *out, size_t more)
 {
 	char *start = pd_out_room(out, PD_RUN_SIZE + more);
 	if (start) {
-		pd_out_expect(start);
-		pd_out_expect(start + 64);
+		pd_out_prefetch(start);
+		pd_out_prefetch(start + 64);
 	}
 	return (struct pd_run){ start, .follows = true };
 }

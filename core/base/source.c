@@ -1,24 +1,25 @@
 #include "base/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 bool pd_source_read(const struct pd_source *source, uint64_t offset, void *data, size_t size,
 		    struct pd_error *err)
 {
-	if (source->memory) {
+	if (source->memory && !source->file_start) {
 		if (!pd_source_holds(source, (struct pd_extent){ offset, size }))
 			return pd_fail(err, PD_TRUNCATED, offset, "read past the capture's end");
 		if (size)
 			memcpy(data, source->memory + offset, size);
 		return true;
 	}
-	for (size_t done = 0; done < size;) {
-		ssize_t got = TEMP_FAILURE_RETRY(pread(source->fd, (uint8_t *)data + done,
-						       size - done, (off_t)(offset + done)));
+	size_t done = pd_size_before_file(source, offset, size);
+	if (done && source->memory)
+		memcpy(data, source->memory + offset, done);
+	while (done < size) {
+		ssize_t got =
+			TEMP_FAILURE_RETRY(pread(source->fd, (uint8_t *)data + done, size - done,
+						 (off_t)(offset + done - source->file_start)));
 		if (got < 0)
 			return pd_fail_errno(err, "cannot read at offset %#" PRIx64, offset + done);
 		if (got == 0)
@@ -39,42 +40,6 @@ bool pd_source_load(const struct pd_source *source, struct pd_extent extent, pd_
 	    !pd_source_read(source, extent.offset, buffer->items, extent.size, err))
 		return false;
 	buffer->count = extent.size;
-	return true;
-}
-
-bool pd_source_init_temporary(struct pd_source *source, struct pd_error *err)
-{
-	const char *folder = secure_getenv("TMPDIR");
-	if (!folder || !*folder)
-		folder = "/tmp";
-	char path[PATH_MAX];
-	snprintf(path, sizeof(path), "%s/perffs-XXXXXX", folder);
-	*source = (struct pd_source){ .fd = mkostemp(path, O_CLOEXEC) };
-	if (source->fd < 0)
-		return pd_fail_errno(err, "cannot create a temporary file in %s (see TMPDIR)",
-				     folder);
-	unlink(path);
-	return true;
-}
-
-bool pd_source_write(const struct pd_source *source, uint64_t offset, const void *data, size_t size,
-		     struct pd_error *err)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t put = TEMP_FAILURE_RETRY(pwrite(source->fd, (const uint8_t *)data + done,
-							size - done, (off_t)(offset + done)));
-		if (put < 0)
-			return pd_fail_errno(err, "cannot write a temporary file (see TMPDIR)");
-		done += (size_t)put;
-	}
-	return true;
-}
-
-bool pd_source_append(struct pd_source *source, const void *data, size_t size, struct pd_error *err)
-{
-	if (!pd_source_write(source, source->size, data, size, err))
-		return false;
-	source->size += size;
 	return true;
 }
 

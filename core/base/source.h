@@ -10,7 +10,8 @@
 struct pd_source {
 	int fd; /* -1 for memory. */
 	const uint8_t *memory;
-	uint64_t size; /* When it was opened; a file may have grown since. */
+	uint64_t size;	   /* When it was opened; a file may have grown since. */
+	size_t file_start; /* Of a spool, which has both: what comes before is in memory. */
 };
 
 /** A stretch of a source. */
@@ -32,15 +33,11 @@ bool pd_source_read(const struct pd_source *source, uint64_t offset, void *data,
 bool pd_source_load(const struct pd_source *source, struct pd_extent extent, pd_buffer *buffer,
 		    struct pd_error *err);
 
-/** Creates an empty file with no name in $TMPDIR, or in /tmp. */
-bool pd_source_init_temporary(struct pd_source *source, struct pd_error *err);
-
-/** Writes into a temporary file, and leaves source->size alone: threads may do this at once. */
-bool pd_source_write(const struct pd_source *source, uint64_t offset, const void *data, size_t size,
-		     struct pd_error *err);
-
-/** Adds to the end of a temporary file. Other threads may read what it held before. */
-bool pd_source_append(struct pd_source *source, const void *data, size_t size,
-		      struct pd_error *err);
+/** How much of a stretch of a spool is in memory. */
+static inline size_t pd_size_before_file(const struct pd_source *source, uint64_t offset,
+					 size_t size)
+{
+	return offset < source->file_start ? PD_MIN(size, source->file_start - offset) : 0;
+}
 
 void pd_source_deinit(struct pd_source *source);

@@ -1,9 +1,9 @@
 #include "etm/aux.h"
 
 #include "format/analysis.h"
-#include "format/inflater.h"
-#include "format/reader.h"
-#include "format/trailer.h"
+#include "format/container/inflater.h"
+#include "format/container/reader.h"
+#include "format/records/trailer.h"
 
 bool pd_aux_is_in_sight(struct pd_capture *capture)
 {
@@ -153,7 +153,7 @@ struct expander {
 static bool expand_bytes(struct expander *expander, size_t size, uint64_t record_offset,
 			 struct pd_error *err)
 {
-	struct pd_source *expanded = &expander->aux->expanded;
+	struct pd_spool *expanded = &expander->aux->expanded;
 	ZSTD_inBuffer in = { expander->in, size };
 	ZSTD_outBuffer out;
 	expander->total_in += size;
@@ -164,11 +164,12 @@ static bool expand_bytes(struct expander *expander, size_t size, uint64_t record
 			return pd_fail(err, PD_MALFORMED, record_offset,
 				       "the rest of this compressed trace is unreadable: %s",
 				       ZSTD_getErrorName(status));
-		if (expanded->size > PD_EXPANSION_ALLOWANCE + PD_MAX_EXPANSION * expander->total_in)
+		if (expanded->source.size >
+		    PD_EXPANSION_ALLOWANCE + PD_MAX_EXPANSION * expander->total_in)
 			return pd_fail(err, PD_UNSUPPORTED, record_offset,
 				       "compressed trace expands more than %d times",
 				       PD_MAX_EXPANSION);
-		if (!pd_source_append(expanded, out.dst, out.pos, err))
+		if (!pd_spool_append(expanded, out.dst, out.pos, err))
 			return false;
 	} while (in.pos < in.size || out.pos == out.size);
 	return true;
@@ -184,10 +185,8 @@ static bool expand(struct expander *expander, struct pd_aux_payload *payload, st
 		return false;
 	if (pd_load(magic, 4, false) != ZSTD_MAGICNUMBER)
 		return true;
-	if (aux->expanded.fd < 0 && !pd_source_init_temporary(&aux->expanded, err))
-		return false;
 	ZSTD_DCtx_reset(expander->stream, ZSTD_reset_session_only);
-	uint64_t start = aux->expanded.size;
+	uint64_t start = aux->expanded.source.size;
 	for (uint64_t done = 0; done < payload->span.size && pd_keep_going(job);) {
 		size_t size = PD_MIN(payload->span.size - done, sizeof(expander->in));
 		if (pd_source_read(payload->source, payload->offset + done, expander->in, size,
@@ -195,9 +194,9 @@ static bool expand(struct expander *expander, struct pd_aux_payload *payload, st
 			expand_bytes(expander, size, payload->span.record_offset, err);
 		done += size;
 	}
-	payload->source = &aux->expanded;
+	payload->source = &aux->expanded.source;
 	payload->offset = start;
-	payload->span.size = aux->expanded.size - start;
+	payload->span.size = aux->expanded.source.size - start;
 	return pd_absorb(&aux->problems, "aux", payload->span.part, err);
 }
 
@@ -254,7 +253,7 @@ static void destroy_aux(void *result)
 	free(aux->notices.items);
 	free(aux->hardware_ids.items);
 	free(aux->problems.kept.items);
-	pd_source_deinit(&aux->expanded);
+	pd_spool_deinit(&aux->expanded);
 	free(aux);
 }
 
@@ -263,7 +262,6 @@ static void *build_aux(struct pd_capture *capture, uint64_t argument, struct pd_
 	struct pd_aux *aux = pd_allocate(1, sizeof(*aux), &job->error);
 	if (!aux)
 		return NULL;
-	aux->expanded.fd = -1;
 	struct collector collector = { capture, aux };
 	uint64_t types = pd_type_bit(PD_RECORD_AUXTRACE) | pd_type_bit(PD_RECORD_AUX) |
 			 pd_type_bit(PD_RECORD_AUX_OUTPUT_HW_ID);

@@ -1,6 +1,7 @@
 /* Hardware trace of any kind: where its bytes are, and what the kernel said about them. */
 #pragma once
 
+#include "base/spool.h"
 #include "format/capture.h"
 
 enum {
@@ -68,7 +69,7 @@ struct pd_aux {
 	PD_VECTOR(struct pd_aux_notice) notices;   /* By buffer, then by start. */
 	PD_VECTOR(struct pd_aux_hardware_id) hardware_ids;
 	struct pd_problems problems;
-	struct pd_source expanded; /* simpleperf's compressed payloads. */
+	struct pd_spool expanded; /* simpleperf's compressed payloads. */
 };
 
 /** Whether any hardware trace, or its header, has been met so far. This takes no pass. */

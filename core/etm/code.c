@@ -61,11 +61,11 @@ static const struct pd_process *process_of(struct pd_etm_code *code, struct pd_e
 	return code->process;
 }
 
-static struct pd_location locate(const struct pd_etm_code *code, const struct pd_process *process,
-				 uint64_t address)
+static struct pd_mapped_range locate(const struct pd_etm_code *code,
+				     const struct pd_process *process, uint64_t address)
 {
 	if (!process)
-		return (struct pd_location){ .last_address = UINT64_MAX };
+		return (struct pd_mapped_range){ .last_address = UINT64_MAX };
 	return pd_locate(process, address, code->epoch);
 }
 
@@ -89,7 +89,7 @@ static enum pd_etm_gap judge(const struct pd_etm_window *window)
 	return fits ? PD_GAP_NONE : PD_GAP_WRONG_BINARY;
 }
 
-static struct pd_etm_window *find_window(struct pd_etm_code *code, struct pd_location location,
+static struct pd_etm_window *find_window(struct pd_etm_code *code, struct pd_mapped_range location,
 					 bool is_64_bit)
 {
 	struct pd_error *err = &code->job->error;

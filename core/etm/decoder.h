@@ -60,7 +60,6 @@ struct pd_etm_decoder {
 	struct pd_etm_code code;
 	struct pd_etm_flow flow;
 	struct pd_etm_input input;
-	struct pd_etm_decoder *next_idle;
 };
 
 /** Whether a mark has the replay's state. No mark has OpenCSD's. */

@@ -6,7 +6,7 @@
 /* The kernel writes a frame of these where it knows that trace was lost. */
 #define BARRIER UINT64_C(0x7fffffff7fffffff)
 
-void pd_frame_unpack(const uint8_t *bytes, uint8_t *id, struct pd_frame *frame)
+void pd_frame_unpack(const uint8_t *bytes, uint8_t *id, struct pd_etm_frame *frame)
 {
 	uint8_t current = *id;
 	size_t count = 0;
@@ -43,7 +43,7 @@ size_t pd_frames_extract(struct pd_bytes frames, uint8_t *id, uint8_t wanted, ui
 		uint64_t low = pd_load(bytes, 8, false);
 		uint64_t high = pd_load(bytes + 8, 8, false);
 		if ((low | high) & CHANGES) {
-			struct pd_frame frame;
+			struct pd_etm_frame frame;
 			pd_frame_unpack(bytes, id, &frame);
 			for (size_t i = 0; i < frame.count; i++) {
 				out[size] = frame.data[i];
@@ -71,7 +71,7 @@ size_t pd_frames_count(struct pd_bytes frames, uint8_t *id, uint64_t counts[PD_T
 			counts[*id] += PD_FRAME_DATA;
 			continue;
 		}
-		struct pd_frame frame;
+		struct pd_etm_frame frame;
 		pd_frame_unpack(frames.data + at, id, &frame);
 		for (size_t i = 0; i < frame.count; i++)
 			counts[frame.ids[i]]++;

@@ -12,7 +12,7 @@ enum {
 };
 
 /** A frame's data bytes, each with the ID of its source. */
-struct pd_frame {
+struct pd_etm_frame {
 	uint8_t data[PD_FRAME_DATA];
 	uint8_t ids[PD_FRAME_DATA];
 	size_t count;
@@ -20,7 +20,7 @@ struct pd_frame {
 
 /* In all of these, *id is the current source, before and after. */
 
-void pd_frame_unpack(const uint8_t *bytes, uint8_t *id, struct pd_frame *frame);
+void pd_frame_unpack(const uint8_t *bytes, uint8_t *id, struct pd_etm_frame *frame);
 
 /** Copies out one source's bytes, and returns how many. `out` needs as much room as `frames`. */
 size_t pd_frames_extract(struct pd_bytes frames, uint8_t *id, uint8_t wanted, uint8_t *out);

@@ -1,8 +1,8 @@
 #include "etm/pieces.h"
 
-#include "etm/search.h"
-#include "etm/shelf.h"
-#include "etm/stable.h"
+#include "base/search.h"
+#include "etm/decoder_pool.h"
+#include "etm/piece_store.h"
 #include "format/analysis.h"
 
 enum {
@@ -15,14 +15,14 @@ enum {
 struct entry {
 	uint64_t first_chunk; /* Until the pass is over, how many chunks it has. */
 	uint32_t run;
-	uint32_t piece; /* On the shelf. */
+	uint32_t piece; /* In `pieces`. */
 };
 
 struct plan {
 	struct pd_capture *capture;
 	const struct pd_etm_cpu *cpu;
 	enum pd_etm_depth depth;
-	struct pd_etm_shelf *shelf;
+	struct pd_etm_pieces *pieces;
 	size_t long_name; /* For a pass that sees no code, and so must expect it in every line. */
 	pthread_mutex_t mutex; /* For the rest, during the pass. */
 	PD_VECTOR(struct entry) entries;
@@ -71,7 +71,7 @@ static bool add_piece(struct planner *planner, struct pd_etm_piece *piece, uint6
 	piece->stop = planner->decoder->input.taken;
 	piece->chunk_lines = CHUNK_NAME_BYTES / PD_MAX(long_name, 1) + 1;
 	struct entry entry = { lines / piece->chunk_lines + 1, planner->run };
-	if (!pd_etm_shelve(plan->shelf, piece, &entry.piece, err))
+	if (!pd_etm_store_piece(plan->pieces, piece, &entry.piece, err))
 		return false;
 	pthread_mutex_lock(&plan->mutex);
 	bool ok = pd_push(&plan->entries, entry, err);
@@ -154,16 +154,16 @@ static void *build_plan(struct pd_capture *capture, uint64_t argument, struct pd
 	const struct pd_etm_trace *trace = pd_etm_trace_of(capture, job);
 	/* Getting these first keeps workers from waiting for each other. */
 	const struct pd_tasks *tasks = trace ? pd_tasks_of(capture, job) : NULL;
-	struct pd_etm_shelf *shelf =
-		tasks && pd_binaries_of(capture, job) ? pd_etm_shelf_of(capture, job) : NULL;
-	struct plan *plan = shelf ? pd_allocate(1, sizeof(*plan), &job->error) : NULL;
+	struct pd_etm_pieces *pieces =
+		tasks && pd_binaries_of(capture, job) ? pd_etm_pieces_of(capture, job) : NULL;
+	struct plan *plan = pieces ? pd_allocate(1, sizeof(*plan), &job->error) : NULL;
 	if (!plan)
 		return NULL;
 	bool replayed = argument % 2;
 	*plan = (struct plan){ .capture = capture,
 			       .cpu = &trace->cpus[argument / 2],
 			       .depth = replayed ? PD_ETM_STEPS : PD_ETM_PACKETS,
-			       .shelf = shelf,
+			       .pieces = pieces,
 			       .long_name = replayed ? 0 : long_file_name(tasks),
 			       .mutex = PTHREAD_MUTEX_INITIALIZER };
 	if (!pd_parallel(&capture->pool, plan->cpu->runs.count, plan_run, plan, job)) {
@@ -194,7 +194,7 @@ static struct pd_etm_mark warm_up_from(const struct plan *plan, const struct ent
 	     back++) {
 		if (back > MAX_WARM_UP_PIECES)
 			return best;
-		early = pd_etm_unshelve(plan->shelf, (entry - back)->piece, err).start;
+		early = pd_etm_load_piece(plan->pieces, (entry - back)->piece, err).start;
 		if (best.landmarks != early.landmarks)
 			best = early;
 	}
@@ -205,7 +205,7 @@ static bool decode(struct pd_etm_decoder *decoder, const struct plan *plan, uint
 		   struct pd_job *job)
 {
 	const struct entry *entry = pd_last_at_most(&plan->entries, first_chunk, chunk);
-	struct pd_etm_piece piece = pd_etm_unshelve(plan->shelf, entry->piece, &job->error);
+	struct pd_etm_piece piece = pd_etm_load_piece(plan->pieces, entry->piece, &job->error);
 	struct pd_etm_mark mark = piece.start;
 	pd_etm_weigh_names(&decoder->code, false);
 	if (decoder->visitor.depth != plan->depth)

@@ -10,7 +10,7 @@ enum {
 struct builder;
 
 /** One thread's counts. Most are in its decoder's blocks, until it has to forget those. */
-struct lane {
+struct worker {
 	struct builder *builder;
 	struct pd_etm_decoder *decoder;
 	struct pd_map targets; /* Counts by an indirect branch's block, and its target's place. */
@@ -20,7 +20,7 @@ struct lane {
 struct builder {
 	struct pd_capture *capture;
 	PD_VECTOR(const struct pd_etm_run *) runs;
-	struct lane lanes[PD_MAX_THREADS];
+	struct worker workers[PD_MAX_THREADS];
 	pthread_mutex_t mutex; /* For the rest. */
 	struct pd_etm_profile *profile;
 	struct pd_map numbers[2]; /* Of the profile's tallies, from 1, by a hash. */
@@ -33,19 +33,19 @@ static void count_in(struct pd_map *map, uint64_t key, struct pd_error *err)
 		++*count;
 }
 
-static void count_rare_step(struct lane *lane, const struct pd_etm_step *step)
+static void count_rare_step(struct worker *worker, const struct pd_etm_step *step)
 {
-	struct pd_error *err = &lane->decoder->code.job->error;
+	struct pd_error *err = &worker->decoder->code.job->error;
 	const struct pd_region *region = step->block ? step->block->window->region : NULL;
 	if (step->type == PD_STEP_GAP)
-		count_in(&lane->gaps,
+		count_in(&worker->gaps,
 			 (uint64_t)step->detail << 32 | (region ? region->file + 1 : 0), err);
 	if (step->type != PD_STEP_INDIRECT || !region)
 		return;
 	uint64_t place = step->address - region->start;
 	if (!step->address || place > region->last - region->start || place > UINT32_MAX)
 		place = UINT32_MAX;
-	count_in(&lane->targets, (uint64_t)step->block->number << 32 | place, err);
+	count_in(&worker->targets, (uint64_t)step->block->number << 32 | place, err);
 }
 
 static void count_steps(void *context, const struct pd_etm_step *steps, size_t count)
@@ -98,11 +98,11 @@ static bool add_tally(struct builder *builder, enum pd_etm_addressing addressing
 }
 
 /** Counts a pair of run-time addresses. The first is the block's; the second may lie anywhere. */
-static bool add_pair(struct lane *lane, const struct pd_etm_block *block, bool is_branch,
+static bool add_pair(struct worker *worker, const struct pd_etm_block *block, bool is_branch,
 		     uint64_t from, uint64_t to, uint64_t count, struct pd_job *job)
 {
 	const struct pd_region *region = block->window->region;
-	struct pd_binaries *binaries = lane->decoder->code.binaries;
+	struct pd_binaries *binaries = worker->decoder->code.binaries;
 	struct pd_place start;
 	struct pd_place end = { 0 };
 	if (!pd_resolve(binaries, region, from, &start, job) ||
@@ -113,76 +113,77 @@ static bool add_pair(struct lane *lane, const struct pd_etm_block *block, bool i
 					is_branch && block->indirect ? 0 : end.file_offset, count };
 	struct pd_etm_tally addresses = { start.binary, is_branch, start.elf_address,
 					  end.elf_address, count };
-	return add_tally(lane->builder, PD_ETM_FILE_OFFSETS, offsets, &job->error) &&
-	       add_tally(lane->builder, PD_ETM_ELF_ADDRESSES, addresses, &job->error);
+	return add_tally(worker->builder, PD_ETM_FILE_OFFSETS, offsets, &job->error) &&
+	       add_tally(worker->builder, PD_ETM_ELF_ADDRESSES, addresses, &job->error);
 }
 
-static bool add_block(struct lane *lane, struct pd_etm_block *block, struct pd_job *job)
+static bool add_block(struct worker *worker, struct pd_etm_block *block, struct pd_job *job)
 {
 	uint64_t taken = block->counts[1];
 	uint64_t runs = block->counts[0] + taken;
 	memset(block->counts, 0, sizeof(block->counts));
 	if (runs &&
-	    !add_pair(lane, block, false, pd_etm_address(block->pc), block->last, runs, job))
+	    !add_pair(worker, block, false, pd_etm_address(block->pc), block->last, runs, job))
 		return false;
 	if (!taken || !block->direct)
 		return true;
-	return add_pair(lane, block, true, block->last, pd_etm_address(block->target), taken, job);
+	return add_pair(worker, block, true, block->last, pd_etm_address(block->target), taken,
+			job);
 }
 
-/** Moves a lane's counts to the profile. */
-static bool harvest(struct lane *lane, struct pd_job *job)
+/** Moves a worker's counts to the profile. */
+static bool harvest(struct worker *worker, struct pd_job *job)
 {
-	const struct pd_etm_code *code = &lane->decoder->code;
+	const struct pd_etm_code *code = &worker->decoder->code;
 	bool ok = true;
-	pthread_mutex_lock(&lane->builder->mutex);
+	pthread_mutex_lock(&worker->builder->mutex);
 	pd_each(block, &code->blocks)
-		ok = ok && add_block(lane, *block, job);
-	pd_each(entry, &lane->targets.entries) {
+		ok = ok && add_block(worker, *block, job);
+	pd_each(entry, &worker->targets.entries) {
 		const struct pd_etm_block *block = code->blocks.items[entry->key >> 32];
 		const struct pd_region *region = block->window->region;
 		uint32_t place = (uint32_t)entry->key;
 		uint64_t to = place == UINT32_MAX ? region->start - 1 : region->start + place;
-		ok = ok && add_pair(lane, block, true, block->last, to, entry->value, job);
+		ok = ok && add_pair(worker, block, true, block->last, to, entry->value, job);
 	}
-	pthread_mutex_unlock(&lane->builder->mutex);
-	pd_map_deinit(&lane->targets);
+	pthread_mutex_unlock(&worker->builder->mutex);
+	pd_map_deinit(&worker->targets);
 	return ok;
 }
 
 static bool count_run(struct pd_step *step)
 {
 	struct builder *builder = step->context;
-	struct lane *lane = &builder->lanes[step->lane];
+	struct worker *worker = &builder->workers[step->worker];
 	const struct pd_etm_run *run = builder->runs.items[step->index];
 	struct pd_error *err = &step->job->error;
 	if (run->unit->unsupported) {
-		count_in(&lane->gaps, (uint64_t)PD_GAP_UNSUPPORTED << 32, err);
+		count_in(&worker->gaps, (uint64_t)PD_GAP_UNSUPPORTED << 32, err);
 		return !pd_failed(err);
 	}
-	lane->builder = builder;
-	lane->decoder = lane->decoder ?: pd_allocate(1, sizeof(*lane->decoder), err);
-	struct pd_etm_decoder *decoder = lane->decoder;
+	worker->builder = builder;
+	worker->decoder = worker->decoder ?: pd_allocate(1, sizeof(*worker->decoder), err);
+	struct pd_etm_decoder *decoder = worker->decoder;
 	if (!decoder)
 		return false;
-	decoder->visitor = (struct pd_etm_visitor){ PD_ETM_STEPS, lane, .tallies = true,
+	decoder->visitor = (struct pd_etm_visitor){ PD_ETM_STEPS, worker, .tallies = true,
 						    .steps = count_steps };
 	if (!pd_etm_decoder_open(decoder, builder->capture, run, NULL, UINT64_MAX, step->job))
 		return false;
 	while (pd_etm_decoder_advance(decoder)) {
 		if (pd_etm_code_is_full(&decoder->code) ||
-		    lane->targets.entries.count > MAX_LANE_TARGETS) {
-			harvest(lane, step->job);
+		    worker->targets.entries.count > MAX_LANE_TARGETS) {
+			harvest(worker, step->job);
 			pd_etm_decoder_make_room(decoder);
 		}
 	}
 	return !pd_failed(err);
 }
 
-static bool add_gaps(struct pd_etm_profile *profile, const struct lane *lane,
+static bool add_gaps(struct pd_etm_profile *profile, const struct worker *worker,
 		     struct pd_binaries *binaries, struct pd_error *err)
 {
-	pd_each(entry, &lane->gaps.entries) {
+	pd_each(entry, &worker->gaps.entries) {
 		uint32_t file = (uint32_t)entry->key;
 		struct pd_etm_profile_gap gap = { file ? pd_binary_if_known(binaries, file - 1)
 						       : NULL,
@@ -271,12 +272,13 @@ static void *build_profile(struct pd_capture *capture, uint64_t argument, struct
 				   .profile = profile };
 	bool ok = list_runs(&builder, trace, err) &&
 		  pd_parallel(&capture->pool, builder.runs.count, count_run, &builder, job);
-	for (struct lane *lane = builder.lanes; lane < builder.lanes + PD_MAX_THREADS; lane++) {
-		ok = ok && (!lane->decoder || harvest(lane, job)) &&
-		     add_gaps(profile, lane, binaries, err);
-		pd_etm_decoder_destroy(lane->decoder);
-		pd_map_deinit(&lane->targets);
-		pd_map_deinit(&lane->gaps);
+	for (struct worker *worker = builder.workers; worker < builder.workers + PD_MAX_THREADS;
+	     worker++) {
+		ok = ok && (!worker->decoder || harvest(worker, job)) &&
+		     add_gaps(profile, worker, binaries, err);
+		pd_etm_decoder_destroy(worker->decoder);
+		pd_map_deinit(&worker->targets);
+		pd_map_deinit(&worker->gaps);
 	}
 	free(builder.runs.items);
 	pd_map_deinit(&builder.numbers[PD_ETM_FILE_OFFSETS]);

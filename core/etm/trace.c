@@ -1,7 +1,7 @@
 #include "etm/trace.h"
 
+#include "base/search.h"
 #include "etm/frames.h"
-#include "etm/search.h"
 #include "format/analysis.h"
 
 bool pd_etm_recognise(struct pd_capture *capture, bool *is_etm, struct pd_error *damage,
@@ -31,7 +31,7 @@ enum {
 	BYTES_PER_SHARE = 32,
 };
 
-struct survey {
+struct scanner {
 	struct pd_etm_trace *trace;
 	struct pd_map cpus; /* From a CPU's number to its first unit's index + 1. */
 	pd_buffer bytes;
@@ -40,25 +40,25 @@ struct survey {
 	struct pd_job *job;
 };
 
-static struct pd_etm_cpu *cpu_numbered(const struct survey *survey, uint32_t number)
+static struct pd_etm_cpu *cpu_numbered(const struct scanner *scanner, uint32_t number)
 {
-	const uint64_t *index = pd_map_find(&survey->cpus, number);
-	return index ? &survey->trace->cpus[*index - 1] : NULL;
+	const uint64_t *index = pd_map_find(&scanner->cpus, number);
+	return index ? &scanner->trace->cpus[*index - 1] : NULL;
 }
 
-static bool number_cpus(struct survey *survey, const struct pd_aux *aux)
+static bool number_cpus(struct scanner *scanner, const struct pd_aux *aux)
 {
-	struct pd_etm_trace *trace = survey->trace;
+	struct pd_etm_trace *trace = scanner->trace;
 	for (size_t i = 0; i < trace->header.units.count; i++) {
 		trace->cpus[i].unit = &trace->header.units.items[i];
 		uint64_t *index =
-			pd_map_add(&survey->cpus, trace->cpus[i].unit->cpu, &survey->job->error);
+			pd_map_add(&scanner->cpus, trace->cpus[i].unit->cpu, &scanner->job->error);
 		if (!index)
 			return false;
 		*index = *index ?: i + 1;
 	}
 	pd_each(id, &aux->hardware_ids) {
-		const struct pd_etm_cpu *cpu = cpu_numbered(survey, id->cpu);
+		const struct pd_etm_cpu *cpu = cpu_numbered(scanner, id->cpu);
 		uint64_t major_version = id->value >> 60;
 		if (!cpu || major_version != 0)
 			continue;
@@ -71,31 +71,32 @@ static bool number_cpus(struct survey *survey, const struct pd_aux *aux)
 }
 
 /** Of the CPUs that claim an ID, the likeliest to have written to the owner's buffer. */
-static struct pd_etm_cpu *cpu_with_id(const struct survey *survey, uint8_t id,
+static struct pd_etm_cpu *cpu_with_id(const struct scanner *scanner, uint8_t id,
 				      const struct pd_etm_cpu *owner)
 {
 	struct pd_etm_cpu *best = NULL;
 	int best_rank = -1;
-	pd_each(unit, &survey->trace->header.units) {
+	pd_each(unit, &scanner->trace->header.units) {
 		if (unit->trace_id != id)
 			continue;
 		int rank = 4 * unit->has_hardware_id;
 		if (owner)
 			rank += 2 * (unit->sink == owner->unit->sink) + (unit == owner->unit);
 		if (rank > best_rank) {
-			best = cpu_numbered(survey, unit->cpu);
+			best = cpu_numbered(scanner, unit->cpu);
 			best_rank = rank;
 		}
 	}
 	return best && best->unit->trace_id == id ? best : NULL;
 }
 
-static bool note_problem(struct survey *survey, const struct pd_etm_stretch *stretch)
+static bool note_problem(struct scanner *scanner, const struct pd_etm_stretch *stretch)
 {
-	return pd_absorb(&survey->trace->problems, "etm", stretch->span.part, &survey->job->error);
+	return pd_absorb(&scanner->trace->problems, "etm", stretch->span.part,
+			 &scanner->job->error);
 }
 
-static bool add_run(struct survey *survey, struct pd_etm_cpu *cpu,
+static bool add_run(struct scanner *scanner, struct pd_etm_cpu *cpu,
 		    const struct pd_etm_stretch *stretch, uint64_t size, size_t slice_ids)
 {
 	/* A sink that CPUs share puts their trace in the buffer of whichever stops last. */
@@ -110,62 +111,63 @@ static bool add_run(struct survey *survey, struct pd_etm_cpu *cpu,
 	if (size == 0)
 		run.stretch.span.size = 0;
 	cpu->size += size;
-	survey->trace->size += size;
+	scanner->trace->size += size;
 	cpu->slices += (run.stretch.span.size + PD_ETM_SLICE - 1) / PD_ETM_SLICE;
-	return pd_push(&cpu->runs, run, &survey->job->error);
+	return pd_push(&cpu->runs, run, &scanner->job->error);
 }
 
 /** For bytes that name no source. As in perf, a thread's buffer goes by the first CPU. */
-static bool add_to_owner(struct survey *survey, const struct pd_etm_stretch *stretch, uint64_t size)
+static bool add_to_owner(struct scanner *scanner, const struct pd_etm_stretch *stretch,
+			 uint64_t size)
 {
-	struct pd_etm_cpu *owner = stretch->cpu < 0 ? survey->trace->cpus
-						    : cpu_numbered(survey, (uint32_t)stretch->cpu);
+	struct pd_etm_cpu *owner = stretch->cpu < 0 ? scanner->trace->cpus
+						    : cpu_numbered(scanner, (uint32_t)stretch->cpu);
 	if (owner)
-		return add_run(survey, owner, stretch, size, 0);
-	pd_fail(&survey->job->error, PD_MALFORMED, stretch->span.record_offset,
+		return add_run(scanner, owner, stretch, size, 0);
+	pd_fail(&scanner->job->error, PD_MALFORMED, stretch->span.record_offset,
 		"trace of CPU %" PRId32 ", which the ETM header does not describe, is not shown",
 		stretch->cpu);
-	return note_problem(survey, stretch);
+	return note_problem(scanner, stretch);
 }
 
-static bool share_out(struct survey *survey, const struct pd_etm_stretch *stretch,
+static bool share_out(struct scanner *scanner, const struct pd_etm_stretch *stretch,
 		      const uint64_t counts[PD_TRACE_IDS], size_t slice_ids)
 {
-	const struct pd_etm_cpu *owner = cpu_numbered(survey, (uint32_t)stretch->cpu);
+	const struct pd_etm_cpu *owner = cpu_numbered(scanner, (uint32_t)stretch->cpu);
 	bool shown = false;
 	uint64_t strays = 0;
 	unsigned stray_id = 0;
 	for (unsigned id = 1; id <= PD_LAST_TRACE_ID; id++) {
 		struct pd_etm_cpu *cpu =
-			counts[id] ? cpu_with_id(survey, (uint8_t)id, owner) : NULL;
-		if (cpu && !add_run(survey, cpu, stretch, counts[id], slice_ids))
+			counts[id] ? cpu_with_id(scanner, (uint8_t)id, owner) : NULL;
+		if (cpu && !add_run(scanner, cpu, stretch, counts[id], slice_ids))
 			return false;
 		shown |= cpu != NULL;
-		survey->shares += counts[id] != 0;
+		scanner->shares += counts[id] != 0;
 		if (counts[id] && !cpu) {
 			strays += counts[id];
 			stray_id = stray_id ?: id;
 		}
 	}
 	if (strays)
-		pd_fail(&survey->job->error, PD_MALFORMED, stretch->span.record_offset,
+		pd_fail(&scanner->job->error, PD_MALFORMED, stretch->span.record_offset,
 			"%" PRIu64 " bytes of trace have IDs that no CPU has, such as 0x%x", strays,
 			stray_id);
 	else if (!shown && counts[PD_NO_TRACE_ID])
-		pd_fail(&survey->job->error, PD_MALFORMED, stretch->span.record_offset,
+		pd_fail(&scanner->job->error, PD_MALFORMED, stretch->span.record_offset,
 			"%" PRIu64 " bytes of trace have no ID", counts[PD_NO_TRACE_ID]);
-	if (!note_problem(survey, stretch))
+	if (!note_problem(scanner, stretch))
 		return false;
-	return shown || !stretch->ending || add_to_owner(survey, stretch, 0);
+	return shown || !stretch->ending || add_to_owner(scanner, stretch, 0);
 }
 
 /** Shares out a formatted stretch as far as its first barrier, and leaves what follows in *rest. */
-static bool survey_frames(struct survey *survey, struct pd_etm_stretch *rest)
+static bool scan_frames(struct scanner *scanner, struct pd_etm_stretch *rest)
 {
-	struct pd_error *err = &survey->job->error;
+	struct pd_error *err = &scanner->job->error;
 	struct pd_etm_stretch stretch = *rest;
 	uint64_t counts[PD_TRACE_IDS] = { 0 };
-	size_t slice_ids = survey->trace->slice_ids.count;
+	size_t slice_ids = scanner->trace->slice_ids.count;
 	uint8_t id = PD_NO_TRACE_ID;
 	bool blank = true;
 	bool barrier = false;
@@ -175,11 +177,11 @@ static bool survey_frames(struct survey *survey, struct pd_etm_stretch *rest)
 	     size = PD_MIN(done, PD_ETM_SLICE)) {
 		struct pd_extent extent = { rest->offset + done,
 					    PD_MIN(size, rest->span.size - done) };
-		if (!pd_keep_going(survey->job) ||
-		    (done % PD_ETM_SLICE == 0 && !pd_push(&survey->trace->slice_ids, id, err)) ||
-		    !pd_source_load(rest->source, extent, &survey->bytes, err))
+		if (!pd_keep_going(scanner->job) ||
+		    (done % PD_ETM_SLICE == 0 && !pd_push(&scanner->trace->slice_ids, id, err)) ||
+		    !pd_source_load(rest->source, extent, &scanner->bytes, err))
 			return false;
-		struct pd_bytes frames = { survey->bytes.items, survey->bytes.count };
+		struct pd_bytes frames = { scanner->bytes.items, scanner->bytes.count };
 		size_t whole = pd_frames_count(frames, &id, counts);
 		struct pd_bytes left = { frames.data + whole, frames.size - whole };
 		blank = blank && pd_all_zero((struct pd_bytes){ frames.data, whole });
@@ -191,30 +193,30 @@ static bool survey_frames(struct survey *survey, struct pd_etm_stretch *rest)
 			stretch.ending = PD_GAP_TRUNCATED;
 	}
 	stretch.span.size = done;
-	survey->shares += barrier;
+	scanner->shares += barrier;
 	done += barrier ? PD_FRAME_SIZE : 0;
 	rest->offset += done;
 	rest->span.start += done;
 	rest->span.size -= done;
 	if (blank)
 		counts[PD_NO_TRACE_ID] = 0;
-	return share_out(survey, &stretch, counts, slice_ids);
+	return share_out(scanner, &stretch, counts, slice_ids);
 }
 
-static bool survey_stretch(struct survey *survey, struct pd_etm_stretch stretch)
+static bool scan_stretch(struct scanner *scanner, struct pd_etm_stretch stretch)
 {
 	if (!stretch.formatted || stretch.span.size == 0)
-		return add_to_owner(survey, &stretch, stretch.span.size);
-	while (stretch.span.size && survey->shares <= survey->max_shares) {
-		if (!survey_frames(survey, &stretch))
+		return add_to_owner(scanner, &stretch, stretch.span.size);
+	while (stretch.span.size && scanner->shares <= scanner->max_shares) {
+		if (!scan_frames(scanner, &stretch))
 			return false;
 	}
-	if (survey->shares > survey->max_shares)
-		pd_fail(&survey->job->error, PD_UNSUPPORTED, stretch.span.record_offset,
+	if (scanner->shares > scanner->max_shares)
+		pd_fail(&scanner->job->error, PD_UNSUPPORTED, stretch.span.record_offset,
 			"the frames hold more than the limit of %" PRIu64
 			" stretches; later ones are not shown",
-			survey->max_shares);
-	return note_problem(survey, &stretch);
+			scanner->max_shares);
+	return note_problem(scanner, &stretch);
 }
 
 static void destroy_trace(void *result)
@@ -239,17 +241,18 @@ static void *build_trace(struct pd_capture *capture, uint64_t argument, struct p
 		return NULL;
 	if (pd_etm_read_header(info, capture->header.big_endian, &trace->header, err))
 		trace->cpus = pd_allocate(trace->header.units.count, sizeof(*trace->cpus), err);
-	struct survey survey = { trace, .max_shares = FREE_SHARES, .job = job };
+	struct scanner scanner = { trace, .max_shares = FREE_SHARES, .job = job };
 	pd_each(part, &capture->parts)
-		survey.max_shares += part->source.size / BYTES_PER_SHARE;
+		scanner.max_shares += part->source.size / BYTES_PER_SHARE;
 	pd_etm_stretches stretches = { 0 };
-	bool ok = trace->cpus && number_cpus(&survey, aux) &&
+	bool ok = trace->cpus && number_cpus(&scanner, aux) &&
 		  pd_etm_cut_stretches(aux, &stretches, err);
 	pd_each(stretch, &stretches)
-		ok = ok && (survey.shares > survey.max_shares || survey_stretch(&survey, *stretch));
+		ok = ok &&
+		     (scanner.shares > scanner.max_shares || scan_stretch(&scanner, *stretch));
 	free(stretches.items);
-	free(survey.bytes.items);
-	pd_map_deinit(&survey.cpus);
+	free(scanner.bytes.items);
+	pd_map_deinit(&scanner.cpus);
 	if (ok)
 		return trace;
 	destroy_trace(trace);

@@ -2,16 +2,20 @@
 #pragma once
 
 #include "base/pool.h"
-#include "format/container.h"
-#include "format/event.h"
-#include "format/feature.h"
-#include "format/index.h"
+#include "format/container/container.h"
+#include "format/container/index.h"
+#include "format/features/feature.h"
+#include "format/records/event.h"
 
-/** Absolute paths. */
+/** Paths are absolute. */
 struct pd_options {
 	PD_VECTOR(char *) symfs;
 	char *vmlinux;
 	char *kallsyms;
+	char *base;
+	bool without_inlines;
+	bool debuginfod;
+	bool redact_by_md5;
 };
 
 struct pd_capture {

@@ -1,33 +1,8 @@
 core_sources += files(
   'analysis.c',
-  'container.c',
-  'describe_attr.c',
-  'describe_fields.c',
-  'describe_record.c',
-  'describe_record_kernel.c',
-  'describe_record_schedstat.c',
-  'describe_record_simpleperf.c',
-  'describe_record_tool.c',
-  'describe_sample.c',
-  'event.c',
-  'event_name.c',
-  'feature.c',
-  'index.c',
-  'inflater.c',
-  'init_map.c',
-  'mapping.c',
-  'metadata.c',
-  'notes.c',
-  'parts.c',
   'problem.c',
-  'reader.c',
-  'record.c',
-  'registers.c',
-  'sample.c',
-  'sniff.c',
-  'spill.c',
-  'stream.c',
-  'survey.c',
-  'trailer.c',
-  'walker.c',
 )
+
+subdir('container')
+subdir('records')
+subdir('features')

@@ -62,7 +62,10 @@ struct pd_capture;
 PD_API struct pd_options *pd_options_create(void);
 PD_API void pd_options_destroy(struct pd_options *options);
 
-/** Sets "symfs" (repeatable), "vmlinux" or "kallsyms" to a path that exists. */
+/**
+ * Sets "symfs" (a folder; repeatable), "vmlinux", "kallsyms" or "base" to a path that exists,
+ * "inlines" or "debuginfod" to "on" or "off", or "redact" to "numbers" or "md5".
+ */
 PD_API bool pd_options_set(struct pd_options *options, const char *name, const char *value,
 			   struct pd_job *job);
 

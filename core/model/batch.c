@@ -1,5 +1,6 @@
 /* Loads one stretch of the time order: its keys from every run, then the records behind them. */
-#include "format/reader.h"
+#include "base/search.h"
+#include "format/container/reader.h"
 #include "model/order_keys.h"
 
 /* Records that start in one cell of a block are read together, with whatever lies between them. */
@@ -28,16 +29,8 @@ struct loader {
 /** How many of the run's marks lie before an instant. */
 static size_t marks_before(const struct pd_sorted_run *run, struct pd_instant instant)
 {
-	size_t low = 0;
-	size_t high = run->marks.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (pd_is_before(run->marks.items[middle].at, instant))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return pd_partition_point(i, run->marks.count,
+				  pd_is_before(run->marks.items[i].at, instant));
 }
 
 static bool is_wanted(const struct loader *loader, const struct pd_sort_key *key)
@@ -66,8 +59,8 @@ static bool add_keys(struct loader *loader, const struct pd_sorted_run *run, str
 	if (!pd_reserve(keys, keys->count + end - first, err))
 		return false;
 	struct pd_sort_key *read = keys->items + keys->count;
-	if (!pd_source_read(&loader->order->keys, (run->first_key + first) * sizeof(*read), read,
-			    (end - first) * sizeof(*read), err))
+	if (!pd_source_read(&loader->order->keys.source, (run->first_key + first) * sizeof(*read),
+			    read, (end - first) * sizeof(*read), err))
 		return false;
 	for (size_t i = 0; i < end - first; i++) {
 		if (is_wanted(loader, &read[i]))
@@ -76,26 +69,14 @@ static bool add_keys(struct loader *loader, const struct pd_sorted_run *run, str
 	return true;
 }
 
-static size_t first_run_to_reach(const struct pd_order *order, uint64_t time)
-{
-	size_t low = 0;
-	size_t high = order->run_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (order->runs[middle].latest_so_far < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static bool gather_keys(struct loader *loader, struct pd_error *err)
 {
 	const struct pd_order *order = loader->order;
 	uint64_t end = loader->end ? loader->end->time : UINT64_MAX;
-	for (size_t i = first_run_to_reach(order, loader->start.time);
-	     i < order->run_count && order->runs[i].earliest_from_here <= end; i++) {
+	size_t first = pd_partition_point(run, order->run_count,
+					  order->runs[run].latest_so_far < loader->start.time);
+	for (size_t i = first; i < order->run_count && order->runs[i].earliest_from_here <= end;
+	     i++) {
 		if (!add_keys(loader, &order->runs[i], err))
 			return false;
 	}

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "format/analysis.h"
-#include "format/describe.h"
+#include "format/records/describe.h"
 
 enum {
 	CLOCK_DATA_VERSION = 1

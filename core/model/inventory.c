@@ -1,8 +1,8 @@
 #include "model/inventory.h"
 
 #include "format/analysis.h"
-#include "format/init_map.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
+#include "format/features/init_map.h"
 
 struct builder {
 	struct pd_inventory *inventory;

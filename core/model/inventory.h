@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/capture.h"
-#include "format/mapping.h"
+#include "format/records/mapping.h"
 
 struct pd_listed_id {
 	struct pd_bytes id;

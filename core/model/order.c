@@ -1,7 +1,7 @@
 /* Builds the time order. */
 #include "format/analysis.h"
-#include "format/describe.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
+#include "format/records/describe.h"
 #include "model/order_keys.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
 	MAX_KEYS_IN_MEMORY = 1 << 20
 };
 
-struct lane {
+struct worker {
 	struct pd_reader reader;
 	pd_sort_keys keys;
 	pd_sort_keys spare;
@@ -20,7 +20,7 @@ struct lane {
 
 struct builder {
 	struct pd_order *order;
-	struct lane lanes[PD_MAX_THREADS];
+	struct worker workers[PD_MAX_THREADS];
 };
 
 bool pd_record_time(struct pd_capture *capture, const struct pd_record *record, uint64_t *time)
@@ -83,13 +83,13 @@ bool pd_sort_by_time(pd_sort_keys *keys, pd_sort_keys *spare, struct pd_error *e
 	return true;
 }
 
-static bool add_block_keys(struct lane *lane, struct pd_capture *capture, size_t block,
+static bool add_block_keys(struct worker *worker, struct pd_capture *capture, size_t block,
 			   struct pd_job *job)
 {
-	struct pd_reader *reader = &lane->reader;
+	struct pd_reader *reader = &worker->reader;
 	if (!pd_reader_load(reader, capture, block, PD_ALL_TYPES, job))
 		return false;
-	size_t first = lane->keys.count;
+	size_t first = worker->keys.count;
 	uint64_t time = reader->block.time_before;
 	struct pd_record record;
 	for (size_t at = 0; pd_reader_next(reader, &record, &job->error); at = reader->next) {
@@ -107,12 +107,12 @@ static bool add_block_keys(struct lane *lane, struct pd_capture *capture, size_t
 		}
 		struct pd_sort_key key = { { time, (uint32_t)block, (uint32_t)at },
 					   index,
-					   (uint16_t)(lane->keys.count - first),
+					   (uint16_t)(worker->keys.count - first),
 					   size <= UINT16_MAX ? (uint16_t)size : 0 };
-		if (!pd_push(&lane->keys, key, &job->error))
+		if (!pd_push(&worker->keys, key, &job->error))
 			return false;
 	}
-	if (lane->keys.count - first != reader->block.records)
+	if (worker->keys.count - first != reader->block.records)
 		return pd_fail_changed(&job->error);
 	return true;
 }
@@ -135,27 +135,23 @@ static bool make_run(struct pd_step *step)
 	struct builder *builder = step->context;
 	struct pd_order *order = builder->order;
 	struct pd_sorted_run *run = &order->runs[step->index];
-	struct lane *lane = &builder->lanes[step->lane];
+	struct worker *worker = &builder->workers[step->worker];
 	struct pd_error *err = &step->job->error;
 	size_t first = step->index * BLOCKS_PER_RUN;
 	size_t end = PD_MIN(first + BLOCKS_PER_RUN, order->capture->index.blocks.count);
-	lane->keys.count = 0;
+	worker->keys.count = 0;
 	for (size_t block = first; block < end; block++) {
-		if (!add_block_keys(lane, order->capture, block, step->job))
+		if (!add_block_keys(worker, order->capture, block, step->job))
 			return false;
 	}
-	if (!pd_sort_by_time(&lane->keys, &lane->spare, err) || !add_marks(run, &lane->keys, err))
+	if (!pd_sort_by_time(&worker->keys, &worker->spare, err) ||
+	    !add_marks(run, &worker->keys, err))
 		return false;
 	run->first_key = order->capture->index.blocks.items[first].first_record;
-	run->key_count = lane->keys.count;
+	run->key_count = worker->keys.count;
 	size_t size = run->key_count * sizeof(struct pd_sort_key);
-	if (!order->keys_in_memory)
-		return pd_source_write(&order->keys, run->first_key * sizeof(struct pd_sort_key),
-				       lane->keys.items, size, err);
-	pd_expect_filling(order->keys_in_memory + run->first_key, size);
-	if (size)
-		memcpy(order->keys_in_memory + run->first_key, lane->keys.items, size);
-	return true;
+	return pd_spool_write(&order->keys, run->first_key * sizeof(struct pd_sort_key),
+			      worker->keys.items, size, err);
 }
 
 static void bound_runs(struct pd_order *order)
@@ -209,19 +205,15 @@ static void destroy(void *result)
 		free(order->runs[i].marks.items);
 	free(order->runs);
 	free(order->batch_starts.items);
-	free(order->keys_in_memory);
-	pd_source_deinit(&order->keys);
+	pd_spool_deinit(&order->keys);
 	free(order);
 }
 
 static bool make_room_for_keys(struct pd_order *order, uint64_t count, struct pd_error *err)
 {
-	if (count > MAX_KEYS_IN_MEMORY)
-		return pd_source_init_temporary(&order->keys, err);
-	order->keys_in_memory = pd_allocate(count, sizeof(struct pd_sort_key), err);
-	order->keys.memory = (const uint8_t *)order->keys_in_memory;
-	order->keys.size = count * sizeof(struct pd_sort_key);
-	return order->keys_in_memory;
+	uint64_t size = count * sizeof(struct pd_sort_key);
+	order->keys.memory_limit = count > MAX_KEYS_IN_MEMORY ? 0 : size;
+	return pd_spool_extend(&order->keys, size, err);
 }
 
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
@@ -232,16 +224,15 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	if (!order)
 		return NULL;
 	order->capture = capture;
-	order->keys.fd = -1;
 	order->run_count = (capture->index.blocks.count + BLOCKS_PER_RUN - 1) / BLOCKS_PER_RUN;
 	order->runs = pd_allocate(order->run_count, sizeof(*order->runs), err);
 	struct builder builder = { order };
 	bool ok = order->runs && make_room_for_keys(order, capture->index.totals.records, err) &&
 		  pd_parallel(&capture->pool, order->run_count, make_run, &builder, job);
 	for (size_t i = 0; i < PD_MAX_THREADS; i++) {
-		pd_reader_deinit(&builder.lanes[i].reader);
-		free(builder.lanes[i].keys.items);
-		free(builder.lanes[i].spare.items);
+		pd_reader_deinit(&builder.workers[i].reader);
+		free(builder.workers[i].keys.items);
+		free(builder.workers[i].spare.items);
 	}
 	if (ok && cut_batches(order, err)) {
 		bound_runs(order);

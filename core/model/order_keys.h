@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/spool.h"
 #include "model/order.h"
 
 /** A place in time order; ties go by place in the capture. */
@@ -42,8 +43,7 @@ struct pd_sorted_run {
 
 struct pd_order {
 	struct pd_capture *capture;
-	struct pd_source keys; /* A key for each record, run after run. */
-	struct pd_sort_key *keys_in_memory;
+	struct pd_spool keys; /* A key for each record, run after run. */
 	struct pd_sorted_run *runs;
 	size_t run_count;
 	PD_VECTOR(struct pd_instant) batch_starts;

@@ -5,6 +5,8 @@
  */
 #include "model/region_index.h"
 
+#include "base/search.h"
+
 struct pd_region_index {
 	size_t slices;
 	uint64_t *starts;  /* Of the slices; the first is 0. */
@@ -23,10 +25,7 @@ static int compare_addresses(const void *a, const void *b)
 
 static size_t slice_of(const struct pd_region_index *index, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t count = index->slices; count > 1; count -= count / 2)
-		low += index->starts[low + count / 2] <= address ? count / 2 : 0;
-	return low;
+	return pd_partition_point(i, index->slices, index->starts[i] <= address) - 1;
 }
 
 static void cut_slices(struct pd_region_index *index, const struct pd_process *process)
@@ -110,34 +109,27 @@ bool pd_index_regions(struct pd_process *process, struct pd_arena *arena, struct
 }
 
 static void search_node(const struct pd_process *process, size_t node, pd_epoch epoch,
-			struct pd_location *found)
+			struct pd_mapped_range *found)
 {
 	const struct pd_region_index *index = process->index;
 	const struct pd_region *regions = process->regions.items;
-	size_t low = index->bounds[node];
-	size_t high = index->bounds[node + 1];
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct pd_region *region = &regions[index->entries[middle]];
-		if (region->since > epoch) {
-			found->last_epoch = PD_MIN(found->last_epoch, region->since - 1);
-			high = middle;
-			continue;
-		}
-		if (region->since > found->first_epoch) {
-			found->region = region;
-			found->first_epoch = region->since;
-		}
-		low = middle + 1;
+	const uint32_t *entries = index->entries + index->bounds[node];
+	size_t count = index->bounds[node + 1] - index->bounds[node];
+	size_t mapped = pd_partition_point(i, count, regions[entries[i]].since <= epoch);
+	if (mapped < count)
+		found->last_epoch = PD_MIN(found->last_epoch, regions[entries[mapped]].since - 1);
+	if (mapped && regions[entries[mapped - 1]].since > found->first_epoch) {
+		found->region = &regions[entries[mapped - 1]];
+		found->first_epoch = found->region->since;
 	}
 }
 
-static struct pd_location locate_own(const struct pd_process *process, uint64_t address,
-				     pd_epoch epoch)
+static struct pd_mapped_range locate_own(const struct pd_process *process, uint64_t address,
+					 pd_epoch epoch)
 {
 	const struct pd_region_index *index = process->index;
 	size_t slice = slice_of(index, address);
-	struct pd_location found = {
+	struct pd_mapped_range found = {
 		.first_address = index->starts[slice],
 		.last_address =
 			slice + 1 < index->slices ? index->starts[slice + 1] - 1 : UINT64_MAX,
@@ -148,13 +140,14 @@ static struct pd_location locate_own(const struct pd_process *process, uint64_t 
 	return found;
 }
 
-struct pd_location pd_locate(const struct pd_process *process, uint64_t address, pd_epoch epoch)
+struct pd_mapped_range pd_locate(const struct pd_process *process, uint64_t address, pd_epoch epoch)
 {
-	struct pd_location found = locate_own(process, address, epoch);
+	struct pd_mapped_range found = locate_own(process, address, epoch);
 	const struct pd_region_index *index = process->index;
 	for (size_t left = PD_MIN(index->ancestors, PD_MAX_ANCESTORS); left && !found.region;
 	     left--, index = index->ancestor->index) {
-		struct pd_location inherited = locate_own(index->ancestor, address, index->forked);
+		struct pd_mapped_range inherited =
+			locate_own(index->ancestor, address, index->forked);
 		found.region = inherited.region;
 		found.first_address = PD_MAX(found.first_address, inherited.first_address);
 		found.last_address = PD_MIN(found.last_address, inherited.last_address);

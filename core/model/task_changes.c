@@ -1,8 +1,8 @@
 #include "model/task_changes.h"
 
-#include "format/init_map.h"
-#include "format/reader.h"
-#include "format/trailer.h"
+#include "format/container/reader.h"
+#include "format/features/init_map.h"
+#include "format/records/trailer.h"
 
 enum {
 	MAX_CHANGES = 1 << 24, /* Each takes up to 300 bytes while the model is built. */

@@ -1,5 +1,6 @@
 #include "model/tasks.h"
 
+#include "base/search.h"
 #include "format/analysis.h"
 #include "model/region_index.h"
 #include "model/task_changes.h"
@@ -248,19 +249,11 @@ pd_epoch pd_epoch_of(const struct pd_tasks *tasks, uint64_t time, uint64_t recor
 	const struct pd_task_lookup *lookup = tasks->lookup;
 	bool by_time = lookup->timed && time;
 	const struct moment *moments = by_time ? lookup->moments : lookup->in_file;
-	size_t low = 0;
-	size_t high = lookup->epochs;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		bool later = by_time && moments[middle].time != time
-				     ? moments[middle].time > time
-				     : moments[middle].record_number > record_number;
-		if (later)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return (pd_epoch)(by_time || low == 0 ? low : moments[low - 1].time);
+	size_t past = pd_partition_point(i, lookup->epochs,
+					 by_time && moments[i].time != time
+						 ? moments[i].time < time
+						 : moments[i].record_number <= record_number);
+	return (pd_epoch)(by_time || past == 0 ? past : moments[past - 1].time);
 }
 
 struct pd_era pd_era_of(const struct pd_tasks *tasks, uint64_t time, uint64_t record_number)
@@ -277,60 +270,36 @@ struct pd_era pd_era_of(const struct pd_tasks *tasks, uint64_t time, uint64_t re
 	return era;
 }
 
-/** The last of the items from `first` on for which `holds` is true; it is true of a prefix. */
-static inline size_t last_that(size_t first, size_t count,
-			       bool (*holds)(const void *items, size_t at, int32_t id,
-					     pd_epoch epoch),
-			       const void *items, int32_t id, pd_epoch epoch)
-{
-	/* Most numbers have one life and few names, so the steps start small. */
-	size_t step = 1;
-	for (; first + step < count && holds(items, first + step, id, epoch); step *= 2)
-		first += step;
-	for (step /= 2; step; step /= 2)
-		first += first + step < count && holds(items, first + step, id, epoch) ? step : 0;
-	return first;
-}
-
-static bool thread_has_begun(const void *items, size_t at, int32_t tid, pd_epoch epoch)
-{
-	const struct pd_thread *thread = ((struct pd_thread *const *)items)[at];
-	return thread->tid == tid && thread->since <= epoch;
-}
-
-static bool process_has_begun(const void *items, size_t at, int32_t pid, pd_epoch epoch)
-{
-	const struct pd_process *process = ((struct pd_process *const *)items)[at];
-	return process->pid == pid && process->since <= epoch;
-}
-
-static bool comm_has_begun(const void *items, size_t at, int32_t unused, pd_epoch epoch)
-{
-	return ((const struct pd_comm *)items)[at].since <= epoch;
-}
-
 const struct pd_thread *pd_thread_at(const struct pd_tasks *tasks, int32_t tid, pd_epoch epoch)
 {
 	const uint64_t *first = pd_map_find(&tasks->lookup->by_tid, (uint32_t)tid);
-	struct pd_thread **all = tasks->threads.items;
-	return first ? all[last_that(*first, tasks->threads.count, thread_has_begun, all, tid,
-				     epoch)]
-		     : NULL;
+	if (!first)
+		return NULL;
+	struct pd_thread **lives = tasks->threads.items + *first;
+	size_t later = tasks->threads.count - *first - 1;
+	/* Most numbers have one life, which needs no search. */
+	if (!later || lives[1]->tid != tid)
+		return lives[0];
+	return lives[pd_partition_point(i, later,
+					lives[i + 1]->tid == tid && lives[i + 1]->since <= epoch)];
 }
 
 const struct pd_process *pd_process_at(const struct pd_tasks *tasks, int32_t pid, pd_epoch epoch)
 {
 	const uint64_t *first = pd_map_find(&tasks->lookup->by_pid, (uint32_t)pid);
-	struct pd_process **all = tasks->processes.items;
-	return first ? all[last_that(*first, tasks->processes.count, process_has_begun, all, pid,
-				     epoch)]
-		     : NULL;
+	if (!first)
+		return NULL;
+	struct pd_process **lives = tasks->processes.items + *first;
+	size_t later = tasks->processes.count - *first - 1;
+	if (!later || lives[1]->pid != pid)
+		return lives[0];
+	return lives[pd_partition_point(i, later,
+					lives[i + 1]->pid == pid && lives[i + 1]->since <= epoch)];
 }
 
 size_t pd_comm_at(const struct pd_thread *thread, pd_epoch epoch)
 {
-	const struct pd_comm *all = thread->comms.items;
-	if (thread->comms.count == 0 || all[0].since > epoch)
-		return PD_NO_NAME;
-	return all[last_that(0, thread->comms.count, comm_has_begun, all, 0, epoch)].name;
+	const struct pd_comm *comms = thread->comms.items;
+	size_t given = pd_partition_point(i, thread->comms.count, comms[i].since <= epoch);
+	return given ? comms[given - 1].name : PD_NO_NAME;
 }

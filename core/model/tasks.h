@@ -9,7 +9,7 @@
 #pragma once
 
 #include "format/capture.h"
-#include "format/mapping.h"
+#include "format/records/mapping.h"
 
 typedef uint32_t pd_epoch;
 
@@ -102,7 +102,7 @@ const struct pd_process *pd_process_at(const struct pd_tasks *tasks, int32_t pid
 size_t pd_comm_at(const struct pd_thread *thread, pd_epoch epoch);
 
 /** An answer, and how far it holds: for callers that keep the last few. */
-struct pd_location {
+struct pd_mapped_range {
 	const struct pd_region *region; /* NULL if nothing was mapped there. */
 	uint64_t first_address;
 	uint64_t last_address;
@@ -119,4 +119,5 @@ enum {
 bool pd_has_too_many_ancestors(const struct pd_process *process);
 
 /** What a process, or one of the kernels, had mapped at an address. */
-struct pd_location pd_locate(const struct pd_process *process, uint64_t address, pd_epoch epoch);
+struct pd_mapped_range pd_locate(const struct pd_process *process, uint64_t address,
+				 pd_epoch epoch);

@@ -1,22 +1,12 @@
 core_sources += files(
-  'disk.c',
-  'edits.c',
-  'export.c',
-  'export_header.c',
-  'folder.c',
-  'kernel_names.c',
-  'lines.c',
   'output.c',
-  'read_buildids.c',
-  'read_filenames.c',
   'record_edit.c',
   'repack.c',
-  'report.c',
   'rewrite.c',
-  'save.c',
   'simpleperf.c',
   'splicer.c',
-  'staging.c',
-  'verify.c',
-  'write.c',
 )
+
+subdir('edits')
+subdir('export')
+subdir('save')

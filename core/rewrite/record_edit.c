@@ -1,6 +1,6 @@
 #include "rewrite/record_edit.h"
 
-#include "rewrite/kernel_names.h"
+#include "rewrite/edits/kernel_names.h"
 #include "rewrite/output.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* An edit set applied to one record, or to the build-ID table. */
 #pragma once
 
-#include "rewrite/edits.h"
+#include "rewrite/edits/edits.h"
 
 enum {
 	PD_MAX_STORED_RECORD = 65535

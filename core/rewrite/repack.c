@@ -5,8 +5,8 @@
  */
 #include "rewrite/repack.h"
 
-#include "format/init_map.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
+#include "format/features/init_map.h"
 #include "rewrite/record_edit.h"
 
 enum {

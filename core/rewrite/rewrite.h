@@ -1,7 +1,7 @@
 /* One file of a capture, with an edit set applied. */
 #pragma once
 
-#include "rewrite/edits.h"
+#include "rewrite/edits/edits.h"
 #include "rewrite/output.h"
 
 /** Writes all of a part, and flushes the output. */

@@ -1,5 +1,7 @@
 #include "rewrite/splicer.h"
 
+#include "base/search.h"
+
 bool pd_copy_until(struct pd_splicer *splicer, uint64_t offset)
 {
 	struct pd_extent extent = { splicer->copied, offset - splicer->copied };
@@ -25,16 +27,8 @@ bool pd_note_move(struct pd_splicer *splicer)
 uint64_t pd_moved(const struct pd_splicer *splicer, uint64_t offset)
 {
 	const struct pd_move *moves = splicer->moves.items;
-	size_t low = 0;
-	size_t high = splicer->moves.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (moves[middle].from <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? moves[low - 1].to + (offset - moves[low - 1].from) : offset;
+	size_t before = pd_partition_point(i, splicer->moves.count, moves[i].from <= offset);
+	return before ? moves[before - 1].to + (offset - moves[before - 1].from) : offset;
 }
 
 void pd_splicer_deinit(struct pd_splicer *splicer)

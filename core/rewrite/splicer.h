@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "rewrite/edits.h"
+#include "rewrite/edits/edits.h"
 #include "rewrite/output.h"
 
 struct pd_move {

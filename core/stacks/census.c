@@ -1,7 +1,7 @@
 #include "stacks/census.h"
 
+#include "base/sort.h"
 #include "format/analysis.h"
-#include "stacks/pairs.h"
 #include "stacks/stack.h"
 
 struct lane {
@@ -59,7 +59,7 @@ static pd_counts collect(struct lane *lanes, size_t table, struct pd_error *err)
 		pd_map_deinit(&lanes[lane].tables[table]);
 	}
 	pd_counts counts = { sum->entries.items, sum->entries.count, sum->entries.capacity };
-	free(sum->slots);
+	free(sum->index.slots);
 	pd_sort_pairs(counts.items, counts.count);
 	return counts;
 }

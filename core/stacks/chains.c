@@ -1,8 +1,8 @@
 #include "stacks/chains.h"
 
+#include "base/sort.h"
 #include "format/analysis.h"
-#include "format/reader.h"
-#include "stacks/pairs.h"
+#include "format/container/reader.h"
 #include "stacks/shelf.h"
 
 enum {

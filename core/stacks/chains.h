@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/capture.h"
-#include "format/sample.h"
+#include "format/records/sample.h"
 
 enum {
 	PD_MAX_DEPTH = 8192 /* More than a sample can hold. Longer chains lose their outer end. */

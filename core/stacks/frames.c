@@ -120,15 +120,15 @@ static const struct pd_span *add_span(struct pd_frame_cache *cache, struct pd_sp
 				      const struct pd_process *process, uint64_t address,
 				      pd_epoch epoch, struct pd_job *job)
 {
-	struct pd_location found = pd_locate(process, address, epoch);
-	bool by_offset = false;
-	if (found.region && !pd_goes_by_offset(cache->binaries, found.region, &by_offset, job))
+	struct pd_mapped_range found = pd_locate(process, address, epoch);
+	enum pd_naming naming = PD_NAMED_BY_ADDRESS;
+	if (found.region && !pd_naming_of(cache->binaries, found.region, &naming, job))
 		return NULL;
 	struct pd_span *span = &set->ways[set->next_way++ % PD_SPAN_WAYS];
 	*span = (struct pd_span){
 		.first = found.first_address,
 		.size_less_one = found.last_address - found.first_address,
-		.bias = bias_of(cache, found.region, by_offset),
+		.bias = bias_of(cache, found.region, naming == PD_NAMED_BY_OFFSET),
 		.region = found.region,
 		.process = process,
 		.first_epoch = found.first_epoch,

@@ -114,7 +114,7 @@ static void *build(struct pd_capture *capture, uint64_t event, struct pd_job *jo
 {
 	struct counting counting = { event };
 	struct lane *first = &counting.lanes[0];
-	bool ok = pd_expect_kernel(capture, job) &&
+	bool ok = pd_prefetch_kernel(capture, job) &&
 		  pd_scan_stacks(capture, event, count_stack, &counting, job);
 	for (struct lane *lane = first + 1; lane < first + PD_MAX_THREADS; lane++) {
 		ok = ok && absorb(first, &lane->functions, &job->error);

@@ -30,7 +30,7 @@ PD_INLINE void copy_lines(char *to, struct pd_frame *const *frames, size_t count
 		const char *from = frames[i]->line;
 		size_t size = frames[i]->line_size;
 		size_t done = 0;
-		pd_out_expect(to);
+		pd_out_prefetch(to);
 		do {
 			((piece *)(to + done))[0] = ((const piece *)(from + done))[0];
 			((piece *)(to + done))[1] = ((const piece *)(from + done))[1];

@@ -8,7 +8,6 @@ core_sources += files(
   'functions.c',
   'labels.c',
   'lines.c',
-  'pairs.c',
   'prints.c',
   'readings.c',
   'row_hash.c',

@@ -5,7 +5,7 @@
  */
 #include "stacks/prints.h"
 
-#include "format/sample_inline.h"
+#include "format/records/sample_inline.h"
 #include "stacks/depot.h"
 #include "stacks/expect.h"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/capture.h"
-#include "format/sample.h"
+#include "format/records/sample.h"
 
 struct pd_readings;
 

@@ -1,4 +1,4 @@
-#include "format/reader.h"
+#include "format/container/reader.h"
 #include "stacks/readings.h"
 #include "stacks/stack.h"
 
@@ -68,10 +68,10 @@ static bool scan_block(struct pd_step *step)
 	const struct pd_block *block = &scan->capture->index.blocks.items[step->index];
 	if (!(block->events & scan->events))
 		return true;
-	struct pd_reader reader = { .buffer = scan->lanes[step->lane].buffer };
+	struct pd_reader reader = { .buffer = scan->lanes[step->worker].buffer };
 	if (pd_reader_load(&reader, scan->capture, step->index, PD_ALL_TYPES, job))
-		visit_block(scan, step->lane, &reader, job);
-	scan->lanes[step->lane].buffer = reader.buffer;
+		visit_block(scan, step->worker, &reader, job);
+	scan->lanes[step->worker].buffer = reader.buffer;
 	return !pd_failed(&job->error);
 }
 

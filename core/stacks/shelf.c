@@ -7,10 +7,7 @@ enum {
 
 static bool move_tail(struct pd_shelf *shelf, struct pd_error *err)
 {
-	if (!shelf->has_file && !pd_source_init_temporary(&shelf->file, err))
-		return false;
-	shelf->has_file = true;
-	if (!pd_source_append(&shelf->file, shelf->tail.items, shelf->tail.count, err))
+	if (!pd_spool_append(&shelf->file, shelf->tail.items, shelf->tail.count, err))
 		return false;
 	shelf->tail.count = 0;
 	if (shelf->limit > WRITE_SIZE) {
@@ -31,11 +28,11 @@ bool pd_shelf_add(struct pd_shelf *shelf, const void *data, size_t size, struct 
 bool pd_shelf_load(const struct pd_shelf *shelf, struct pd_extent extent, pd_buffer *buffer,
 		   struct pd_error *err)
 {
-	uint64_t filed = shelf->file.size;
+	uint64_t filed = shelf->file.source.size;
 	size_t from_file = extent.offset < filed ? PD_MIN(extent.size, filed - extent.offset) : 0;
 	buffer->count = 0;
 	if (!pd_reserve(buffer, PD_MAX(extent.size, 1), err) ||
-	    !pd_source_read(&shelf->file, extent.offset, buffer->items, from_file, err))
+	    !pd_source_read(&shelf->file.source, extent.offset, buffer->items, from_file, err))
 		return false;
 	if (extent.size > from_file)
 		memcpy(buffer->items + from_file,
@@ -47,8 +44,7 @@ bool pd_shelf_load(const struct pd_shelf *shelf, struct pd_extent extent, pd_buf
 
 void pd_shelf_deinit(struct pd_shelf *shelf)
 {
-	if (shelf->has_file)
-		pd_source_deinit(&shelf->file);
+	pd_spool_deinit(&shelf->file);
 	free(shelf->tail.items);
 	*shelf = (struct pd_shelf){ .limit = shelf->limit };
 }

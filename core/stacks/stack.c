@@ -1,7 +1,7 @@
 /* Whose a sample is, and what it weighs. */
 #include <stdio.h>
 
-#include "format/sample_inline.h"
+#include "format/records/sample_inline.h"
 #include "stacks/depot.h"
 
 static bool name_thread(struct pd_frame_cache *cache, struct pd_known_thread *known,

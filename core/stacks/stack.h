@@ -1,7 +1,7 @@
 /* A sample as a profile sees it: whose it is, what it weighs, and the frames of its stack. */
 #pragma once
 
-#include "format/sample.h"
+#include "format/records/sample.h"
 #include "stacks/frames.h"
 
 /** What a sample counts for. See readings.h for why there can be several, or none. */
@@ -61,7 +61,7 @@ typedef bool pd_stack_visitor(void *context, size_t lane, struct pd_stack *stack
 
 /**
  * Reads every sample that may count for an event, on all cores and in no particular order. If the
- * visitor names frames, call pd_expect_kernel() first.
+ * visitor names frames, call pd_prefetch_kernel() first.
  */
 bool pd_scan_stacks(struct pd_capture *capture, size_t event, pd_stack_visitor *visit,
 		    void *context, struct pd_job *job);

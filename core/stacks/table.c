@@ -1,7 +1,7 @@
 #include "stacks/table.h"
 
+#include "base/sort.h"
 #include "stacks/hash.h"
-#include "stacks/pairs.h"
 #include "stacks/stack.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "stacks/tally.h"
 
+#include "base/sort.h"
 #include "format/analysis.h"
-#include "stacks/pairs.h"
 #include "stacks/prints.h"
 
 enum {
@@ -271,7 +271,7 @@ static void *build(struct pd_capture *capture, uint64_t grouping, struct pd_job 
 				       TABLE_BYTES / width };
 	for (size_t i = 0; i < width; i++)
 		gathering.lanes[i].runs.limit = RUN_BYTES / width;
-	bool ok = gathering.labels && pd_expect_kernel(capture, job) &&
+	bool ok = gathering.labels && pd_prefetch_kernel(capture, job) &&
 		  pd_scan_bunches(capture, PD_ALL_EVENTS, count_bunch, &gathering, job) &&
 		  pd_parallel(&capture->pool, width, finish_lane, &gathering, job) &&
 		  merge(tally, &gathering, job);

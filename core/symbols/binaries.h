@@ -50,7 +50,7 @@ const struct pd_binary *pd_binary_of(struct pd_binaries *binaries, uint32_t file
 const struct pd_binary *pd_binary_if_known(const struct pd_binaries *binaries, uint32_t file);
 
 /** Has a spare core look for the kernel's symbols, for a caller that will soon name frames. */
-bool pd_expect_kernel(struct pd_capture *capture, struct pd_job *job);
+bool pd_prefetch_kernel(struct pd_capture *capture, struct pd_job *job);
 
 /** Whether that search is under way, so that to ask for a kernel frame would be to wait. */
 bool pd_kernel_is_pending(const struct pd_binaries *binaries);
@@ -60,6 +60,7 @@ struct pd_symbol {
 	struct pd_bytes name; /* Demangled, and untrusted. */
 	uint64_t start;	      /* As its source states it; pd_place has the offset. */
 	uint64_t size;
+	bool is_made_up; /* `[NAME+0xSTART]`: only an unwind table knows of the function. */
 };
 
 /** What a run-time address means. */
@@ -81,9 +82,27 @@ struct pd_place {
 bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,
 		struct pd_place *place, struct pd_job *job);
 
-/** Whether the region's addresses have the names that they would wherever else it was mapped. */
-bool pd_goes_by_offset(struct pd_binaries *binaries, const struct pd_region *region, bool *answer,
-		       struct pd_job *job);
+/** Who ran an address, and when. Code that is made at run time is named by that. */
+struct pd_moment {
+	const struct pd_process *process;
+	uint64_t time; /* 0 if unknown. */
+	pd_epoch epoch;
+};
+
+/** As pd_resolve(), for an address that a sample has. */
+bool pd_resolve_at(struct pd_binaries *binaries, const struct pd_region *region,
+		   const struct pd_moment *moment, uint64_t address, struct pd_place *place,
+		   struct pd_job *job);
+
+/** What the names in a region depend on, and so how far an answer can be reused. */
+enum pd_naming {
+	PD_NAMED_BY_OFFSET, /* They are the same wherever the file is mapped. */
+	PD_NAMED_BY_ADDRESS,
+	PD_NAMED_BY_MOMENT,
+};
+
+bool pd_naming_of(struct pd_binaries *binaries, const struct pd_region *region,
+		  enum pd_naming *naming, struct pd_job *job);
 
 /**
  * The code at an address of a region and after it, or nothing if it is not to be had. It may stop

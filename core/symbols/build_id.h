@@ -1,7 +1,7 @@
 /* A build ID by value, padded with zeros as old captures store it. */
 #pragma once
 
-#include "format/mapping.h"
+#include "format/records/mapping.h"
 
 struct pd_build_id {
 	uint8_t bytes[PD_MAX_BUILD_ID];

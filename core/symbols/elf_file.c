@@ -47,6 +47,11 @@ static bool open_memory(struct pd_elf *file)
 	return read_header(file);
 }
 
+bool pd_elf_open_copy(struct pd_elf *file, struct pd_bytes bytes, struct pd_error *err)
+{
+	return pd_append(&file->memory, bytes.data, bytes.size, err) && open_memory(file);
+}
+
 static bool make_room(pd_buffer *expanded, struct pd_error *err)
 {
 	return expanded->count <= MAX_EXPANDED_SIZE &&
@@ -118,7 +123,7 @@ bool pd_elf_open_own_vdso(struct pd_elf *file, struct pd_error *err)
 		return false;
 	/* The whole file is mapped, and its section headers come last. */
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	return pd_append(&file->memory, header, size, err) && open_memory(file);
+	return pd_elf_open_copy(file, (struct pd_bytes){ (const uint8_t *)header, size }, err);
 }
 
 bool pd_elf_open_mini_debug_info(struct pd_elf *file, const struct pd_elf *outer,

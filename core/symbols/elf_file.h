@@ -26,6 +26,9 @@ struct pd_elf {
 bool pd_elf_open(struct pd_elf *file, const struct pd_opener *opener, const char *path,
 		 struct pd_job *job);
 
+/** A copy of a whole file. */
+bool pd_elf_open_copy(struct pd_elf *file, struct pd_bytes bytes, struct pd_error *err);
+
 /** The vdso of this process. */
 bool pd_elf_open_own_vdso(struct pd_elf *file, struct pd_error *err);
 

@@ -1,7 +1,7 @@
 #include "symbols/embedded.h"
 
 #include "format/analysis.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
 
 /** In the prot of a mapping of JIT code, whose symbols have run-time addresses. */
 #define PROT_JIT_SYMFILE 0x4000

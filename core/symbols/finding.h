@@ -46,7 +46,7 @@ struct pd_binaries {
 		const struct pd_region *region;
 	} host_kernel;
 	struct pd_task kernel_search;
-	atomic_bool kernel_is_expected;
+	atomic_bool kernel_is_prefetched;
 	char kcore_dir[PATH_MAX]; /* Empty unless the capture is a directory. */
 	struct pd_places places;
 	struct pd_recorded_ids ids;

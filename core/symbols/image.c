@@ -158,7 +158,7 @@ const struct pd_segment *pd_segment_at_address(const struct pd_image *image, uin
 	return NULL;
 }
 
-static bool is_unchanged(const struct pd_image *image, const struct stat *status)
+bool pd_image_is_unchanged(const struct pd_image *image, const struct stat *status)
 {
 	struct pd_file_identity identity = identity_of(status);
 	return memcmp(&identity, &image->identity, sizeof(identity)) == 0;
@@ -178,7 +178,7 @@ static bool read_page(const struct pd_image *image, const struct pd_opener *open
 	struct pd_error unreadable = { 0 };
 	if (pd_reserve(page, size, err) &&
 	    pd_source_read(&source, offset, page->items, size, &unreadable) &&
-	    fstat(fd, &status) == 0 && is_unchanged(image, &status))
+	    fstat(fd, &status) == 0 && pd_image_is_unchanged(image, &status))
 		page->count = size;
 	close(fd);
 	return !pd_failed(err);

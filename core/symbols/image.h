@@ -58,6 +58,9 @@ struct pd_image *pd_image_of(struct pd_images *images, struct pd_search *search,
 const struct pd_segment *pd_segment_at_offset(const struct pd_image *image, uint64_t offset);
 const struct pd_segment *pd_segment_at_address(const struct pd_image *image, uint64_t address);
 
+/** Whether a file is still the one that the image was made from. */
+bool pd_image_is_unchanged(const struct pd_image *image, const struct stat *status);
+
 /** As pd_code_at(), for a virtual address. */
 bool pd_image_code(struct pd_image *image, const struct pd_opener *opener, uint64_t address,
 		   struct pd_bytes *code, struct pd_job *job);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "format/analysis.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
 #include "symbols/listings.h"
 #include "symbols/whole_file.h"
 

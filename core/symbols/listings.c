@@ -112,8 +112,7 @@ bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct 
 	if (!make_room_for_nul(table, err) ||
 	    !pd_reserve(&table->entries, table->strings.count / USUAL_LINE_SIZE, err))
 		return false;
-	pd_expect_filling(table->entries.items,
-			  table->entries.capacity * sizeof(*table->entries.items));
+	pd_prefault(table->entries.items, table->entries.capacity * sizeof(*table->entries.items));
 	struct line line;
 	for (size_t offset = 0; next_line(table, &offset, &line);) {
 		struct pd_table_entry entry = { 0 };

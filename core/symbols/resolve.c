@@ -147,12 +147,21 @@ bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, ui
 	return place->symbol;
 }
 
-bool pd_goes_by_offset(struct pd_binaries *binaries, const struct pd_region *region, bool *answer,
-		       struct pd_job *job)
+bool pd_resolve_at(struct pd_binaries *binaries, const struct pd_region *region,
+		   const struct pd_moment *moment, uint64_t address, struct pd_place *place,
+		   struct pd_job *job)
+{
+	return pd_resolve(binaries, region, address, place, job);
+}
+
+bool pd_naming_of(struct pd_binaries *binaries, const struct pd_region *region,
+		  enum pd_naming *naming, struct pd_job *job)
 {
 	const struct pd_finding *finding = finding_of(binaries, region, job);
-	*answer = finding && (finding->role == PD_ROLE_FILE || finding->role == PD_ROLE_VDSO) &&
-		  (!finding->embedded || pd_embedded_goes_by_offset(finding->embedded, region));
+	bool by_offset =
+		finding && (finding->role == PD_ROLE_FILE || finding->role == PD_ROLE_VDSO) &&
+		(!finding->embedded || pd_embedded_goes_by_offset(finding->embedded, region));
+	*naming = by_offset ? PD_NAMED_BY_OFFSET : PD_NAMED_BY_ADDRESS;
 	return finding;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/search.h"
 #include "symbols/listings.h"
 
 enum {
@@ -160,9 +161,7 @@ struct pd_table *pd_slice_at(struct pd_slices *slices, struct pd_table *rest, ui
 	struct pd_slice *slice = slices->list.items;
 	if (!slices->list.count || address < slice->first_address || address >= slices->end_address)
 		return rest;
-	for (size_t count = slices->list.count; count > 1; count -= count / 2)
-		slice += slice[count / 2].first_address <= address ? count / 2 : 0;
-	return table_of(slices, slice, err);
+	return table_of(slices, pd_last_at_most(&slices->list, first_address, address), err);
 }
 
 void pd_slices_deinit(struct pd_slices *slices)

@@ -1,5 +1,6 @@
 #include "symbols/table.h"
 
+#include "base/search.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -134,12 +135,7 @@ bool pd_table_seal(struct pd_table *table, struct pd_error *err)
 const struct pd_table_entry *pd_table_find(const struct pd_table *table, uint64_t address)
 {
 	const struct pd_table_entry *entries = table->entries.items;
-	size_t end = 0; /* Of the entries that start at or before the address. */
-	for (size_t left = table->entries.count; left;) {
-		size_t half = (left + 1) / 2;
-		end += entries[end + half - 1].start <= address ? half : 0;
-		left -= half;
-	}
+	size_t end = pd_partition_point(i, table->entries.count, entries[i].start <= address);
 	const struct pd_table_entry *best = NULL;
 	for (size_t back = 1; back <= PD_MIN(end, MAX_NESTING); back++) {
 		const struct pd_table_entry *entry = &entries[end - back];

@@ -15,7 +15,7 @@ static bool read_to_end(int fd, size_t limit, pd_buffer *buffer, struct pd_job *
 		return false;
 	if (!pd_reserve(buffer, (size_t)status.st_size + READ_SIZE, &job->error))
 		return false;
-	pd_expect_filling(buffer->items, (size_t)status.st_size);
+	pd_prefault(buffer->items, (size_t)status.st_size);
 	while (buffer->count <= limit && pd_keep_going(job) &&
 	       pd_reserve(buffer, buffer->count + READ_SIZE, &job->error)) {
 		ssize_t size =

@@ -3,7 +3,7 @@
 
 #include "base/sink.h"
 #include "format/capture.h"
-#include "format/sample.h"
+#include "format/records/sample.h"
 
 struct pd_tracepoints;
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "format/describe.h"
+#include "format/records/describe.h"
 #include "view/problems.h"
 
 static bool render_attr(struct pd_chunk *chunk)

@@ -1,6 +1,7 @@
 #include "view/content.h"
 
-#include "format/reader.h"
+#include "base/search.h"
+#include "format/container/reader.h"
 
 /* Measuring lets go of its gate after so many chunks a thread, so that readers can use them. */
 enum {
@@ -126,26 +127,19 @@ static bool measure_toward(struct pd_node *node, uint64_t offset, struct pd_job 
 }
 
 /** False if more must be measured first. */
-static bool look_up_place(const struct pd_content *content, uint64_t offset, struct pd_place *place)
+static bool look_up_place(const struct pd_content *content, uint64_t offset,
+			  struct pd_chunk_place *place)
 {
-	size_t low = 0;
-	size_t high = content->ends.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (content->ends.items[middle] <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	*place = (struct pd_place){
-		.past_end = low == content->chunk_count,
-		.chunk = low,
-		.start = low ? content->ends.items[low - 1] : 0,
+	size_t chunk = pd_partition_point(i, content->ends.count, content->ends.items[i] <= offset);
+	*place = (struct pd_chunk_place){
+		.past_end = chunk == content->chunk_count,
+		.chunk = chunk,
+		.start = chunk ? content->ends.items[chunk - 1] : 0,
 	};
-	return low < content->ends.count || place->past_end || place->start == offset;
+	return chunk < content->ends.count || place->past_end || place->start == offset;
 }
 
-bool pd_find_place(struct pd_node *node, uint64_t offset, struct pd_place *place,
+bool pd_find_chunk(struct pd_node *node, uint64_t offset, struct pd_chunk_place *place,
 		   struct pd_job *job)
 {
 	struct pd_content *content = node->content;
@@ -184,8 +178,8 @@ bool pd_node_size_is_known(struct pd_node *node)
 
 bool pd_node_size(struct pd_node *node, uint64_t *size, struct pd_job *job)
 {
-	struct pd_place end = { 0 };
-	bool ok = !node->content || pd_find_place(node, UINT64_MAX, &end, job);
+	struct pd_chunk_place end = { 0 };
+	bool ok = !node->content || pd_find_chunk(node, UINT64_MAX, &end, job);
 	*size = end.start;
 	return ok;
 }

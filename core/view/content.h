@@ -17,7 +17,7 @@ void pd_content_deinit(struct pd_content *content);
 /** Renders or counts one chunk, and notes its size. A chunk past the end is empty. */
 bool pd_render_chunk(struct pd_node *node, size_t number, struct pd_out *out, struct pd_job *job);
 
-struct pd_place {
+struct pd_chunk_place {
 	bool past_end;
 	size_t chunk;
 	uint64_t start; /* Of the chunk. */
@@ -27,7 +27,7 @@ struct pd_place {
  * Finds the chunk that holds an offset, measuring those before it as needed. The first chunk of
  * unknown size is not measured if it starts at that offset, so it may turn out to be empty.
  */
-bool pd_find_place(struct pd_node *node, uint64_t offset, struct pd_place *place,
+bool pd_find_chunk(struct pd_node *node, uint64_t offset, struct pd_chunk_place *place,
 		   struct pd_job *job);
 
 /** The first chunk after a given one that may have any bytes; SIZE_MAX if there is none. */

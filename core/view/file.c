@@ -198,8 +198,8 @@ static const struct slot *fetch(struct pd_file *file, size_t chunk, bool straigh
 static bool peek(struct pd_file *file, uint64_t offset, struct pd_bytes *bytes, struct pd_job *job)
 {
 	*bytes = (struct pd_bytes){ 0 };
-	struct pd_place place;
-	while (pd_find_place(file->node, offset, &place, job)) {
+	struct pd_chunk_place place;
+	while (pd_find_chunk(file->node, offset, &place, job)) {
 		if (place.past_end)
 			return true;
 		const struct slot *slot = fetch(file, place.chunk, offset == file->expected, job);

@@ -3,7 +3,6 @@ core_sources += files(
   'content.c',
   'event_names.c',
   'events.c',
-  'export.c',
   'features.c',
   'file.c',
   'name_lists.c',
@@ -19,3 +18,8 @@ core_sources += files(
 
 subdir('etm')
 subdir('profile')
+
+subdir('consumers')
+subdir('export')
+subdir('flame')
+subdir('system')

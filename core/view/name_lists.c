@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "model/inventory.h"
-#include "rewrite/lines.h"
+#include "rewrite/edits/lines.h"
 
 enum {
 	LINES_PER_CHUNK = 4096

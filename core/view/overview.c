@@ -1,6 +1,6 @@
 #include "view/overview.h"
 
-#include "format/describe.h"
+#include "format/records/describe.h"
 #include "model/clock.h"
 #include "view/event_names.h"
 

@@ -1,7 +1,7 @@
 #include "view/problems.h"
 
-#include "format/describe.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
+#include "format/records/describe.h"
 #include "view/attrs.h"
 #include "view/etm/etm.h"
 #include "view/features.h"

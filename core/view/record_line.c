@@ -1,7 +1,7 @@
 #include "view/record_line.h"
 
-#include "format/describe.h"
-#include "format/sample_inline.h"
+#include "format/records/describe.h"
+#include "format/records/sample_inline.h"
 #include "trace/payload.h"
 
 void pd_line_writer_init(struct pd_line_writer *writer, struct pd_capture *capture,

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "format/describe.h"
-#include "format/reader.h"
+#include "format/container/reader.h"
+#include "format/records/describe.h"
 #include "view/record_line.h"
 
 /** A chunk is a block's records of one type. */

@@ -2,7 +2,7 @@
 #include "view/attrs.h"
 #include "view/etm/etm.h"
 #include "view/events.h"
-#include "view/export.h"
+#include "view/export/export.h"
 #include "view/features.h"
 #include "view/name_lists.h"
 #include "view/overview.h"

@@ -1,6 +1,6 @@
 #include "view/timeline.h"
 
-#include "format/describe.h"
+#include "format/records/describe.h"
 #include "model/clock.h"
 #include "model/order.h"
 #include "view/record_line.h"

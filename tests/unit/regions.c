@@ -53,7 +53,7 @@ static size_t make_family(struct pd_process *processes, uint64_t *seed)
 
 static void check(const struct pd_process *process, uint64_t address, pd_epoch epoch)
 {
-	struct pd_location found = pd_locate(process, address, epoch);
+	struct pd_mapped_range found = pd_locate(process, address, epoch);
 	assert_ptr_equal(found.region, search(process, address, epoch));
 	assert_true(found.first_address <= address && address <= found.last_address);
 	assert_true(found.first_epoch <= epoch && epoch <= found.last_epoch);

@@ -1,7 +1,7 @@
 /* How to add a feature: a row in one of the tables below, and a function that describes it. */
 #pragma once
 
-#include "format/describe.h"
+#include "format/records/describe.h"
 
 /** What a feature's own function has to work with. */
 struct pd_feature_reading {

@@ -14,6 +14,8 @@ core_sources += custom_target(
 
 core_sources += files(
   'bpf.c',
+  'feature.c',
+  'init_map.c',
   'kinds.c',
   'machine.c',
   'outline.c',

@@ -2,7 +2,7 @@
 #include "base/escape.h"
 #include "format/features/kinds.h"
 #include "format/features/tracing_data.h"
-#include "format/mapping.h"
+#include "format/records/mapping.h"
 
 static const struct pd_field sample_time_fields[] = {
 	{ "first", 8, PD_UINT },

@@ -1,8 +1,8 @@
 /* The features that only Android's simpleperf writes. */
+#include "format/features/init_map.h"
 #include "format/features/kinds.h"
 #include "format/features/protobuf.h"
 #include "format/features/simpleperf_files.h"
-#include "format/init_map.h"
 
 /** Keeps a message in sight, whole, if it says more than we can show by name. */
 static void put_if_unknown(struct pd_feature_reading *r, const ProtobufCMessage *message,

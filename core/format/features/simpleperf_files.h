@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "format/feature.h"
+#include "format/features/feature.h"
 
 enum pd_file_type {
 	PD_FILE_KERNEL,

@@ -1,6 +1,6 @@
 /* The files that decode no packet: config, trace.bin, dump/frames, and those of aux/. */
+#include "base/search.h"
 #include "etm/frames.h"
-#include "etm/search.h"
 #include "view/etm/files.h"
 
 static void put_features(struct pd_sink *sink, const struct pd_etm_unit *unit)

@@ -1,4 +1,4 @@
-#include "etm/stable.h"
+#include "etm/decoder_pool.h"
 #include "view/etm/files.h"
 
 bool pd_write_etm_chunk(struct pd_chunk *chunk, struct pd_etm_visitor visitor)

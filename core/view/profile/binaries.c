@@ -23,41 +23,41 @@ static const struct pd_binary unmapped = {
 	.name = { (const uint8_t *)PD_UNKNOWN_NAME, sizeof(PD_UNKNOWN_NAME) - 1 },
 };
 
-struct lane {
+struct worker {
 	_Alignas(64) row_list rows;
 	struct pd_map places; /* From a binary to its row + 1. */
 };
 
-struct survey {
+struct counting {
 	const struct pd_tasks *tasks;
 	struct pd_binaries *binaries;
-	struct lane lanes[PD_MAX_THREADS];
+	struct worker workers[PD_MAX_THREADS];
 };
 
-static bool add(struct lane *lane, const struct pd_binary *binary, uint64_t samples,
+static bool add(struct worker *worker, const struct pd_binary *binary, uint64_t samples,
 		struct pd_error *err)
 {
 	struct row row = { binary ?: &unmapped };
-	uint64_t *place = pd_map_add(&lane->places, (uintptr_t)row.binary, err);
-	if (!place || (!*place && !pd_push(&lane->rows, row, err)))
+	uint64_t *place = pd_map_add(&worker->places, (uintptr_t)row.binary, err);
+	if (!place || (!*place && !pd_push(&worker->rows, row, err)))
 		return false;
-	*place = *place ?: lane->rows.count;
-	lane->rows.items[*place - 1].samples += samples;
+	*place = *place ?: worker->rows.count;
+	worker->rows.items[*place - 1].samples += samples;
 	return true;
 }
 
 /** A sample counts for the binary of its ip. Its callers' binaries only get a row. */
-static bool count_stack(void *context, size_t lane_number, struct pd_stack *stack,
+static bool count_stack(void *context, size_t worker_number, struct pd_stack *stack,
 			struct pd_job *job)
 {
-	struct lane *lane = &((struct survey *)context)->lanes[lane_number];
+	struct worker *worker = &((struct counting *)context)->workers[worker_number];
 	const struct pd_frame *frame =
 		pd_find_frames(stack, job) ? pd_find_ip_frame(stack, job) : NULL;
-	if (!frame || !add(lane, frame->callee->binary, 1, &job->error))
+	if (!frame || !add(worker, frame->callee->binary, 1, &job->error))
 		return false;
 	pd_each(caller, &stack->frames) {
 		if ((*caller)->callee->binary != frame->callee->binary &&
-		    !add(lane, (*caller)->callee->binary, 0, &job->error))
+		    !add(worker, (*caller)->callee->binary, 0, &job->error))
 			return false;
 		frame = *caller;
 	}
@@ -67,13 +67,13 @@ static bool count_stack(void *context, size_t lane_number, struct pd_stack *stac
 /** Memory that is no file has a row only if a frame lies in it. */
 static bool add_file(struct pd_step *step)
 {
-	struct survey *survey = step->context;
-	const struct pd_mapped_file *file = &survey->tasks->files.items[step->index];
+	struct counting *counting = step->context;
+	const struct pd_mapped_file *file = &counting->tasks->files.items[step->index];
 	if (file->kind == PD_MAPPED_ANONYMOUS || file->kind == PD_MAPPED_KSYMBOL)
 		return true;
 	const struct pd_binary *binary =
-		pd_binary_of(survey->binaries, (uint32_t)step->index, step->job);
-	return binary && add(&survey->lanes[step->lane], binary, 0, &step->job->error);
+		pd_binary_of(counting->binaries, (uint32_t)step->index, step->job);
+	return binary && add(&counting->workers[step->worker], binary, 0, &step->job->error);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -96,17 +96,18 @@ static void destroy(void *result)
 
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	struct survey survey = { pd_tasks_of(capture, job) };
-	survey.binaries = survey.tasks ? pd_binaries_of(capture, job) : NULL;
-	bool ok = survey.binaries &&
-		  pd_parallel(&capture->pool, survey.tasks->files.count, add_file, &survey, job) &&
-		  pd_scan_stacks(capture, PD_ALL_EVENTS, count_stack, &survey, job);
-	struct lane *first = &survey.lanes[0];
-	for (struct lane *lane = first + 1; lane < first + PD_MAX_THREADS; lane++) {
-		pd_each(row, &lane->rows)
+	struct counting counting = { pd_tasks_of(capture, job) };
+	counting.binaries = counting.tasks ? pd_binaries_of(capture, job) : NULL;
+	bool ok = counting.binaries &&
+		  pd_parallel(&capture->pool, counting.tasks->files.count, add_file, &counting,
+			      job) &&
+		  pd_scan_stacks(capture, PD_ALL_EVENTS, count_stack, &counting, job);
+	struct worker *first = &counting.workers[0];
+	for (struct worker *worker = first + 1; worker < first + PD_MAX_THREADS; worker++) {
+		pd_each(row, &worker->rows)
 			ok = ok && add(first, row->binary, row->samples, &job->error);
-		free(lane->rows.items);
-		pd_map_deinit(&lane->places);
+		free(worker->rows.items);
+		pd_map_deinit(&worker->places);
 	}
 	pd_map_deinit(&first->places);
 	row_list *rows = ok ? pd_allocate(1, sizeof(*rows), &job->error) : NULL;

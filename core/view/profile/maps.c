@@ -12,7 +12,7 @@ enum {
 typedef PD_VECTOR(uint64_t) chunk_starts;
 
 static void put_mapping(struct pd_out *out, const struct pd_tasks *tasks,
-			const struct pd_location *part)
+			const struct pd_mapped_range *part)
 {
 	const struct pd_region *region = part->region;
 	const struct pd_mapped_file *file = &tasks->files.items[region->file];
@@ -38,12 +38,13 @@ static void put_mapping(struct pd_out *out, const struct pd_tasks *tasks,
 }
 
 /** What lies at an address in the end, as far as the same mapping goes on. */
-static struct pd_location stretch_from(const struct pd_process *process, uint64_t address)
+static struct pd_mapped_range stretch_from(const struct pd_process *process, uint64_t address)
 {
-	struct pd_location part = pd_locate(process, address, PD_LAST_EPOCH);
+	struct pd_mapped_range part = pd_locate(process, address, PD_LAST_EPOCH);
 	part.first_address = address;
 	while (part.last_address != UINT64_MAX) {
-		struct pd_location next = pd_locate(process, part.last_address + 1, PD_LAST_EPOCH);
+		struct pd_mapped_range next =
+			pd_locate(process, part.last_address + 1, PD_LAST_EPOCH);
 		if (next.region != part.region)
 			break;
 		part.last_address = next.last_address;
@@ -56,7 +57,7 @@ static bool put_lines(struct pd_out *out, const struct pd_tasks *tasks,
 		      const struct pd_process *process, uint64_t *address)
 {
 	for (size_t lines = 0; lines < PD_NAMES_PER_CHUNK;) {
-		struct pd_location part = stretch_from(process, *address);
+		struct pd_mapped_range part = stretch_from(process, *address);
 		/* An exec unmaps everything. */
 		if (part.region && part.region->since >= process->last_exec) {
 			put_mapping(out, tasks, &part);

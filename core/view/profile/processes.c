@@ -1,9 +1,9 @@
 /* processes/PID/. If a pid was used again, its name and maps are those of its last life. */
 #include "base/escape.h"
 #include "base/sink.h"
+#include "base/sort.h"
 #include "model/tasks.h"
 #include "stacks/census.h"
-#include "stacks/pairs.h"
 #include "stacks/tally.h"
 #include "view/event_names.h"
 #include "view/profile/profile.h"

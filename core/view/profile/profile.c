@@ -1,9 +1,9 @@
 #include "view/profile/profile.h"
 
-#include "format/mapping.h"
+#include "base/sort.h"
+#include "format/records/mapping.h"
 #include "model/tasks.h"
 #include "stacks/census.h"
-#include "stacks/pairs.h"
 #include "stacks/readings.h"
 #include "view/problems.h"
 #include "view/profile/views.h"

@@ -172,7 +172,7 @@ bool pd_render_script(struct pd_chunk *chunk)
 {
 	struct pd_capture *capture = chunk->capture;
 	struct script script = { chunk->out, chunk->job };
-	if (!pd_expect_kernel(capture, chunk->job) || !pd_index_finish(capture, chunk->job))
+	if (!pd_prefetch_kernel(capture, chunk->job) || !pd_index_finish(capture, chunk->job))
 		return false;
 	for (size_t i = 0; i < capture->events.count; i++) {
 		size_t width = PD_MIN(capture->events.list[i]->name.size, WIDEST_EVENT_NAME);

@@ -29,7 +29,7 @@ bool pd_for_each_timed_stack(struct pd_chunk *chunk, pd_stack_writer *put, void 
 	struct pd_batch batch = { 0 };
 	struct pd_stack *stack = NULL;
 	const struct pd_order *order =
-		pd_expect_kernel(capture, job) ? pd_order_of(capture, job) : NULL;
+		pd_prefetch_kernel(capture, job) ? pd_order_of(capture, job) : NULL;
 	if (order && pd_batch_load(&batch, order, chunk->number, samples, job))
 		stack = pd_borrow_stack(capture, job);
 	chunk->past_end = batch.past_end;

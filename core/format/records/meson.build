@@ -1,0 +1,17 @@
+core_sources += files(
+  'describe_attr.c',
+  'describe_fields.c',
+  'describe_record.c',
+  'describe_record_kernel.c',
+  'describe_record_schedstat.c',
+  'describe_record_simpleperf.c',
+  'describe_record_tool.c',
+  'describe_sample.c',
+  'event.c',
+  'event_name.c',
+  'mapping.c',
+  'record.c',
+  'registers.c',
+  'sample.c',
+  'trailer.c',
+)

@@ -1,0 +1,8 @@
+core_sources += files(
+  'disk.c',
+  'folder.c',
+  'save.c',
+  'staging.c',
+  'verify.c',
+  'write.c',
+)

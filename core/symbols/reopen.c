@@ -1,0 +1,41 @@
+#include "symbols/reopen.h"
+
+#include <stdio.h>
+
+#include "symbols/finding.h"
+
+bool pd_reopen_binary(struct pd_binaries *binaries, const struct pd_binary *binary,
+		      struct pd_elf *file, struct pd_job *job)
+{
+	const struct pd_image *image = ((const struct pd_finding *)binary)->image;
+	if (!image)
+		return false;
+	if (image->memory.count)
+		return pd_elf_open_copy(
+			file, (struct pd_bytes){ image->memory.items, image->memory.count },
+			&job->error);
+	if (pd_elf_open(file, &binaries->places.opener, image->path, job) &&
+	    !pd_image_is_unchanged(image, &file->status))
+		pd_elf_close(file);
+	return file->elf;
+}
+
+bool pd_open_debug_file(struct pd_binaries *binaries, const struct pd_binary *binary,
+			struct pd_elf *file, char path[PATH_MAX], struct pd_job *job)
+{
+	struct pd_search own = { &binaries->places, job };
+	struct pd_search debug = { 0 };
+	if (pd_reopen_binary(binaries, binary, &own.file, job)) {
+		const struct pd_finding *finding = (const struct pd_finding *)binary;
+		snprintf(own.path, sizeof(own.path), "%s", finding->image->path);
+		pd_search_debug_file(&debug, &own, (const char *)finding->file->name.data);
+	}
+	if (debug.done) {
+		*file = debug.file;
+		debug.file = (struct pd_elf){ 0 };
+		snprintf(path, PATH_MAX, "%s", debug.path);
+	}
+	pd_search_deinit(&debug);
+	pd_search_deinit(&own);
+	return file->elf;
+}
