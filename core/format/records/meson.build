@@ -9,6 +9,7 @@ core_sources += files(
   'describe_sample.c',
   'event.c',
   'event_name.c',
+  'event_unit.c',
   'mapping.c',
   'record.c',
   'registers.c',
