@@ -194,15 +194,40 @@ run_documented() {
 }
 
 # Assertions
+#
+# The shell drops the status of $(...) and <(...), so a command that fails there looks like one that
+# prints nothing. Only assert_prints, assert_text and assert_no_match can show that nothing is there.
 
 # assert_equal ACTUAL EXPECTED
 assert_equal() {
+	[[ -n $2 ]] || fail "an empty value is expected, as a failed command gives too: use assert_prints" || return
 	[[ $1 == "$2" ]] || fail "expected: $2" "  actual: $1"
 }
 
-# assert_text FILE <<'END': the file is exactly this text.
+# assert_prints COMMAND... <<'END': it succeeds, as does each step of a pipeline in it, and prints exactly this text.
+assert_prints() {
+	local -
+	set -o pipefail
+	{ "$@" </dev/null 8<&- | diff -u --label expected --label "$*" /dev/fd/8 -; } 8<&0
+}
+
+# assert_text FILE <<'END': the file can be read, and is exactly this text.
 assert_text() {
-	diff -u --label expected --label "$1" - <(cat "$1")
+	if [[ -p $1 ]]; then
+		assert_same - "$1"
+	else
+		assert_prints cat -- "$1"
+	fi
+}
+
+# assert_same EXPECTED ACTUAL: two files or <(...) have the same bytes, and are not empty.
+assert_same() {
+	local copies
+	copies=$(mktemp -d -p "$BATS_RUN_TMPDIR") || return
+	cat -- "$1" >"$copies/expected" && cat -- "$2" >"$copies/actual" || return
+	[[ -s $copies/expected ]] || fail "nothing to compare with: $1 is empty" || return
+	cmp -s "$copies"/{expected,actual} || fail "$(diff -u "$copies"/{expected,actual} | head -n 30)" || return
+	rm -r "$copies"
 }
 
 # assert_line FILE LINE...: the file has each of these whole lines.
@@ -217,6 +242,13 @@ assert_line() {
 # assert_match FILE REGEX: some line matches the extended regular expression.
 assert_match() {
 	grep -qE -- "$2" "$1" || fail "nothing matches '$2' in $1:" "$(head -n 60 "$1")"
+}
+
+# assert_no_match FILE REGEX: the file can be read, and no line matches.
+assert_no_match() {
+	local status=0
+	grep -aE -m 10 -- "$2" "$1" || status=$?
+	((status == 1)) || fail "$1 matches '$2', or cannot be read"
 }
 
 assert_no_problems() {
@@ -241,5 +273,5 @@ field() {
 
 # assert_records TYPE <<'END': records/TYPE.txt is this text, apart from each line's offset.
 assert_records() {
-	diff -u --label expected --label "records/$1.txt" - <(sed -E 's/^offset=0x[0-9a-f]+ ?//' "$MNT/records/$1.txt")
+	assert_prints sed -E 's/^offset=0x[0-9a-f]+ ?//' "$MNT/records/$1.txt"
 }

@@ -169,7 +169,7 @@ PY
 @test "the demo's trace decodes whole" {
 	mount_perffs "$TESTS/fixtures/demo-etm/perf.data" "symfs=$TESTS/fixtures/demo-etm"
 	assert_match "$MNT/etm/cpu0/branches" 'kind=call tid=7 file=/opt/demo/walk symbol=sort$'
-	assert_equal "$(gaps "$MNT/etm/cpu0/branches")" ''
+	assert_no_match "$MNT/etm/cpu0/branches" '(^| )gap='
 	assert_opencsd_agrees cpu0
 }
 

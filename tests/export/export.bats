@@ -7,7 +7,7 @@ load ../rewrite/rewrite
 export_capture() {
 	"$PERFFS" cat capture export/perf.data >exported
 	"$PERFFS" cat exported problems >found
-	assert_equal "$(grep -v unknown_200 found)" ""
+	assert_prints sed /unknown_200/d found </dev/null
 }
 
 # The same records and features in any form; `expected` is always a plain file.

@@ -64,7 +64,7 @@ PY
 	touch stop
 	wait $!
 	assert_match problems 'still'
-	diff <(field time sample.txt) <("$PERFFS" cat perf.data records/sample.txt | head -n "$(wc -l <sample.txt)" | field time -)
+	assert_same <(field time sample.txt) <("$PERFFS" cat perf.data records/sample.txt | head -n "$(wc -l <sample.txt)" | field time -)
 }
 
 # cut_anywhere FORM
@@ -90,7 +90,11 @@ PY
 	while read -r size samples; do
 		echo "cut at $size"
 		head -c "$size" perf.data >cut.data
-		diff <("$PERFFS" cat cut.data records/sample.txt) <(head -n "$samples" whole.txt)
+		if ((samples)); then
+			head -n "$samples" whole.txt | assert_prints "$PERFFS" cat cut.data records/sample.txt
+		else
+			assert_refusal 1 'no such' "$PERFFS" cat cut.data records/sample.txt
+		fi
 		"$PERFFS" cat cut.data problems | grep -q '^offset=0x'
 	done <cuts.txt
 }
@@ -252,7 +256,7 @@ c.event("cycles", sample_type="ip")
 for n in range(3):
     c.part().sample(ip=n)
 PY
-	assert_equal "$("$PERFFS" cat perf.data problems)" ""
+	assert_prints "$PERFFS" cat perf.data problems </dev/null
 	rm perf.data/data.1
 	mount_perffs perf.data
 	assert_line "$MNT/summary" 'samples: 2'

@@ -43,7 +43,7 @@ PY
 	assert_equal "$(field offset <(grep ^type=sample "$MNT/timeline/records.txt"))" "$far $near"
 	assert_match "$MNT/events/cycles/folded" '^late;.* 3$'
 	assert_equal "$(stat -c %s "$MNT/export/perf.data")" "$(stat -c %s perf.data)"
-	cmp <(tail -c 4096 "$MNT/export/perf.data") <(tail -c 4096 perf.data)
+	assert_same <(tail -c 4096 "$MNT/export/perf.data") <(tail -c 4096 perf.data)
 }
 
 @test "a rename past 4 GB gives the capture that the builder writes with the new name" {

@@ -194,7 +194,7 @@ PY
 		# shellcheck disable=SC2016 # The inner shell expands these.
 		run -1 --separate-stderr unshare --mount sh -c \
 			'mount -t tmpfs -o size=600k tmpfs small && cat perf.data | TMPDIR=small "$0" cat "$1" summary' "$PERFFS" "$input"
-		assert_equal "$output" ""
+		[[ -z $output ]]
 		# shellcheck disable=SC2154 # run sets it.
 		[[ $stderr == *"cannot write a temporary file (see TMPDIR): No space left on device" ]]
 	done

@@ -74,7 +74,7 @@ PY
 	"$PERFFS" cat perf.data timeline/records.jsonl >whole
 	mount_perffs perf.data
 	for offset in 7000000 12345 3999999; do
-		cmp <(tail -c "+$offset" whole | head -c 900000) \
+		assert_same <(tail -c "+$offset" whole | head -c 900000) \
 			<(dd if="$MNT/timeline/records.jsonl" iflag=skip_bytes,count_bytes skip=$((offset - 1)) count=900000 bs=100K status=none)
 	done
 	assert_equal "$(stat -c %s "$MNT/timeline/records.jsonl")" "$(stat -c %s whole)"

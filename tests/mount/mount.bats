@@ -43,7 +43,7 @@ in_namespace() {
 @test "the command's output ends when it returns" {
 	new_mountpoint
 	output=$(timeout 20 "$PERFFS" "$DEMO" "$MNT" 2>&1 3>&- | timeout 20 cat)
-	assert_equal "$output" ""
+	[[ -z $output ]]
 	is_mounted "$MNT"
 }
 

@@ -144,7 +144,7 @@ PY
 	diff -r by-cp by-tar
 	diff -r by-cp by-rsync
 	diff -r by-cp "$MNT"
-	diff <(cd by-cp && grep -r spin . | sort) <(cd "$MNT" && grep -r spin . | sort)
+	assert_same <(cd by-cp && grep -r spin . | sort) <(cd "$MNT" && grep -r spin . | sort)
 }
 
 @test "sendfile and a private mapping give the text" {

@@ -18,7 +18,9 @@ save() {
 
 # save_with_sed FILE SCRIPT
 save_with_sed() {
-	"$PERFFS" cat capture "$1" | sed -E "$2" | save "$1"
+	local text
+	text=$("$PERFFS" cat capture "$1") || return
+	sed -E "$2" <<<"$text" | save "$1"
 }
 
 # append_lines FILE LINE...
@@ -35,13 +37,18 @@ assert_expected() {
 
 # For compressed captures, whose bytes depend on the compressor.
 assert_decodes_as_expected() {
-	cmp <("$PERFFS" cat capture export/perf.data) <("$PERFFS" cat expected export/perf.data)
-	assert_equal "$("$PERFFS" cat capture problems | wc -l)" "$("$PERFFS" cat expected problems | wc -l)"
+	local name
+	for name in capture expected; do
+		"$PERFFS" cat "$name" export/perf.data >"$name.export" || return
+		"$PERFFS" cat "$name" problems >"$name.problems" || return
+	done
+	cmp capture.export expected.export || return
+	assert_equal "$(wc -l <capture.problems)" "$(wc -l <expected.problems)"
 }
 
 # assert_file NAME <<'END': a file in the tree of `capture` is this text.
 assert_file() {
-	diff -u --label expected --label "$1" - <("$PERFFS" cat capture "$1")
+	assert_prints "$PERFFS" cat capture "$1"
 }
 
 # refuses FILE REGEX <<'END': saving the text fails for that reason, and changes nothing.

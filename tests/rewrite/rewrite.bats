@@ -104,7 +104,7 @@ PY
 	assert_match report '^warning: the capture is damaged'
 	append_lines buildids "$ID /other"
 	assert_file buildids <<<"$ID /other"
-	cmp <(tail -c 80 capture) <(tail -c 80 before)
+	assert_same <(tail -c 80 capture) <(tail -c 80 before)
 }
 
 @test "a cut capture keeps its last, partial record" {
@@ -126,7 +126,7 @@ PY
 		save filenames <<<"$MOVE"
 		echo "$ID ${MOVE#* -> }" >>ids
 		assert_file buildids <ids
-		((size < 100 || size == 148 || size == 248)) || cmp <(tail -c 8 capture) <(head -c $((end + size)) before | tail -c 8)
+		((size < 100 || size == 148 || size == 248)) || assert_same <(tail -c 8 capture) <(head -c $((end + size)) before | tail -c 8)
 	done
 }
 

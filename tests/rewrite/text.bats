@@ -22,8 +22,9 @@ PY
 
 # assert_state NAMES IDS: the user's files, and every line of buildids but the kernel's.
 assert_state() {
-	assert_equal "$("$PERFFS" cat capture filenames | tail -n +3 | paste -s -d ' ')" "$1"
-	assert_equal "$("$PERFFS" cat capture buildids | grep -v kernel | paste -s -d ,)" "$2"
+	"$PERFFS" cat capture filenames >names.now
+	"$PERFFS" cat capture buildids >ids.now
+	assert_equal "$(tail -n +3 names.now | paste -s -d ' '); $(grep -v kernel ids.now | paste -s -d ,)" "$1; $2"
 	cp before capture
 }
 

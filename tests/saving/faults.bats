@@ -130,7 +130,7 @@ assert_whole_after_kill() {
 	if [[ -n $(find disk -mindepth 1 -maxdepth 1 -name '.*') ]]; then
 		diff -rq disk/perf.data original || diff -r disk/perf.data wanted
 		"$PERFFS" write -o nobackup disk/perf.data buildids <<<"$NEW_ID /app/server"
-		assert_equal "$(find disk -mindepth 1 -maxdepth 1 -name '.*')" ''
+		assert_prints find disk -mindepth 1 -maxdepth 1 -name '.*' </dev/null
 	else
 		assert_whole "$1"
 	fi

@@ -143,7 +143,8 @@ screen_shows() {
 	report() { HOME=$PWD perf report -i disk/perf.data --stdio -s symbol 2>/dev/null; }
 	report | grep -w hot
 	mv spin moved/
-	assert_equal "$(report | grep -cw hot)" 0
+	report >without-program
+	assert_no_match without-program '\bhot\b'
 
 	mount_perffs disk/perf.data
 	sed -i 's,/spin$,/moved/spin,' "$MNT/filenames"
