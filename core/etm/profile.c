@@ -7,23 +7,21 @@ enum {
 	MAX_LANE_TARGETS = 256 << 10
 };
 
-struct builder;
-
 /** One thread's counts. Most are in its decoder's blocks, until it has to forget those. */
 struct worker {
-	struct builder *builder;
 	struct pd_etm_decoder *decoder;
-	struct pd_map targets; /* Counts by an indirect branch's block, and its target's place. */
-	struct pd_map gaps;    /* Counts by a reason, and the mapped file's number + 1. */
+	struct pd_edge_counter *edges;
+	struct pd_map
+		targets;    /* Counts by an indirect branch's block, and a place in its region. */
+	struct pd_map gaps; /* Counts by a reason, and the mapped file's number + 1. */
 };
 
 struct builder {
 	struct pd_capture *capture;
+	struct pd_binaries *binaries;
+	struct pd_etm_profile *profile;
 	PD_VECTOR(const struct pd_etm_run *) runs;
 	struct worker workers[PD_MAX_THREADS];
-	pthread_mutex_t mutex; /* For the rest. */
-	struct pd_etm_profile *profile;
-	struct pd_map numbers[2]; /* Of the profile's tallies, from 1, by a hash. */
 };
 
 static void count_in(struct pd_map *map, uint64_t key, struct pd_error *err)
@@ -33,19 +31,50 @@ static void count_in(struct pd_map *map, uint64_t key, struct pd_error *err)
 		++*count;
 }
 
+static bool is_within(const struct pd_region *region, uint64_t address)
+{
+	return address && address >= region->start && address <= region->last;
+}
+
+/** Where a block's last instruction went. The thread matters only for another user mapping. */
+static struct pd_code_address target_of(struct pd_etm_code *code, const struct pd_etm_block *block,
+					int32_t tid, uint64_t address)
+{
+	const struct pd_region *region = block->window->region;
+	if (is_within(region, address))
+		return (struct pd_code_address){ region, address };
+	struct pd_etm_owner owner = { tid, code->tasks->files.items[region->file].mode };
+	return (struct pd_code_address){ address ? pd_etm_region_at(code, owner, address) : NULL,
+					 address };
+}
+
+static bool count_branch(struct worker *worker, const struct pd_etm_block *block, int32_t tid,
+			 uint64_t target, uint64_t count, struct pd_job *job)
+{
+	struct pd_edge edge = { .kind = PD_EDGE_BRANCH,
+				.is_indirect = block->indirect,
+				.count = count };
+	struct pd_code_address from = { block->window->region, block->last };
+	struct pd_code_address to = target_of(&worker->decoder->code, block, tid, target);
+	return pd_count_edge(worker->edges, &edge, from, to, NULL, job);
+}
+
 static void count_rare_step(struct worker *worker, const struct pd_etm_step *step)
 {
-	struct pd_error *err = &worker->decoder->code.job->error;
+	struct pd_job *job = worker->decoder->code.job;
 	const struct pd_region *region = step->block ? step->block->window->region : NULL;
 	if (step->type == PD_STEP_GAP)
 		count_in(&worker->gaps,
-			 (uint64_t)step->detail << 32 | (region ? region->file + 1 : 0), err);
+			 (uint64_t)step->detail << 32 | (region ? region->file + 1 : 0),
+			 &job->error);
 	if (step->type != PD_STEP_INDIRECT || !region)
 		return;
 	uint64_t place = step->address - region->start;
-	if (!step->address || place > region->last - region->start || place > UINT32_MAX)
-		place = UINT32_MAX;
-	count_in(&worker->targets, (uint64_t)step->block->number << 32 | place, err);
+	if (is_within(region, step->address) && place <= UINT32_MAX)
+		count_in(&worker->targets, (uint64_t)step->block->number << 32 | place,
+			 &job->error);
+	else
+		count_branch(worker, step->block, step->tid, step->address, 1, job);
 }
 
 static void count_steps(void *context, const struct pd_etm_step *steps, size_t count)
@@ -58,95 +87,46 @@ static void count_steps(void *context, const struct pd_etm_step *steps, size_t c
 	}
 }
 
-static int compare_binaries(const struct pd_binary *a, const struct pd_binary *b)
+static bool count_straight(struct worker *worker, const struct pd_region *region,
+			   enum pd_edge_kind kind, uint64_t from, uint64_t to, uint64_t count,
+			   struct pd_job *job)
 {
-	if (a == b || !a || !b)
-		return (a != NULL) - (b != NULL);
-	int order = pd_compare_bytes(a->name, b->name)
-			    ?: pd_compare_bytes(a->recorded_id, b->recorded_id);
-	return order ?: PD_ORDER((uintptr_t)a, (uintptr_t)b);
+	struct pd_edge edge = { .kind = kind, .count = count };
+	return !count || !is_within(region, to) ||
+	       pd_count_edge(worker->edges, &edge, (struct pd_code_address){ region, from },
+			     (struct pd_code_address){ region, to }, NULL, job);
 }
 
-static int compare_tallies(const void *left, const void *right)
-{
-	const struct pd_etm_tally *a = left;
-	const struct pd_etm_tally *b = right;
-	int order = compare_binaries(a->binary, b->binary) ?: PD_ORDER(a->is_branch, b->is_branch);
-	order = order ?: PD_ORDER(a->from, b->from);
-	return order ?: PD_ORDER(a->to, b->to);
-}
-
-static bool add_tally(struct builder *builder, enum pd_etm_addressing addressing,
-		      struct pd_etm_tally tally, struct pd_error *err)
-{
-	pd_etm_tallies *tallies = &builder->profile->tallies[addressing];
-	uint64_t hash =
-		pd_mix(pd_mix((uintptr_t)tally.binary ^ tally.from) ^ tally.to) ^ tally.is_branch;
-	for (uint64_t *number; (number = pd_map_add(&builder->numbers[addressing], hash, err));
-	     hash++) {
-		if (!*number) {
-			*number = pd_push(tallies, tally, err) ? tallies->count : 0;
-			return *number;
-		}
-		struct pd_etm_tally *known = &tallies->items[*number - 1];
-		if (compare_tallies(known, &tally) == 0) {
-			known->count += tally.count;
-			return true;
-		}
-	}
-	return false;
-}
-
-/** Counts a pair of run-time addresses. The first is the block's; the second may lie anywhere. */
-static bool add_pair(struct worker *worker, const struct pd_etm_block *block, bool is_branch,
-		     uint64_t from, uint64_t to, uint64_t count, struct pd_job *job)
+static bool count_block(struct worker *worker, struct pd_etm_block *block, struct pd_job *job)
 {
 	const struct pd_region *region = block->window->region;
-	struct pd_binaries *binaries = worker->decoder->code.binaries;
-	struct pd_place start;
-	struct pd_place end = { 0 };
-	if (!pd_resolve(binaries, region, from, &start, job) ||
-	    (to >= region->start && to <= region->last &&
-	     !pd_resolve(binaries, region, to, &end, job)))
-		return false;
-	struct pd_etm_tally offsets = { start.binary, is_branch, start.file_offset,
-					is_branch && block->indirect ? 0 : end.file_offset, count };
-	struct pd_etm_tally addresses = { start.binary, is_branch, start.elf_address,
-					  end.elf_address, count };
-	return add_tally(worker->builder, PD_ETM_FILE_OFFSETS, offsets, &job->error) &&
-	       add_tally(worker->builder, PD_ETM_ELF_ADDRESSES, addresses, &job->error);
-}
-
-static bool add_block(struct worker *worker, struct pd_etm_block *block, struct pd_job *job)
-{
-	uint64_t taken = block->counts[1];
-	uint64_t runs = block->counts[0] + taken;
+	uint64_t first = pd_etm_address(block->pc);
+	uint64_t runs = block->counts[0] + block->counts[1];
+	/* A barrier's atom says "taken" too. */
+	uint64_t taken = block->direct || block->indirect ? block->counts[1] : 0;
 	memset(block->counts, 0, sizeof(block->counts));
-	if (runs &&
-	    !add_pair(worker, block, false, pd_etm_address(block->pc), block->last, runs, job))
+	if (!count_straight(worker, region, PD_EDGE_RANGE, first, block->last, runs, job) ||
+	    !count_straight(worker, region, PD_EDGE_FALL_THROUGH, block->last, first + block->size,
+			    runs - taken, job))
 		return false;
-	if (!taken || !block->direct)
-		return true;
-	return add_pair(worker, block, true, block->last, pd_etm_address(block->target), taken,
-			job);
+	/* Blocks are shared among threads; only the kernel's have direct branches to other files.
+	 */
+	return !taken || !block->direct ||
+	       count_branch(worker, block, -1, pd_etm_address(block->target), taken, job);
 }
 
-/** Moves a worker's counts to the profile. */
+/** Moves the counts that depend on a worker's blocks to its edges. */
 static bool harvest(struct worker *worker, struct pd_job *job)
 {
 	const struct pd_etm_code *code = &worker->decoder->code;
 	bool ok = true;
-	pthread_mutex_lock(&worker->builder->mutex);
 	pd_each(block, &code->blocks)
-		ok = ok && add_block(worker, *block, job);
+		ok = ok && count_block(worker, *block, job);
 	pd_each(entry, &worker->targets.entries) {
 		const struct pd_etm_block *block = code->blocks.items[entry->key >> 32];
-		const struct pd_region *region = block->window->region;
-		uint32_t place = (uint32_t)entry->key;
-		uint64_t to = place == UINT32_MAX ? region->start - 1 : region->start + place;
-		ok = ok && add_pair(worker, block, true, block->last, to, entry->value, job);
+		uint64_t target = block->window->region->start + (uint32_t)entry->key;
+		ok = ok && count_branch(worker, block, -1, target, entry->value, job);
 	}
-	pthread_mutex_unlock(&worker->builder->mutex);
 	pd_map_deinit(&worker->targets);
 	return ok;
 }
@@ -161,7 +141,11 @@ static bool count_run(struct pd_step *step)
 		count_in(&worker->gaps, (uint64_t)PD_GAP_UNSUPPORTED << 32, err);
 		return !pd_failed(err);
 	}
-	worker->builder = builder;
+	if (!worker->edges)
+		worker->edges =
+			pd_edge_counter_create(&builder->profile->edges, builder->binaries, err);
+	if (!worker->edges)
+		return false;
 	worker->decoder = worker->decoder ?: pd_allocate(1, sizeof(*worker->decoder), err);
 	struct pd_etm_decoder *decoder = worker->decoder;
 	if (!decoder)
@@ -199,7 +183,7 @@ static int compare_gaps(const void *left, const void *right)
 {
 	const struct pd_etm_profile_gap *a = left;
 	const struct pd_etm_profile_gap *b = right;
-	return compare_binaries(a->binary, b->binary) ?: PD_ORDER(a->gap, b->gap);
+	return pd_compare_binaries(a->binary, b->binary) ?: PD_ORDER(a->gap, b->gap);
 }
 
 static void merge_gaps(struct pd_etm_profile *profile)
@@ -216,34 +200,10 @@ static void merge_gaps(struct pd_etm_profile *profile)
 	profile->gaps.count = kept;
 }
 
-/** Both addressings have the same binaries, in the same order. */
-static bool group(struct pd_etm_profile *profile, enum pd_etm_addressing addressing,
-		  struct pd_error *err)
-{
-	pd_etm_tallies *tallies = &profile->tallies[addressing];
-	pd_sort(tallies, compare_tallies);
-	size_t seen = 0;
-	for (size_t i = 0; i < tallies->count; i++) {
-		const struct pd_etm_tally *tally = &tallies->items[i];
-		if (i == 0 || tally->binary != tally[-1].binary) {
-			struct pd_etm_profile_binary entry = { tally->binary };
-			if (seen == profile->binaries.count &&
-			    !pd_push(&profile->binaries, entry, err))
-				return false;
-			profile->binaries.items[seen++].rows[addressing].first = i;
-		}
-		profile->binaries.items[seen - 1].rows[addressing].branches += tally->is_branch;
-		profile->binaries.items[seen - 1].rows[addressing].ranges += !tally->is_branch;
-	}
-	return true;
-}
-
 static void destroy_profile(void *result)
 {
 	struct pd_etm_profile *profile = result;
-	free(profile->tallies[PD_ETM_FILE_OFFSETS].items);
-	free(profile->tallies[PD_ETM_ELF_ADDRESSES].items);
-	free(profile->binaries.items);
+	pd_edge_profile_deinit(&profile->edges);
 	free(profile->gaps.items);
 	free(profile);
 }
@@ -268,24 +228,23 @@ static void *build_profile(struct pd_capture *capture, uint64_t argument, struct
 	struct pd_etm_profile *profile = binaries ? pd_allocate(1, sizeof(*profile), err) : NULL;
 	if (!profile)
 		return NULL;
-	struct builder builder = { capture, .mutex = PTHREAD_MUTEX_INITIALIZER,
-				   .profile = profile };
+	pthread_mutex_init(&profile->edges.mutex, NULL);
+	struct builder builder = { capture, binaries, profile };
 	bool ok = list_runs(&builder, trace, err) &&
 		  pd_parallel(&capture->pool, builder.runs.count, count_run, &builder, job);
 	for (struct worker *worker = builder.workers; worker < builder.workers + PD_MAX_THREADS;
 	     worker++) {
-		ok = ok && (!worker->decoder || harvest(worker, job)) &&
-		     add_gaps(profile, worker, binaries, err);
+		if (ok && worker->decoder)
+			ok = harvest(worker, job) && pd_edge_counter_flush(worker->edges, err);
+		ok = ok && add_gaps(profile, worker, binaries, err);
+		pd_edge_counter_destroy(worker->edges);
 		pd_etm_decoder_destroy(worker->decoder);
 		pd_map_deinit(&worker->targets);
 		pd_map_deinit(&worker->gaps);
 	}
 	free(builder.runs.items);
-	pd_map_deinit(&builder.numbers[PD_ETM_FILE_OFFSETS]);
-	pd_map_deinit(&builder.numbers[PD_ETM_ELF_ADDRESSES]);
 	merge_gaps(profile);
-	if (ok && group(profile, PD_ETM_FILE_OFFSETS, err) &&
-	    group(profile, PD_ETM_ELF_ADDRESSES, err))
+	if (ok && pd_edge_profile_finish(&profile->edges, err))
 		return profile;
 	destroy_profile(profile);
 	return NULL;

@@ -162,7 +162,8 @@ recorder.stretch(unit.data, flags=UNFORMATTED)
 PY
 		mount_perffs perf.data
 		assert_opencsd_agrees cpu0
-		assert_equal "$(awk '/^F/ { sum += $4 } END { print sum }' "$MNT/etm/profile/bolt")" "$(grep -c ^start "$MNT/etm/cpu0/ranges")"
+		assert_equal "$(awk -F : '/^[0-9a-f]+-[0-9a-f]+:/ { sum += $2 } END { print sum }' "$MNT/etm/profile/autofdo")" \
+			"$(grep -c ^start "$MNT/etm/cpu0/ranges")"
 	done
 }
 
@@ -188,8 +189,9 @@ PY
 	assert_match "$MNT/etm/cpu0/branches" "file=$PROGRAMS/libsort.so symbol=sort$"
 	assert_equal "$(cd "$MNT/etm/profile/by-binary" && echo *.bolt)" 'ld-linux-aarch64.so.1.bolt libsort.so.bolt linked.bolt'
 	assert_match "$MNT/etm/profile/autofdo" '^// The tools take one binary at a time'
-	assert_same <(tail -n +2 "$MNT/etm/profile/autofdo") \
-		<(cd "$MNT/etm/profile/by-binary" && cat libsort.so.autofdo linked.autofdo ld-linux*.autofdo)
+	# Only the branches differ: by-binary/ has the targets of indirect ones.
+	assert_same <(tail -n +2 "$MNT/etm/profile/autofdo" | grep -vE -e '->|^[0-9]+$') \
+		<(cd "$MNT/etm/profile/by-binary" && grep -hvE -e '->|^[0-9]+$' libsort.so.autofdo linked.autofdo ld-linux*.autofdo)
 }
 
 two_cpus() {
@@ -323,10 +325,14 @@ def tally(view, pattern):
 ranges = tally("ranges", r"start=(\w+) end=(\w+)")
 branches = tally("branches", r"from=(\w+) to=(\w+) kind=(?!exception)")
 print(*(f"F {a:x} {b:x} {count}" for (a, b), count in ranges), sep="\n")
+ends = collections.Counter(int(end, 16) for end in re.findall(r"end=(\w+)", open("expected.ranges").read()))
+for (source, _), count in branches:
+    ends[source] -= count
+print(*(f"F {end:x} {end + 4:x} {count}" for end, count in sorted(ends.items()) if count), sep="\n")
 print(*(f"B {a:x} {b:x} {count} 0" for (a, b), count in branches), sep="\n")
 print(len(ranges), *(f"{a - 0x400000:x}-{b - 0x400000:x}:{count}" for (a, b), count in ranges), 0, sep="\n")
 PY
-	cat "$MNT/etm/profile/bolt" <(sed '/^0$/q' "$MNT/etm/profile/autofdo") | assert_same expected.txt -
+	grep -hv ^f "$MNT/etm/profile/bolt" <(sed '/^0$/q' "$MNT/etm/profile/autofdo") | assert_same expected.txt -
 	assert_equal "$(awk -F : '/->/ { sum += $2 } END { print sum }' "$MNT/etm/profile/autofdo")" \
 		"$(grep -vc kind=exception expected.branches)"
 	assert_line "$MNT/etm/profile/autofdo" "// $PROGRAMS/walk"

@@ -1,0 +1,8 @@
+# The programs that read our files. scripts/setup-consumers installs them.
+
+CONSUMERS=$TESTS/../build-consumers
+PATH=$CONSUMERS/node/bin:$CONSUMERS/node_modules/.bin:$PATH:/usr/lib/llvm-19/bin
+
+need_consumer() {
+	command -v "$1" >/dev/null || skip "$1 is not installed (scripts/setup-consumers installs it)"
+}
