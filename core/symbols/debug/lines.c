@@ -1,0 +1,108 @@
+#include "symbols/debug/lines.h"
+
+#include <dwarf.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/search.h"
+
+/** Drops each "./" and doubled slash, so that units agree on a file's path. ".." may be a link's.
+ */
+static size_t tidy(char *path)
+{
+	size_t size = 0;
+	for (const char *at = path; *at; at++) {
+		bool starts_part = size == 0 || path[size - 1] == '/';
+		if (starts_part && at[0] == '.' && at[1] == '/')
+			at += strspn(at + 1, "/");
+		else if (size == 0 || !starts_part || at[0] != '/')
+			path[size++] = *at;
+	}
+	return size;
+}
+
+/** libdw joins a file to its folder, but not that folder to the unit's own, which comes first. */
+static const char *add_path(struct pd_lines *lines, const char *home, const char *name,
+			    struct pd_error *err)
+{
+	size_t size = strnlen(home, PATH_MAX);
+	bool is_whole = name[0] == '/' || size == 0 ||
+			(strncmp(name, home, size) == 0 && name[size] == '/');
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "%.*s%s%.*s", is_whole ? 0 : (int)size, home,
+		 is_whole ? "" : "/", PATH_MAX, name);
+	return pd_arena_copy(&lines->arena, (struct pd_bytes){ (uint8_t *)path, tidy(path) }, err);
+}
+
+static bool read_files(struct pd_lines *lines, Dwarf_Files *files, size_t count,
+		       struct pd_error *err)
+{
+	const char *const *folders;
+	size_t folder_count = 0;
+	dwarf_getsrcdirs(files, &folders, &folder_count);
+	const char *home = folder_count && folders[0] ? folders[0] : "";
+	for (size_t i = 0; i < count; i++) {
+		const char *name = dwarf_filesrc(files, i, NULL, NULL);
+		/* Before DWARF 5, files count from 1, and this is what libdw calls number 0. */
+		bool is_known = name && strcmp(name, "???") != 0;
+		const char *path = is_known ? add_path(lines, home, name, err) : NULL;
+		if (pd_failed(err) || !pd_push(&lines->files, path, err))
+			return false;
+	}
+	return true;
+}
+
+static struct pd_line row_of(Dwarf_Line *entry)
+{
+	Dwarf_Addr address = 0;
+	Dwarf_Files *files;
+	size_t file = 0;
+	int line = 0;
+	bool is_end = true;
+	dwarf_lineaddr(entry, &address);
+	dwarf_lineendsequence(entry, &is_end);
+	if (!is_end && dwarf_line_file(entry, &files, &file) == 0)
+		dwarf_lineno(entry, &line);
+	return (struct pd_line){ address, (uint32_t)file, (uint32_t)line };
+}
+
+bool pd_lines_read(struct pd_lines *lines, Dwarf_Die *unit, struct pd_error *problem,
+		   struct pd_error *err)
+{
+	Dwarf_Lines *entries;
+	Dwarf_Files *files;
+	size_t entry_count, file_count;
+	if (!dwarf_hasattr(unit, DW_AT_stmt_list))
+		return true;
+	if (dwarf_getsrclines(unit, &entries, &entry_count) != 0 ||
+	    dwarf_getsrcfiles(unit, &files, &file_count) != 0) {
+		pd_fail_dwarf(problem, "line table");
+		return true;
+	}
+	if (!read_files(lines, files, file_count, err))
+		return false;
+	/* They come sorted. Of several at one address, the last one holds. */
+	for (size_t i = 0; i < entry_count; i++) {
+		struct pd_line row = row_of(dwarf_onesrcline(entries, i));
+		if (i && lines->rows.items[lines->rows.count - 1].address == row.address)
+			lines->rows.count--;
+		if (!pd_push(&lines->rows, row, err))
+			return false;
+	}
+	return true;
+}
+
+void pd_lines_deinit(struct pd_lines *lines)
+{
+	free(lines->rows.items);
+	free(lines->files.items);
+	pd_arena_deinit(&lines->arena);
+	*lines = (struct pd_lines){ 0 };
+}
+
+struct pd_line pd_line_at(const struct pd_lines *lines, uint64_t address)
+{
+	const struct pd_line *rows = lines->rows.items;
+	size_t after = pd_partition_point(i, lines->rows.count, rows[i].address <= address);
+	return after ? rows[after - 1] : (struct pd_line){ 0 };
+}

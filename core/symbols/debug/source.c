@@ -1,0 +1,155 @@
+#include "symbols/debug/source.h"
+
+#include "format/analysis.h"
+#include "symbols/debug/file.h"
+#include "symbols/finding.h"
+
+/** However many binaries lead to one image, they share one of these. */
+struct entry {
+	const struct pd_image *image;
+	struct entry *next;
+	struct pd_gate gate;
+	atomic_bool is_open;
+	struct pd_debug_file file;
+};
+
+struct pd_debug_info {
+	struct pd_binaries *binaries; /* NULL with `inlines=off`. */
+	/* A hash table that is read with no lock: it never grows, and entries join a list's head.
+	 */
+	size_t bucket_count;
+	struct entry *_Atomic buckets[];
+};
+
+static void destroy(void *result)
+{
+	struct pd_debug_info *info = result;
+	for (size_t i = 0; i < info->bucket_count; i++) {
+		for (struct entry *entry = info->buckets[i], *next; entry; entry = next) {
+			next = entry->next;
+			pd_debug_file_close(&entry->file);
+			free(entry);
+		}
+	}
+	free(info);
+}
+
+static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+{
+	struct pd_binaries *binaries = NULL;
+	if (!capture->options.without_inlines && !(binaries = pd_binaries_of(capture, job)))
+		return NULL;
+	size_t count = binaries ? binaries->tasks->files.count + 1 : 0;
+	struct pd_debug_info *info =
+		pd_allocate(1, sizeof(*info) + count * sizeof(info->buckets[0]), &job->error);
+	if (info) {
+		info->binaries = binaries;
+		info->bucket_count = count;
+	}
+	return info;
+}
+
+struct pd_debug_info *pd_debug_info_of(struct pd_capture *capture, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build, destroy };
+	return pd_analyse(capture, &analysis, 0, job);
+}
+
+static struct entry *find_or_add(struct pd_debug_info *info, const struct pd_image *image,
+				 struct pd_error *err)
+{
+	struct entry *_Atomic *bucket =
+		&info->buckets[pd_mix((uintptr_t)image) % info->bucket_count];
+	for (struct entry *head = *bucket;;) {
+		for (struct entry *entry = head; entry; entry = entry->next) {
+			if (entry->image == image)
+				return entry;
+		}
+		struct entry *added = pd_allocate(1, sizeof(*added), err);
+		if (!added)
+			return NULL;
+		added->image = image;
+		added->next = head;
+		pd_gate_init(&added->gate);
+		if (atomic_compare_exchange_strong(bucket, &head, added))
+			return added;
+		free(added);
+	}
+}
+
+/** NULL if the binary has no ELF file, or on failure. */
+static struct pd_debug_file *file_of(struct pd_debug_info *info, const struct pd_binary *binary,
+				     struct pd_job *job)
+{
+	const struct pd_image *image = binary ? ((const struct pd_finding *)binary)->image : NULL;
+	struct entry *entry =
+		image && info->binaries ? find_or_add(info, image, &job->error) : NULL;
+	if (!entry)
+		return NULL;
+	if (!entry->is_open && pd_gate_enter(&entry->gate, job)) {
+		if (!entry->is_open)
+			entry->is_open =
+				pd_debug_file_open(&entry->file, info->binaries, binary, job);
+		pd_gate_leave(&entry->gate);
+	}
+	return entry->is_open ? &entry->file : NULL;
+}
+
+static bool add_frame(pd_source_frames *frames, const char *function, const struct pd_lines *lines,
+		      struct pd_line at, struct pd_error *err)
+{
+	const char *file = lines && at.line ? pd_source_file(lines, at.file) : NULL;
+	struct pd_source_frame frame = { function, file, file ? at.line : 0 };
+	return pd_push(frames, frame, err);
+}
+
+static bool find(struct pd_debug_info *info, const struct pd_place *place, bool wants_lines,
+		 pd_source_frames *frames, struct pd_job *job)
+{
+	struct pd_error *err = &job->error;
+	frames->count = 0;
+	struct pd_debug_file *file = file_of(info, place->binary, job);
+	struct pd_unit *unit = file ? pd_unit_at(file, place->elf_address) : NULL;
+	if (!unit || !pd_unit_read(file, unit, PD_UNIT_SCOPES, job) ||
+	    (wants_lines && !pd_unit_read(file, unit, PD_UNIT_LINES, job)))
+		return !pd_failed(err);
+	const struct pd_lines *lines = wants_lines ? &unit->lines : NULL;
+	struct pd_line at = lines ? pd_line_at(lines, place->elf_address) : (struct pd_line){ 0 };
+	const struct pd_scope *scopes = unit->scopes.list.items;
+	for (uint32_t i = pd_owner_at(&unit->scopes.ranges, place->elf_address);
+	     i != PD_NO_OWNER && scopes[i].caller != PD_NO_OWNER; i = scopes[i].caller) {
+		const char *name = scopes[i].name ? pd_scope_name_text(scopes[i].name, err) : NULL;
+		if (pd_failed(err) || !add_frame(frames, name, lines, at, err))
+			return false;
+		at = (struct pd_line){ .file = scopes[i].call_file, .line = scopes[i].call_line };
+	}
+	return (!frames->count && !at.line) || add_frame(frames, NULL, lines, at, err);
+}
+
+bool pd_find_source(struct pd_debug_info *info, const struct pd_place *place,
+		    pd_source_frames *frames, struct pd_job *job)
+{
+	return find(info, place, true, frames, job);
+}
+
+bool pd_find_inlined(struct pd_debug_info *info, const struct pd_place *place,
+		     pd_source_frames *frames, struct pd_job *job)
+{
+	return find(info, place, false, frames, job);
+}
+
+bool pd_has_debug_info(struct pd_debug_info *info, const struct pd_binary *binary,
+		       struct pd_job *job)
+{
+	const struct pd_debug_file *file = file_of(info, binary, job);
+	return file && file->units.count;
+}
+
+bool pd_debug_problem(struct pd_debug_info *info, const struct pd_binary *binary,
+		      struct pd_error *problem, struct pd_job *job)
+{
+	const struct pd_debug_file *file = file_of(info, binary, job);
+	if (file)
+		pd_debug_file_problem(file, problem);
+	return !pd_failed(&job->error);
+}
