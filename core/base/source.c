@@ -1,10 +1,23 @@
 #include "base/source.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-bool pd_source_read(const struct pd_source *source, uint64_t offset, void *data, size_t size,
-		    struct pd_error *err)
+#include "base/map.h"
+
+enum {
+	HASHED_SIZE = 4096
+};
+
+bool pd_fail_changed(struct pd_error *err)
+{
+	return pd_fail(err, PD_CHANGED, PD_NO_OFFSET,
+		       "the file has been overwritten since it was opened; open it again");
+}
+
+static bool read_unchecked(const struct pd_source *source, uint64_t offset, void *data, size_t size,
+			   struct pd_error *err)
 {
 	if (source->memory && !source->file_start) {
 		if (!pd_source_holds(source, (struct pd_extent){ offset, size }))
@@ -28,6 +41,47 @@ bool pd_source_read(const struct pd_source *source, uint64_t offset, void *data,
 		done += (size_t)got;
 	}
 	return true;
+}
+
+static bool hash_ends(const struct pd_source *source, struct pd_extent extent, uint64_t *hash,
+		      struct pd_error *err)
+{
+	uint8_t ends[2 * HASHED_SIZE];
+	size_t size = PD_MIN(extent.size, HASHED_SIZE);
+	if (!read_unchecked(source, extent.offset, ends, size, err) ||
+	    !read_unchecked(source, extent.offset + extent.size - size, ends + size, size, err))
+		return false;
+	*hash = pd_hash((struct pd_bytes){ ends, 2 * size }, 0);
+	return true;
+}
+
+bool pd_source_watch(struct pd_source *source, struct pd_extent extent, struct timespec modified,
+		     struct pd_error *err)
+{
+	source->fingerprint = (struct pd_fingerprint){ extent, .modified = modified };
+	return hash_ends(source, extent, &source->fingerprint.hash, err);
+}
+
+static bool check_fingerprint(const struct pd_source *source, struct pd_error *err)
+{
+	const struct pd_fingerprint *old = &source->fingerprint;
+	struct stat now;
+	if (fstat(source->fd, &now) != 0)
+		return pd_fail_errno(err, "cannot look at the file");
+	if ((uint64_t)now.st_size == source->size && now.st_mtim.tv_sec == old->modified.tv_sec &&
+	    now.st_mtim.tv_nsec == old->modified.tv_nsec)
+		return true;
+	uint64_t hash;
+	return hash_ends(source, old->extent, &hash, err) &&
+	       (hash == old->hash || pd_fail_changed(err));
+}
+
+/* The check comes last, so that it sees any change that the read has seen. */
+bool pd_source_read(const struct pd_source *source, uint64_t offset, void *data, size_t size,
+		    struct pd_error *err)
+{
+	return read_unchecked(source, offset, data, size, err) &&
+	       (source->fingerprint.extent.size == 0 || check_fingerprint(source, err));
 }
 
 bool pd_source_load(const struct pd_source *source, struct pd_extent extent, pd_buffer *buffer,

@@ -17,6 +17,7 @@ struct pd_problem {
 struct pd_problems {
 	PD_VECTOR(struct pd_problem) kept;
 	uint64_t dropped;
+	uint64_t skipped_bytes; /* Of the records, as they are stored. */
 };
 
 /**

@@ -6,6 +6,7 @@
 #include "rewrite/repack.h"
 
 #include "format/container/reader.h"
+#include "format/container/resync.h"
 #include "format/features/init_map.h"
 #include "rewrite/record_edit.h"
 
@@ -25,7 +26,8 @@ struct packer {
 	ZSTD_CCtx *compressor;
 	size_t slice_size;
 	bool ends_frames;
-	pd_buffer slice; /* Inner records that wait to be compressed. */
+	bool stream_is_broken; /* By a gap. Nobody can expand what follows, so it is copied. */
+	pd_buffer slice;       /* Inner records that wait to be compressed. */
 	pd_buffer packed;
 
 	pd_buffer pieces; /* SPLIT records as they were stored, and their bodies joined. */
@@ -214,7 +216,7 @@ static bool take_stored(struct packer *packer, const struct pd_record *record)
 {
 	if (packer->add_entries && ends_prelude(record) && !insert_entries(packer, record->offset))
 		return false;
-	if (!pd_is_compressed(record) && !is_piece(record))
+	if (!is_piece(record) && (!pd_is_compressed(record) || packer->stream_is_broken))
 		return edit_plain(packer->splicer, record);
 	return pd_splice(packer->splicer, extent_of(record), (struct pd_bytes){ 0 }) &&
 	       (is_piece(record) ? take_piece(packer, record) : take_compressed(packer, record));
@@ -236,15 +238,35 @@ static bool write_leftovers(struct packer *packer, uint64_t end)
 	       write_slice(packer, true);
 }
 
-static bool repack(struct packer *packer, struct pd_walker *walker)
+/** Takes the records up to the next gap or the end, and moves the walker past that gap. */
+static bool repack_run(struct packer *packer, struct pd_walker *walker)
 {
 	struct pd_error *err = packer->splicer->err;
 	struct pd_error damage = { 0 };
 	struct pd_record record = { 0 };
+	struct pd_gap gap;
 	while (pd_walker_next(walker, &record, &damage) && take_stored(packer, &record))
 		continue;
-	bool ok = !pd_failed(err) && pd_pass_on_failure(err, &damage) &&
-		  write_leftovers(packer, walker->offset);
+	if (pd_failed(err) || !pd_pass_on_failure(err, &damage) ||
+	    !pd_find_gap(walker, walker->end, &gap, err))
+		return false;
+	walker->offset += gap.extent.size;
+	if (walker->offset < walker->end && (gap.is_text || !packer->inflater.stream))
+		return true;
+	if (!write_leftovers(packer, gap.extent.offset))
+		return false;
+	packer->pieces.count = packer->joined.count = packer->piece_size = 0;
+	pd_inflater_deinit(&packer->inflater);
+	packer->stream_is_broken = true;
+	return true;
+}
+
+static bool repack(struct packer *packer, struct pd_walker *walker)
+{
+	bool ok;
+	do
+		ok = repack_run(packer, walker);
+	while (ok && walker->offset < walker->end);
 	pd_walker_deinit(walker);
 	pd_inflater_deinit(&packer->inflater);
 	ZSTD_freeCCtx(packer->compressor);

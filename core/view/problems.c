@@ -2,6 +2,7 @@
 
 #include "format/container/reader.h"
 #include "format/records/describe.h"
+#include "model/losses.h"
 #include "view/attrs.h"
 #include "view/etm/etm.h"
 #include "view/features.h"
@@ -95,11 +96,35 @@ static bool report_unknown_types(struct pd_chunk *chunk)
 	return true;
 }
 
+static bool report_losses(struct pd_chunk *chunk)
+{
+	const struct pd_losses *losses = pd_losses_of(chunk->capture, chunk->job);
+	if (!losses)
+		return false;
+	if (losses->skipped_bytes) {
+		struct pd_error problem = { 0 };
+		pd_fail(&problem, PD_NOT_FOUND, PD_NO_OFFSET,
+			"%" PRIu64 " of %" PRIu64
+			" bytes of records (%.2f%%) are damaged or cut off, and in no profile",
+			losses->skipped_bytes, losses->all_bytes, pd_skipped_percent(losses));
+		pd_report(chunk, "losses", "bytes", 0, &problem);
+	}
+	if (losses->lost_samples) {
+		struct pd_error problem = { 0 };
+		pd_fail(&problem, PD_NOT_FOUND, PD_NO_OFFSET,
+			"%" PRIu64 " of %" PRIu64 " samples (%.2f%%) were lost while recording; "
+			"record with a larger buffer (-m) or at a lower rate",
+			losses->lost_samples, losses->all_samples, pd_lost_percent(losses));
+		pd_report(chunk, "losses", "samples", 0, &problem);
+	}
+	return true;
+}
+
 /* Each is a chunk, and runs once the index is finished. A chunk for each block follows. */
 static bool (*const reporters[])(struct pd_chunk *chunk) = {
-	report_container,      report_lone_member, report_missing_members,
-	pd_report_attrs,       pd_report_features, report_unknown_types,
-	pd_report_tracepoints, pd_report_aux,	   pd_report_profile,
+	report_container,   report_lone_member,	  report_missing_members, pd_report_attrs,
+	pd_report_features, report_unknown_types, pd_report_tracepoints,  pd_report_aux,
+	pd_report_profile,  report_losses,
 };
 
 /** Describes each record to nobody, to see what goes wrong. */

@@ -174,7 +174,7 @@ PY
 		'start_time: 10' 'end_time: 40' 'lost_samples: 3' 'lost_samples.cpu-clock: 3'
 	assert_equal "$(field time "$MNT/events/cpu-clock/samples.txt")" '20 40'
 	assert_equal "$(cd "$MNT/attrs" && echo *)" '0 1'
-	assert_equal "$(field kind "$MNT/problems")" truncated
+	assert_equal "$(field kind "$MNT/problems")" 'truncated missing'
 }
 
 @test "records that come just ahead of their attr in a pipe count for its event" {

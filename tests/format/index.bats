@@ -95,7 +95,7 @@ check_mixture() {
 	grep -q 'ends inside' all
 	head -c 3000 /dev/zero | dd of=perf.data bs=1 seek=2500000 conv=notrunc status=none
 	assert_same_on_one_core
-	grep -q 'cannot have size 0' all
+	grep -q 'zeros.*; the next [0-9]* bytes are not shown' all
 }
 
 # build_long_prelude MAPPINGS_BEFORE ATTRS MAPPINGS_AFTER: a pipe whose last attr and first name come after its first sample.

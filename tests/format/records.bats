@@ -46,7 +46,7 @@ END
 }
 
 @test "losses, throttling and counter values" {
-	decodes <<'END'
+	ONLY_PROBLEM='area=losses' decodes <<'END'
 c.event("cycles", sample_id_all=0, read_format="total_time_enabled total_time_running id lost")
 c.lost(100, 12)
 c.lost_samples(13, misc=1 << 15)

@@ -52,6 +52,33 @@ as_nobody() {
 	assert_line "$MNT/header" 'form: file'
 }
 
+@test "a capture that is overwritten in place by a longer one fails with ESTALE" {
+	for form in file pipe directory; do
+		rm -rf disk original
+		FIRST_TIME=5000 make_capture "$form" 30000
+		mv original longer
+		rm -r disk
+		make_capture "$form" 10000
+		mount_perffs disk/perf.data
+		assert_line "$MNT/summary" 'samples: 10000'
+		cp -RT longer disk/perf.data
+		for file in records/sample.txt timeline/records.txt export/perf.data; do
+			run ! cat "$MNT/$file"
+			[[ $output == *'Stale file handle'* ]]
+		done
+		rm -r longer
+	done
+}
+
+@test "a capture that is appended to or touched stays readable" {
+	make_capture pipe 10000
+	mount_perffs disk/perf.data
+	tail -c 4000 original >>disk/perf.data
+	"$PERFFS" cat original records/sample.txt | assert_text "$MNT/records/sample.txt"
+	touch -d yesterday disk/perf.data
+	assert_line "$MNT/summary" 'samples: 10000'
+}
+
 @test "a binary that is truncated, replaced or deleted does not bring the mount down" {
 	record_program perf.data spin -g
 	cp spin whole

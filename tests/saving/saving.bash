@@ -6,6 +6,7 @@ LIBRARY_ID=2222222222222222222222222222222222222222
 NEW_ID=0123456789abcdef0123456789abcdef01234567
 
 # make_capture [FORM [SAMPLES]]: disk/perf.data, alone in its folder, and a copy as `original`.
+# Its samples start at $FIRST_TIME, if that is set.
 make_capture() {
 	mkdir -p disk
 	FORM=${1:-file} SAMPLES=${2:-20} build_capture disk/perf.data <<'PY'
@@ -18,7 +19,7 @@ c.mmap2(7, 7, 0x4000, 0x1000, 0, "/lib/libc.so", time=3)
 stream = c.part() if c.form == "directory" else c
 stream.mmap2(7, 7, 0x8000, 0x1000, 0, "/app/plugin.so", time=4)
 for n in range(int(os.environ["SAMPLES"])):
-    stream.sample(ip=0x1000 + n % 0x1000, pid=7, time=10 + n, period=10)
+    stream.sample(ip=0x1000 + n % 0x1000, pid=7, time=int(os.environ.get("FIRST_TIME", 10)) + n, period=10)
 c.build_id("11" * 20, "/app/server")
 c.build_id("22" * 20, "/lib/libc.so")
 PY

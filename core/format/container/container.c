@@ -188,8 +188,8 @@ static bool locate_records(struct pd_capture *capture, struct pd_error *err)
 	}
 	if (header->cut || header->unfinished)
 		header->feature_table = (struct pd_extent){ 0 };
-	part->records = clip(&part->source, data);
-	return absorb(capture, "header", err);
+	return absorb(capture, "header", err) &&
+	       pd_part_set_records(part, clip(&part->source, data), err);
 }
 
 static bool read_file_form(struct pd_capture *capture, struct pd_cursor *cur)
@@ -252,9 +252,10 @@ static bool read_pipe_form(struct pd_capture *capture, struct pd_error *err)
 	if (capture->header.form == PD_FORM_DIRECTORY)
 		return pd_fail(err, PD_UNSUPPORTED, 8, "a directory's `data` is in pipe form");
 	capture->header.form = PD_FORM_PIPE;
-	part->records = clip(&part->source, (struct pd_extent){ PD_PIPE_HEADER_SIZE, UINT64_MAX });
-	capture->header.data = part->records;
-	return detect_legacy_pipe(capture, err);
+	capture->header.data =
+		clip(&part->source, (struct pd_extent){ PD_PIPE_HEADER_SIZE, UINT64_MAX });
+	return pd_part_set_records(part, capture->header.data, err) &&
+	       detect_legacy_pipe(capture, err);
 }
 
 bool pd_container_read(struct pd_capture *capture, struct pd_error *err)
@@ -263,7 +264,6 @@ bool pd_container_read(struct pd_capture *capture, struct pd_error *err)
 	struct pd_part *part = &capture->parts.items[0];
 	uint8_t bytes[START_SIZE];
 	struct pd_bytes start = { bytes, PD_MIN(part->source.size, sizeof(bytes)) };
-	part->records = (struct pd_extent){ 0 };
 	if (!pd_source_read(&part->source, 0, bytes, start.size, err))
 		return false;
 	if (!pd_has_capture_magic(start))

@@ -47,6 +47,9 @@ struct pd_part {
 /** Takes a descriptor of its own for the file or directory, and spools one that cannot seek. */
 bool pd_container_add_fd(struct pd_capture *capture, int fd, struct pd_job *job);
 
+/** Sets where a part's records are. Should they be overwritten, its source fails from then on. */
+bool pd_part_set_records(struct pd_part *part, struct pd_extent records, struct pd_error *err);
+
 /** Reads the first part's header, attrs and feature table. Damage goes to the problems. */
 bool pd_container_read(struct pd_capture *capture, struct pd_error *err);
 

@@ -7,6 +7,7 @@ core_sources += files(
   'parts.c',
   'prescan.c',
   'reader.c',
+  'resync.c',
   'sniff.c',
   'spill.c',
   'stream.c',

@@ -61,6 +61,13 @@ static struct pd_part *add_part(struct pd_capture *capture, struct pd_error *err
 	return &capture->parts.items[capture->parts.count - 1];
 }
 
+bool pd_part_set_records(struct pd_part *part, struct pd_extent records, struct pd_error *err)
+{
+	part->records = records;
+	return !S_ISREG(part->status.st_mode) ||
+	       pd_source_watch(&part->source, records, part->status.st_mtim, err);
+}
+
 static bool add_member(struct pd_capture *capture, int directory, const char *name,
 		       struct pd_error *err)
 {
@@ -79,8 +86,9 @@ static bool add_member(struct pd_capture *capture, int directory, const char *na
 		return pd_fail(err, PD_MALFORMED, PD_NO_OFFSET,
 			       "not a perf.data capture: its `%s` is not a regular file", name);
 	part->source.size = (uint64_t)part->status.st_size;
-	part->records.size = part->source.size;
-	return true;
+	/* The first has a header, which says where its records are. */
+	return capture->parts.count == 1 ||
+	       pd_part_set_records(part, (struct pd_extent){ 0, part->source.size }, err);
 }
 
 static int is_numbered_data(const struct dirent *entry)

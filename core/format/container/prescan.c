@@ -69,8 +69,7 @@ PD_INLINE void skim(struct scanner *scanner, struct pd_walker *walker, uint64_t 
 	for (; at < end; at += record.bytes.size) {
 		__builtin_prefetch(window + PD_MIN(at + 1024, end));
 		pd_record_frame(&record, window + at);
-		if (record.type != PD_RECORD_SAMPLE || record.bytes.size < PD_RECORD_HEADER_SIZE ||
-		    record.bytes.size > size - at)
+		if (record.type != PD_RECORD_SAMPLE || !pd_header_follows(&record, size - at))
 			break;
 		bool stray;
 		const struct pd_event *event =

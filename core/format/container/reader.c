@@ -1,11 +1,5 @@
 #include "format/container/reader.h"
 
-bool pd_fail_changed(struct pd_error *err)
-{
-	return pd_fail(err, PD_CHANGED, PD_NO_OFFSET,
-		       "the file has been overwritten since it was opened; open it again");
-}
-
 const struct pd_source *pd_block_source(const struct pd_capture *capture,
 					const struct pd_block *block)
 {

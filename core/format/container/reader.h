@@ -56,8 +56,6 @@ PD_INLINE size_t pd_block_frame(const struct pd_block *block, struct pd_bytes by
 	return prefix + record->bytes.size;
 }
 
-__attribute__((cold)) bool pd_fail_changed(struct pd_error *err);
-
 /** The block's next record, of any type. False at the end of the block, and on failure. */
 PD_INLINE bool pd_reader_next(struct pd_reader *reader, struct pd_record *record,
 			      struct pd_error *err)

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "format/container/resync.h"
+
 void pd_stream_init(struct pd_stream *stream, const struct pd_capture *capture, uint32_t part,
 		    struct pd_problems *problems)
 {
@@ -27,12 +29,41 @@ static bool absorb(struct pd_stream *stream, const char *consequence, struct pd_
 	return pd_absorb(stream->problems, "data", stream->walker.part, err);
 }
 
+/** Moves the walker past the damage that *err tells of. False if no record follows. */
+static bool skip_damage(struct pd_stream *stream, struct pd_error *err)
+{
+	struct pd_walker *walker = &stream->walker;
+	if (!pd_is_damage(err))
+		return false;
+	struct pd_error damage = *err;
+	struct pd_gap gap;
+	err->cause = PD_OK;
+	if (!pd_find_gap(walker, walker->end, &gap, err))
+		return false;
+	walker->offset += gap.extent.size;
+	bool last = walker->offset == walker->end;
+	if (!last && gap.is_text)
+		pd_fail(err, PD_MALFORMED, damage.offset,
+			"text stands between the records, as when a program prints to the same "
+			"file");
+	else if (!last && damage.cause == PD_TRUNCATED)
+		pd_fail(err, PD_MALFORMED, damage.offset, "a record's size is past the data's end");
+	else
+		pd_fail_with(err, &damage);
+	/* zstd would go on from what it has lost, and make up records. */
+	bool breaks = !last && !gap.is_text && stream->inflater.stream && !stream->inflater_broken;
+	stream->inflater_broken |= breaks;
+	if (!gap.is_text)
+		stream->problems->skipped_bytes += gap.extent.size;
+	char consequence[128];
+	snprintf(consequence, sizeof(consequence), "the %s %" PRIu64 " bytes are not shown%s",
+		 last ? "last" : "next", gap.extent.size,
+		 breaks ? ", and later compressed records only as hex" : "");
+	return absorb(stream, consequence, err) && !last;
+}
+
 static void end_stream(struct pd_stream *stream, struct pd_error *err)
 {
-	char consequence[64];
-	snprintf(consequence, sizeof(consequence), "the last %" PRIu64 " bytes are not shown",
-		 stream->walker.end - stream->walker.offset);
-	absorb(stream, consequence, err);
 	if (!stream->inflater_broken && pd_inflater_is_cut(&stream->inflater))
 		pd_fail(err, PD_TRUNCATED, stream->inflater.outer.offset,
 			"the compressed data ends inside a record");
@@ -51,6 +82,7 @@ static bool give_up_inflating(struct pd_stream *stream, struct pd_record *record
 {
 	stream->inflater_broken = true;
 	*record = stream->inflater.outer;
+	stream->problems->skipped_bytes += record->bytes.size;
 	return absorb(stream, "this and later compressed records are shown as hex", err);
 }
 
@@ -96,11 +128,17 @@ static bool next_expanded(struct pd_stream *stream, struct pd_record *record, bo
 				return give_up_inflating(stream, record, err);
 		}
 		if (!walked && (pd_failed(err) || !pd_walker_next(&stream->walker, record, err))) {
+			if (skip_damage(stream, err))
+				continue;
 			end_stream(stream, err);
 			return false;
 		}
-		if (!pd_is_compressed(record) || stream->inflater_broken)
+		if (!pd_is_compressed(record))
 			return true;
+		if (stream->inflater_broken) {
+			stream->problems->skipped_bytes += record->bytes.size;
+			return true;
+		}
 		if (!pd_inflater_feed(&stream->inflater, record, err))
 			return give_up_inflating(stream, record, err);
 		stream->inflating = true;

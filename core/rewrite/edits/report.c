@@ -49,13 +49,6 @@ static bool is_known_feature(unsigned number)
 	       (number >= PD_FEATURE_FILE && number <= PD_FEATURE_INIT_MAP);
 }
 
-static bool is_known_record(uint32_t type)
-{
-	return (type >= PD_RECORD_MMAP && type <= PD_RECORD_CALLCHAIN_DEFERRED) ||
-	       (type >= PD_FIRST_TOOL_RECORD && type <= PD_RECORD_SCHEDSTAT_DOMAIN) ||
-	       (type >= PD_RECORD_KERNEL_SYMBOL && type <= PD_RECORD_DEBUG);
-}
-
 static void put_warnings(const struct pd_capture *capture, struct pd_out *out)
 {
 	static const char consequence[] = "any name, ID or offset in it is copied unchanged";
@@ -67,7 +60,7 @@ static void put_warnings(const struct pd_capture *capture, struct pd_out *out)
 				      consequence);
 	}
 	pd_each(tally, &capture->index.totals.types) {
-		if (!is_known_record(tally->type))
+		if (!pd_is_known_type(tally->type))
 			pd_out_printf(out, "warning: record type %" PRIu32 " is unknown; %s\n",
 				      tally->type, consequence);
 	}
