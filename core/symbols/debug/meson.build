@@ -1,4 +1,5 @@
 core_sources += files(
+  'debuginfod.c',
   'file.c',
   'function_name.c',
   'lines.c',
@@ -9,4 +10,9 @@ core_sources += files(
   'sections.c',
   'source.c',
 )
-core_deps += dependency('libdeflate')
+core_deps += [
+  dependency('libdeflate'),
+  # Only its header: the library is loaded when it is asked for.
+  dependency('libdebuginfod').partial_dependency(compile_args: true),
+  dependency('dl'),
+]
