@@ -1,0 +1,152 @@
+#include "unwind/cfi.h"
+
+#include <dwarf.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+
+static bool is_debug_frame(const char *name)
+{
+	return strcmp(name, ".debug_frame") == 0 || strcmp(name, ".zdebug_frame") == 0;
+}
+
+/**
+ * libdw reads and expands every debug section at once, which can be gigabytes. So the others are
+ * marked as empty, in our copy of their headers. Returns whether there is a .debug_frame.
+ */
+static bool hide_all_but_debug_frame(const struct pd_elf *file)
+{
+	bool found = false;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+		    header.sh_flags & SHF_ALLOC)
+			continue;
+		if (is_debug_frame(pd_elf_section_name(file, &header))) {
+			found = true;
+			continue;
+		}
+		header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(section, &header);
+	}
+	return found;
+}
+
+void pd_cfi_load(struct pd_cfi *cfi)
+{
+	struct pd_elf *file = &cfi->file;
+	cfi->eh_frame = dwarf_getcfi_elf(file->elf);
+	if (hide_all_but_debug_frame(file))
+		cfi->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+	/* A capture can name more binaries than a process may keep open. */
+	if (file->source.fd >= 0) {
+		elf_cntl(file->elf, ELF_C_FDDONE);
+		close(file->source.fd);
+		file->source.fd = -1;
+	}
+}
+
+void pd_cfi_deinit(struct pd_cfi *cfi)
+{
+	dwarf_cfi_end(cfi->eh_frame);
+	dwarf_end(cfi->dwarf);
+	pd_elf_close(&cfi->file);
+	*cfi = (struct pd_cfi){ 0 };
+}
+
+static bool set_offset(struct pd_recovery *recovery, uint64_t offset)
+{
+	recovery->offset = (int32_t)offset;
+	return recovery->offset == (int64_t)offset;
+}
+
+static bool set_register(struct pd_recovery *recovery, uint64_t number, uint64_t offset)
+{
+	recovery->how = PD_FROM_REGISTER;
+	recovery->source = (uint8_t)number;
+	return number < PD_MAX_REGISTERS && set_offset(recovery, offset);
+}
+
+static bool set_expression(struct pd_recovery *recovery, const Dwarf_Op *ops, size_t count,
+			   bool is_value)
+{
+	recovery->how = is_value ? PD_FROM_EXPRESSION : PD_SAVED_AT_EXPRESSION;
+	recovery->ops = ops;
+	recovery->op_count = (uint8_t)count;
+	return count <= UINT8_MAX;
+}
+
+static bool convert_cfa(Dwarf_Frame *frame, struct pd_rule *rule)
+{
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
+		return false;
+	if (count == 1 && ops->atom == DW_OP_bregx)
+		return set_register(&rule->cfa, ops->number, ops->number2);
+	return set_expression(&rule->cfa, ops, count, true);
+}
+
+static bool convert_register(Dwarf_Frame *frame, const struct pd_arch *arch, unsigned number,
+			     struct pd_rule *rule)
+{
+	Dwarf_Op simple[3];
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_register(frame, (int)number, simple, &ops, &count) != 0)
+		return false;
+	/*
+	 * An undefined return address marks the outermost frame. Of other registers, libdw also
+	 * says "undefined" when the table is silent, which means unchanged.
+	 */
+	if (count == 0) {
+		if (ops && number == rule->ra)
+			pd_rule_stop(rule, PD_STACK_WHOLE);
+		return true;
+	}
+	struct pd_recovery recovery = { number, .how = PD_SAVED_AT_CFA };
+	bool is_value = ops[count - 1].atom == DW_OP_stack_value;
+	count -= is_value;
+	bool ok;
+	if (ops != simple) {
+		ok = set_expression(&recovery, ops, count, is_value);
+	} else if (ops->atom == DW_OP_regx) {
+		ok = set_register(&recovery, ops->number, 0);
+	} else if (!is_value) {
+		ok = set_offset(&recovery, count > 1 ? ops[1].number : 0);
+	} else if (number == arch->sp && count == 1) {
+		return true; /* It is the CFA, as in every rule. */
+	} else {
+		recovery = rule->cfa;
+		recovery.target = number;
+		ok = recovery.how == PD_FROM_REGISTER &&
+		     set_offset(&recovery,
+				(uint64_t)recovery.offset + (count > 1 ? ops[1].number : 0));
+	}
+	pd_rule_add(rule, recovery);
+	return ok;
+}
+
+static bool convert(Dwarf_Frame *frame, const struct pd_arch *arch, struct pd_rule *rule)
+{
+	*rule = (struct pd_rule){ 0 };
+	int ra = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+	rule->ra = (uint8_t)ra;
+	bool ok = ra >= 0 && ra <= arch->pc && convert_cfa(frame, rule);
+	for (unsigned number = 0; ok && !rule->is_last && number <= arch->pc; number++)
+		ok = convert_register(frame, arch, number, rule);
+	return ok;
+}
+
+bool pd_cfi_rule(struct pd_cfi *cfi, const struct pd_arch *arch, uint64_t address,
+		 struct pd_rule *rule)
+{
+	PD_AUTO_FREE Dwarf_Frame *frame = NULL;
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) != 0 &&
+	    dwarf_cfi_addrframe(cfi->debug_frame, address, &frame) != 0)
+		return false;
+	if (!convert(frame, arch, rule))
+		pd_rule_stop(rule, PD_STACK_BAD_RULE);
+	return true;
+}
