@@ -122,6 +122,14 @@ static uint32_t size_of_type(const char *type, uint32_t long_size)
 	return 0;
 }
 
+struct pd_integer_type pd_integer_type_of(const char *words, uint32_t long_size)
+{
+	const char *last = strrchr(words, ' ') ?: words;
+	bool is_unsigned = has_word(words, "unsigned") || has_word(words, "bool") ||
+			   last[strspn(last, " _")] == 'u';
+	return (struct pd_integer_type){ size_of_type(words, long_size), !is_unsigned };
+}
+
 static enum pd_trace_array array_form(const struct tep_format_field *parsed)
 {
 	if (parsed->flags & TEP_FIELD_IS_DYNAMIC)

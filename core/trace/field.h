@@ -41,6 +41,35 @@ struct pd_trace_field {
 	struct pd_bytes keys[PD_KEY_STYLES];
 };
 
+static inline bool pd_is_number_field(const struct pd_trace_field *field)
+{
+	return field->array == PD_TRACE_SCALAR && field->kind <= PD_TRACE_HEX;
+}
+
+/** The value of a number that the payload is known to hold, extended by its own sign. */
+PD_INLINE uint64_t pd_field_number(const struct pd_trace_field *field, struct pd_bytes payload,
+				   bool big_endian)
+{
+	/* One load for any size: the 8 bytes that end with it. A record's header precedes them. */
+	unsigned spare = 64 - 8 * field->size;
+	uint64_t word = pd_load(payload.data + field->offset + field->size - 8, 8, big_endian);
+	uint64_t at_top = big_endian ? word << spare : word;
+	return field->kind == PD_TRACE_SIGNED ? (uint64_t)((int64_t)at_top >> spare)
+					      : at_top >> spare;
+}
+
+/** Finds a field's data. False if it lies outside the payload. */
+bool pd_locate_field(const struct pd_trace_field *field, struct pd_bytes payload, bool big_endian,
+		     struct pd_bytes *value);
+
+struct pd_integer_type {
+	uint8_t size;
+	bool is_signed;
+};
+
+/** The type that some words of C name. Its size is 0 if it is unknown. */
+struct pd_integer_type pd_integer_type_of(const char *words, uint32_t long_size);
+
 struct pd_field_parser {
 	regex_t safe_line;
 	uint32_t long_size;

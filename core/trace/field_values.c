@@ -3,17 +3,17 @@
 #include "trace/short_fields.h"
 
 /** Finds a dynamic field's data from the field's own bytes. False if it lies outside. */
-static bool follow_location(const struct pd_decoding *d, const struct pd_trace_field *field,
-			    struct pd_bytes *value)
+static bool follow_location(const struct pd_trace_field *field, struct pd_bytes payload,
+			    bool big_endian, struct pd_bytes *value)
 {
-	uint64_t word = pd_load(value->data, field->size, d->format->big_endian);
+	uint64_t word = pd_load(value->data, field->size, big_endian);
 	size_t start = word & 0xffff;
 	size_t size = word >> 16;
 	if (field->array == PD_TRACE_REL_LOC)
 		start += field->offset + field->size;
-	if (start > d->raw.size)
+	if (start > payload.size)
 		return false;
-	struct pd_bytes rest = { d->raw.data + start, d->raw.size - start };
+	struct pd_bytes rest = { payload.data + start, payload.size - start };
 	/* The two-byte form has no length, and ends at a NUL. */
 	if (field->size == 2)
 		size = pd_until_nul(rest).size + 1;
@@ -21,17 +21,17 @@ static bool follow_location(const struct pd_decoding *d, const struct pd_trace_f
 	return size <= rest.size;
 }
 
-static bool locate(const struct pd_decoding *d, const struct pd_trace_field *field,
-		   struct pd_bytes *value)
+bool pd_locate_field(const struct pd_trace_field *field, struct pd_bytes payload, bool big_endian,
+		     struct pd_bytes *value)
 {
-	if (field->offset + field->size > d->raw.size)
+	if (field->offset + field->size > payload.size)
 		return false;
-	*value = (struct pd_bytes){ d->raw.data + field->offset, field->size };
+	*value = (struct pd_bytes){ payload.data + field->offset, field->size };
 	if (field->array <= PD_TRACE_FIXED)
 		return true;
 	if (field->array != PD_TRACE_TAIL)
-		return follow_location(d, field, value);
-	value->size = d->raw.size - field->offset;
+		return follow_location(field, payload, big_endian, value);
+	value->size = payload.size - field->offset;
 	value->size -= value->size % field->element_size;
 	return true;
 }
@@ -102,7 +102,7 @@ void pd_describe_format_fields(struct pd_decoding *d, size_t count)
 			break;
 		const struct pd_trace_field *field = &format->fields.items[i];
 		struct pd_bytes value;
-		if (!locate(d, field, &value)) {
+		if (!pd_locate_field(field, d->raw, format->big_endian, &value)) {
 			first_outside = first_outside ?: field;
 			outside++;
 			continue;

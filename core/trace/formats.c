@@ -6,13 +6,18 @@
 #include "format/features/tracing_data.h"
 #include "trace/eventheader.h"
 
+#define PRINT_HEADING "print fmt:"
+
 enum {
-	MAX_FIELDS_IN_ALL = 1 << 17
+	MAX_FIELDS_IN_ALL = 1 << 17,
+	MAX_STRINGS = 1 << 17,
+	MAX_STRING_SIZE = 1024,
 };
 
 struct builder {
 	struct pd_tracepoints *table;
 	struct pd_field_parser parser;
+	struct pd_print_context printing;
 	size_t field_count;
 	struct pd_error *err;
 };
@@ -48,13 +53,13 @@ static uint32_t kernel_long_size(const struct pd_tracing_data *data)
 	return size == 4 ? 4 : 8;
 }
 
-static bool is_repeated(const struct pd_trace_format *format, const char *name)
+const struct pd_trace_field *pd_find_field(const struct pd_trace_format *format, const char *name)
 {
 	pd_each(field, &format->fields) {
 		if (strcmp(field->name, name) == 0)
-			return true;
+			return field;
 	}
-	return false;
+	return NULL;
 }
 
 /** Joins text in the arena, with slack behind it. */
@@ -70,7 +75,7 @@ static struct pd_bytes join(struct builder *b, const char *start, const char *na
 static bool add_field(struct builder *b, struct pd_trace_format *format,
 		      struct pd_trace_field field)
 {
-	if (is_repeated(format, field.name)) {
+	if (pd_find_field(format, field.name)) {
 		char mark[32];
 		snprintf(mark, sizeof(mark), "#%zu", format->fields.count + 1);
 		field.name = (const char *)join(b, "", field.name, mark).data;
@@ -105,11 +110,12 @@ static bool is_heading(struct pd_bytes line)
 	       pd_starts_with(line, "format:");
 }
 
-static bool read_fields(struct builder *b, struct pd_trace_format *format)
+/** Returns the rest of the format. */
+static struct pd_bytes read_fields(struct builder *b, struct pd_trace_format *format)
 {
 	struct pd_bytes text = pd_until_nul(format->text);
 	size_t field_lines = 0;
-	while (text.size && !pd_starts_with(text, "print fmt:") && !pd_failed(b->err)) {
+	while (text.size && !pd_starts_with(text, PRINT_HEADING) && !pd_failed(b->err)) {
 		uint64_t offset = format->offset + (uint64_t)(text.data - format->text.data);
 		struct pd_bytes line = pd_tracing_next_line(&text);
 		struct pd_trace_field field;
@@ -132,7 +138,7 @@ static bool read_fields(struct builder *b, struct pd_trace_format *format)
 		pd_fail(&format->problem, PD_MALFORMED, format->offset,
 			"its format has no fields; its samples show raw=");
 	settle_tails(format);
-	return !pd_failed(b->err);
+	return text;
 }
 
 static bool starts_with_eventheader(const struct pd_trace_format *format)
@@ -156,19 +162,46 @@ static bool add_format(struct builder *b, struct pd_tracing_format source, bool 
 		return false;
 	*index = table->formats.count - 1;
 	struct pd_trace_format *format = &table->formats.items[*index];
-	if (!read_fields(b, format))
+	struct pd_bytes rest = read_fields(b, format);
+	if (pd_failed(b->err))
 		return false;
 	format->is_eventheader =
 		starts_with_eventheader(format) &&
 		pd_read_provider(pd_tracing_format_value(&source, "name: "), &format->provider);
-	return true;
+	if (format->is_eventheader || pd_failed(&format->problem) || rest.size == 0)
+		return true;
+	size_t heading = strlen(PRINT_HEADING);
+	rest = (struct pd_bytes){ rest.data + heading, rest.size - heading };
+	return pd_compile_print(&b->printing, format, rest, b->err);
+}
+
+/** Each line is `0xADDRESS : "TEXT"`, with C's escapes. */
+static void add_strings(struct pd_tracepoints *table, struct pd_bytes list, struct pd_error *err)
+{
+	for (size_t i = 0; i < MAX_STRINGS && list.size && !pd_failed(err); i++) {
+		struct pd_bytes line = pd_tracing_next_line(&list);
+		if (line.size > MAX_STRING_SIZE || !pd_ends_with(line, "\""))
+			continue;
+		line.size--;
+		char *rest = pd_arena_copy(&table->arena, line, err);
+		uint64_t address = rest ? strtoull(rest, &rest, 16) : 0;
+		const char *between = " : \"";
+		if (!address || !pd_starts_with(pd_bytes_of(rest), between))
+			continue;
+		struct pd_bytes *text = pd_map_add(&table->strings, address, err);
+		if (text)
+			*text = pd_bytes_of(rest + strlen(between));
+	}
 }
 
 static void add_formats(struct pd_tracepoints *table, const struct pd_tracing_data *data,
 			struct pd_job *job)
 {
 	struct builder b = { .table = table, .err = &job->error };
-	if (!pd_field_parser_init(&b.parser, kernel_long_size(data), &table->arena, b.err))
+	table->long_size = kernel_long_size(data);
+	b.printing = (struct pd_print_context){ table->long_size, .arena = &table->arena };
+	add_strings(table, data->printk, b.err);
+	if (!pd_field_parser_init(&b.parser, table->long_size, &table->arena, b.err))
 		return;
 	pd_each(source, &data->formats) {
 		if (!pd_keep_going(job) || !add_format(&b, *source, data->big_endian))
@@ -194,6 +227,7 @@ static void destroy_table(void *result)
 		free(format->fields.items);
 	free(table->formats.items);
 	pd_map_deinit(&table->by_id);
+	pd_map_deinit(&table->strings);
 	pd_arena_deinit(&table->arena);
 	free(table);
 }
@@ -206,6 +240,7 @@ static void *build_table(struct pd_capture *capture, uint64_t argument, struct p
 	struct pd_tracepoints *table = pd_allocate(1, sizeof(*table), &job->error);
 	if (!table || !feature)
 		return table;
+	table->capture = capture;
 	pd_buffer buffer = { 0 };
 	struct pd_tracing_data data;
 	if (load(capture, feature, &buffer, &data, &job->error))

@@ -3,6 +3,7 @@
 
 #include "trace/field.h"
 #include "trace/payload.h"
+#include "trace/print/program.h"
 
 enum {
 	PD_MAX_TRACE_FIELDS = 512
@@ -23,16 +24,23 @@ struct pd_trace_format {
 	size_t common_count; /* They come first. */
 	size_t fixed_size;   /* Of a payload, without what dynamic fields and tails add. */
 	size_t keys_size;    /* Of all keys together, in the longest style. */
+	struct pd_print_program print;
 	bool is_eventheader;
 	struct pd_provider provider;
 	struct pd_error problem; /* If it has failed, some fields are missing. */
 };
 
 struct pd_tracepoints {
+	struct pd_capture *capture;
+	uint32_t long_size;		 /* The kernel's. */
+	PD_MAP(struct pd_bytes) strings; /* The kernel's constant ones, by address. */
 	PD_VECTOR(struct pd_trace_format) formats;
 	struct pd_map by_id;
 	struct pd_arena arena;
 };
+
+/** NULL if the format has none of that name. */
+const struct pd_trace_field *pd_find_field(const struct pd_trace_format *format, const char *name);
 
 /** NULL unless the event is a tracepoint, and the capture has its format. */
 static inline const struct pd_trace_format *

@@ -8,5 +8,12 @@ core_sources += files(
   'field_values.c',
   'formats.c',
   'payload.c',
+  'print/compiler.c',
+  'print/expression.c',
+  'print/parser.c',
+  'print/print.c',
+  'print/program.c',
+  'print/text.c',
+  'print/tokens.c',
   'short_fields.c',
 )

@@ -1,6 +1,7 @@
 #include "trace/payload.h"
 
 #include "trace/eventheader.h"
+#include "trace/print/print.h"
 
 /*
  * The kernel rounds an event up to its alignment of 8, and then perf adds 4 bytes to align the
@@ -82,6 +83,9 @@ void pd_out_payload(struct pd_out *out, const struct pd_tracepoints *tracepoints
 		    const struct pd_sample *sample)
 {
 	if (!pd_has_payload(sample))
+		return;
+	const struct pd_trace_format *format = pd_trace_format_of(tracepoints, sample->who.event);
+	if (format && pd_print_payload(out, tracepoints, format, sample))
 		return;
 	struct pd_sink sink;
 	struct pd_error ignored;

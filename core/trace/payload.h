@@ -14,11 +14,12 @@ struct pd_tracepoints;
 const struct pd_tracepoints *pd_tracepoints_of(struct pd_capture *capture, struct pd_job *job);
 
 /**
- * Writes a tracepoint sample's fields as `name=value name=value`, escaped as in a record's line,
- * with no space before or after. The common fields are left out, as `perf script` does. What cannot
- * be decoded ends in `damage=` or `raw=`. An EventHeader event has its header first, and so keeps
- * `trace.` before its fields. Writes nothing if the sample is not a tracepoint's or has no raw
- * data. Any number of threads may call it, and `out` may be counting.
+ * Writes a tracepoint sample by its `print fmt`, or if that cannot be run, its fields as
+ * `name=value name=value`, escaped as in a record's line, with no space before or after. The common
+ * fields are left out, as `perf script` does. What cannot be decoded ends in `damage=` or `raw=`.
+ * An EventHeader event has its header first, and so keeps `trace.` before its fields. Writes
+ * nothing if the sample is not a tracepoint's or has no raw data. Any number of threads may call
+ * it, and `out` may be counting.
  */
 void pd_out_payload(struct pd_out *out, const struct pd_tracepoints *tracepoints,
 		    const struct pd_sample *sample);

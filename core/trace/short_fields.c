@@ -91,17 +91,14 @@ PD_INLINE void put_decimal(struct text *text, uint64_t value)
 PD_INLINE void put_number(struct text *text, const struct pd_trace_field *field, const uint8_t *raw,
 			  bool big_endian)
 {
-	/* One load for any size: the 8 bytes that end with it. A record's header precedes raw. */
-	unsigned spare = 64 - 8 * field->size;
-	uint64_t word = pd_load(raw + field->offset + field->size - 8, 8, big_endian);
-	uint64_t at_top = big_endian ? word << spare : word;
+	uint64_t number = pd_field_number(field, (struct pd_bytes){ raw }, big_endian);
 	if (field->kind == PD_TRACE_HEX) {
-		put_hex(text, at_top >> spare);
-	} else if (field->kind == PD_TRACE_SIGNED && (int64_t)at_top < 0) {
+		put_hex(text, number);
+	} else if (field->kind == PD_TRACE_SIGNED && (int64_t)number < 0) {
 		put_char(text, '-', true);
-		put_decimal(text, -(uint64_t)((int64_t)at_top >> spare));
+		put_decimal(text, -number);
 	} else {
-		put_decimal(text, at_top >> spare);
+		put_decimal(text, number);
 	}
 }
 

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/number.h"
 #include "trace/formats.h"
+#include "trace/print/text.h"
 #include "view/problems.h"
 
 /** NULL if the event has none, or if the job has failed. */
@@ -23,27 +24,13 @@ bool pd_offer_with_format(struct pd_listing *listing)
 	return !pd_failed(&listing->job->error);
 }
 
-/** Tabs, newlines, quotes and backslashes are the format's own, and harm nothing here. */
-static void put_format_text(struct pd_out *out, struct pd_bytes text)
-{
-	static const char kept[] = "\t\n\"\\";
-	size_t start = 0;
-	for (size_t at = 0; at < text.size; at++) {
-		if (!memchr(kept, text.data[at], sizeof(kept) - 1))
-			continue;
-		pd_out_escaped(out, (struct pd_bytes){ text.data + start, at - start }, "");
-		pd_out_char(out, (char)text.data[at]);
-		start = at + 1;
-	}
-	pd_out_escaped(out, (struct pd_bytes){ text.data + start, text.size - start }, "");
-}
-
 bool pd_render_format(struct pd_chunk *chunk)
 {
 	const struct pd_trace_format *format =
 		format_of(chunk->capture, chunk->argument, chunk->job);
+	/* These are the format's own, and harm nothing here. */
 	if (format)
-		put_format_text(chunk->out, format->text);
+		pd_out_escaped_except(chunk->out, format->text, "\t\n\"\\");
 	return !pd_failed(&chunk->job->error);
 }
 

@@ -43,6 +43,7 @@ class Tracing:
         self.long_size = long_size
         self.stated_long_size = stated_long_size or long_size
         self.systems = {}
+        self.strings = {}
 
     def event(self, name, *lines, named=True, print_fmt='""', sample_type="time id raw"):
         """Adds the format SYSTEM:NAME, with the common fields, and an event for it. IDs count from 1."""
@@ -73,12 +74,13 @@ class Tracing:
         page = "\n".join([field(" u64 timestamp", 0, 8), field(" local_t commit", 8, self.long_size, 1),
                           field(" int overwrite", 8, 1, 1), field(" char data", 8 + self.long_size, 4080, 1), ""])
         systems = {name: texts for name, texts in self.systems.items() if name != "ftrace"}
+        strings = to_bytes("".join(f'{address:#x} : "{text}"\n' for address, text in self.strings.items()))
         return b"".join([
             b"\x17\x08\x44tracing0.6\0", c.pack("BBI", c.byte_order == "big", self.stated_long_size, 4096),
             b"header_page\0", sized(to_bytes(page)), b"header_event\0", sized(b"# none\n"),
             formats(self.systems.get("ftrace", [])),
             c.u32(len(systems)), *(to_bytes(name) + b"\0" + formats(texts) for name, texts in systems.items()),
-            c.u32(0, 0), c.u64(0),
+            c.u32(0, len(strings)), strings, c.u64(0),
         ])
 
 

@@ -237,7 +237,7 @@ END
 	assert_equal "$(wc -l <"$MNT/problems")" 1
 }
 
-@test "a broken line of a format costs only its own field, and print fmt is never run" {
+@test "a broken line of a format costs only its own field" {
 	build_traced perf.data <<'END'
 bad = ["\tfield:int a[\1", "\tfield:__attribute__((user)) b;\toffset:8;\tsize:4;", "\tfield:int c __attribute__(", field("d", 8, 4),
        field("int LOCAL_PR_FMT", 8, 4), field("int e", -8, 4), field("int f", 8, 1 << 32), field("__data_loc char[] g", 8, 3),
