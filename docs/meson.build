@@ -9,3 +9,4 @@ custom_target(
 )
 
 executable('example', 'example.c', dependencies: perfdata_dep)
+executable('example-writer', 'example_writer.c', dependencies: perfdata_dep)

@@ -14,3 +14,6 @@ endforeach
 
 # For scripts/bench.
 executable('bare-fs', 'programs/bare_fs.c', dependencies: fuse_dep)
+
+# For export/encode.bats.
+executable('reencode', 'programs/reencode.c', dependencies: perfdata_internal_dep)

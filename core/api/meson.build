@@ -2,4 +2,5 @@ core_sources += files(
   'iterator.c',
   'open.c',
   'options.c',
+  'writer.c',
 )

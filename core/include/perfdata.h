@@ -289,6 +289,63 @@ PD_API struct pd_capture *pd_save(struct pd_edits *edits, const struct pd_save_o
 /** Removes the .NAME.perffs-new that a killed save to a path has left, as the next save would. */
 PD_API void pd_remove_leftover(const char *path);
 
+/* Writing a new capture */
+
+/** For one thread at a time. After a failure other than PD_INVALID, destroy it. */
+struct pd_writer;
+
+/* These three start zeroed. */
+
+struct pd_new_event {
+	const char *name;
+	uint32_t type; /* These two as in perf_event_attr. */
+	uint64_t config;
+	void *reserved[4]; /* Zero. */
+};
+
+/** Code that is mapped from a time on. */
+struct pd_new_mapping {
+	bool in_kernel;
+	int32_t pid;
+	uint64_t time;
+	uint64_t address;
+	uint64_t size;
+	uint64_t file_offset;
+	const char *path;
+	const void *build_id; /* Optional; up to 20 bytes. */
+	size_t build_id_size;
+	void *reserved[4]; /* Zero. */
+};
+
+struct pd_new_sample {
+	size_t event; /* Its place among the writer's events. */
+	bool in_kernel;
+	int32_t pid;
+	int32_t tid;
+	uint32_t cpu;
+	uint64_t time; /* In nanoseconds. Records may come in any order. */
+	uint64_t ip;
+	uint64_t period;	   /* Its weight. */
+	const uint64_t *callchain; /* From the ip outward, with any PERF_CONTEXT_* markers. */
+	size_t callchain_length;
+	void *reserved[4]; /* Zero. */
+};
+
+/** Writes to an empty file, which stays the caller's and must be able to seek. */
+PD_API struct pd_writer *pd_writer_create(int fd, const struct pd_new_event *events, size_t count,
+					  struct pd_job *job);
+PD_API void pd_writer_destroy(struct pd_writer *writer);
+
+PD_API bool pd_writer_name_thread(struct pd_writer *writer, int32_t pid, int32_t tid, uint64_t time,
+				  const char *name, struct pd_job *job);
+PD_API bool pd_writer_add_mapping(struct pd_writer *writer, const struct pd_new_mapping *mapping,
+				  struct pd_job *job);
+PD_API bool pd_writer_add_sample(struct pd_writer *writer, const struct pd_new_sample *sample,
+				 struct pd_job *job);
+
+/** The last call before pd_writer_destroy(). Until it has succeeded, the file is no capture. */
+PD_API bool pd_writer_finish(struct pd_writer *writer, struct pd_job *job);
+
 #ifdef __cplusplus
 }
 #endif

@@ -50,7 +50,7 @@ PY
 	exports_as_plain_file file 81
 	mount_perffs capture
 	assert_equal "$(stat -c %s "$MNT/export/perf.data")" "$(stat -c %s expected)"
-	cmp <(tail -c 1234567 "$MNT/export/perf.data") <(tail -c 1234567 expected)
+	assert_same <(tail -c 1234567 "$MNT/export/perf.data") <(tail -c 1234567 expected)
 }
 
 repairs() {

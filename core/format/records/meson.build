@@ -7,6 +7,9 @@ core_sources += files(
   'describe_record_simpleperf.c',
   'describe_record_tool.c',
   'describe_sample.c',
+  'encode.c',
+  'encode_file.c',
+  'encode_sample.c',
   'event.c',
   'event_name.c',
   'event_unit.c',
@@ -14,5 +17,6 @@ core_sources += files(
   'record.c',
   'registers.c',
   'sample.c',
+  'sideband.c',
   'trailer.c',
 )
