@@ -158,3 +158,25 @@ PY
 	command -v perf >/dev/null || skip "perf is not installed"
 	in_both_orders newer_capture
 }
+
+joins_deferred_chains() {
+	build_pair <<'PY'
+c.event("cycles", sample_type="ip tid time callchain", defer_callchain=edit(1, 0), defer_output=edit(1, 0))
+c.hostname("box")
+c.mmap2(7, 7, 0x1000, 0x1000, 0, "/app", time=1)
+kernel = [CONTEXT_KERNEL, 0xffffffff81000000]
+for cookie in range(1, 6001):
+    user = [0x1000 + cookie % 99, 0x1800]
+    for time in 3 * cookie, 3 * cookie + 1:
+        chain = kernel + edit([CONTEXT_USER_DEFERRED, cookie], [CONTEXT_USER, *user])
+        c.sample(ip=kernel[1], pid=7, time=time, callchain=chain, mode="kernel")
+    if edit(True, False):
+        c.callchain_deferred(cookie, user, pid=7, time=3 * cookie + 2)
+PY
+	export_capture
+	cmp exported expected
+}
+
+@test "deferred call chains are joined to their samples, and no attr announces them" {
+	in_both_orders joins_deferred_chains
+}

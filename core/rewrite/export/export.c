@@ -1,255 +1,124 @@
-/* The export's records, and reading it. */
+/* Planning an export's data, and reading its pieces. */
 #include "rewrite/export/export.h"
 
-#include "base/search.h"
+#include "base/cleanup.h"
 #include "format/analysis.h"
-#include "format/container/reader.h"
-#include "rewrite/output.h"
-#include "rewrite/record_edit.h"
 
 enum {
-	SPOOL_STEP = 128 << 10
-};
-
-struct planner {
-	struct pd_export *export;
-	struct pd_job *job;
-	struct pd_error *err;
-	struct pd_reader reader;
-	pd_buffer record;
-	bool packs_traces;
-	ZSTD_DStream *decoder;
+	LARGEST_COPY = 1 << 20
 };
 
 static bool continues(const struct pd_piece *last, const struct pd_piece *next)
 {
-	return last->kind == next->kind && next->kind != PD_PIECE_SPILLED &&
-	       last->source == next->source &&
-	       last->extent.offset + last->extent.size == next->extent.offset;
+	return last->kind == next->kind && last->source == next->source &&
+	       last->extent.offset + last->extent.size == next->extent.offset &&
+	       last->extent.size < LARGEST_COPY;
 }
 
-static bool add_piece(struct pd_export *export, struct pd_piece piece, struct pd_error *err)
+/** Adds bytes that lie side by side, as more of the last piece and as further ones. */
+static bool add_stretch(struct pd_export *export, struct pd_piece rest, struct pd_error *err)
 {
-	piece.start = export->size;
-	export->size += piece.extent.size;
-	size_t count = export->pieces.count;
-	if (count && continues(&export->pieces.items[count - 1], &piece)) {
-		export->pieces.items[count - 1].extent.size += piece.extent.size;
-		return true;
+	export->size += rest.extent.size;
+	while (rest.extent.size) {
+		size_t count = export->pieces.count;
+		struct pd_piece empty = { rest.kind, rest.source, { rest.extent.offset } };
+		if (!(count && continues(&export->pieces.items[count - 1], &rest)) &&
+		    !pd_push(&export->pieces, empty, err))
+			return false;
+		struct pd_extent *last = &export->pieces.items[export->pieces.count - 1].extent;
+		uint64_t size = PD_MIN(rest.extent.size, LARGEST_COPY - last->size);
+		last->size += size;
+		rest.extent.offset += size;
+		rest.extent.size -= size;
 	}
-	return piece.extent.size == 0 || pd_push(&export->pieces, piece, err);
+	return true;
 }
 
 bool pd_export_add_copy(struct pd_export *export, const struct pd_source *source,
 			struct pd_extent extent, struct pd_error *err)
 {
-	return add_piece(export, (struct pd_piece){ PD_PIECE_COPY, source, extent }, err);
+	return add_stretch(export, (struct pd_piece){ PD_PIECE_COPY, source, extent }, err);
 }
 
 bool pd_export_add_made(struct pd_export *export, size_t since, struct pd_error *err)
 {
-	return add_piece(
-		export,
-		(struct pd_piece){ PD_PIECE_MADE, NULL, { since, export->made.count - since } },
-		err);
+	struct pd_piece piece = { PD_PIECE_MADE, NULL, { since, export->made.size - since } };
+	return export->made.failed ? pd_fail_memory(err) : add_stretch(export, piece, err);
 }
 
-static bool add_spooled(struct pd_export *export, struct pd_bytes bytes, struct pd_error *err)
+static bool has_traces(const struct pd_conversion *conversion, const struct pd_block *block)
 {
-	struct pd_extent extent = { export->spool.source.size, bytes.size };
-	return pd_spool_append(&export->spool, bytes.data, bytes.size, err) &&
-	       pd_export_add_copy(export, &export->spool.source, extent, err);
+	return block->types & pd_type_bit(PD_RECORD_AUXTRACE);
 }
 
-/** Whether a record stays in the data. Those of a pipe's header become sections. */
-static bool is_kept(const struct pd_capture *capture, uint32_t type)
+static bool changes(const struct pd_conversion *conversion, const struct pd_block *block)
 {
-	switch (type) {
-	case PD_RECORD_HEADER_ATTR:
-	case PD_RECORD_HEADER_FEATURE:
-		return capture->header.form != PD_FORM_PIPE;
-	case PD_RECORD_FINISHED_ROUND:
-		/* The files of a directory follow one another, so time starts again with each. */
-		return capture->parts.count == 1;
-	case PD_RECORD_HEADER_BUILD_ID:
-	case PD_RECORD_COMPRESSED:
-	case PD_RECORD_SPLIT_END:
-		/* The last two are seen only where they are damaged. */
-		return false;
-	default:
-		/* An older perf gives up at a type of its own kind that it does not know. */
-		return type <= PD_RECORD_FINISHED_INIT || type >= PD_FIRST_SIMPLEPERF_RECORD;
-	}
-}
-
-/** The types that keep a block from being taken whole. */
-static uint64_t special_types(const struct pd_capture *capture)
-{
-	uint64_t types = pd_type_bit(PD_RECORD_AUXTRACE) |
-			 pd_type_bit(PD_RECORD_HEADER_TRACING_DATA) |
-			 pd_type_bit(PD_RECORD_CPU_MAP) | pd_type_bit(PD_RECORD_SPLIT_END) |
-			 pd_type_bit(UINT32_MAX);
-	for (uint32_t type = PD_FIRST_TOOL_RECORD; pd_type_bit(type) != pd_type_bit(UINT32_MAX);
-	     type++)
-		types |= is_kept(capture, type) ? 0 : pd_type_bit(type);
-	return types;
-}
-
-static bool take_build_id(struct planner *planner, const struct pd_record *record)
-{
-	struct pd_error damage = { 0 };
-	struct pd_build_id_entry entry;
-	return !pd_read_build_id(record, false, &entry, &damage) || entry.name.size > PD_MAX_NAME ||
-	       pd_append_table_entry(planner->export->capture, &entry, &planner->export->build_ids,
-				     planner->err);
-}
-
-/** Spools what a trace expands to. False on failure, and with no error if it is not sound zstd. */
-static bool expand_trace(struct planner *planner, const struct pd_source *source,
-			 struct pd_extent trace)
-{
-	struct pd_error *err = planner->err;
-	struct pd_export *export = planner->export;
-	if (!planner->decoder && !(planner->decoder = ZSTD_createDStream()))
-		return pd_fail_memory(err);
-	ZSTD_DCtx_reset(planner->decoder, ZSTD_reset_session_only);
-	uint64_t limit = PD_EXPANSION_ALLOWANCE + PD_MAX_EXPANSION * source->size;
-	uint8_t *room = pd_allocate(2, SPOOL_STEP, err);
-	ZSTD_inBuffer input = { room };
-	size_t status = 1;
-	for (bool full = false;
-	     room && (trace.size || input.pos < input.size || (full && status));) {
-		if (input.pos == input.size) {
-			input = (ZSTD_inBuffer){ room, PD_MIN(trace.size, SPOOL_STEP) };
-			pd_source_read(source, trace.offset, room, input.size, err);
-			trace = (struct pd_extent){ trace.offset + input.size,
-						    trace.size - input.size };
-		}
-		ZSTD_outBuffer output = { room + SPOOL_STEP, SPOOL_STEP };
-		status = export->spool.source.size < limit && pd_keep_going(planner->job)
-				 ? ZSTD_decompressStream(planner->decoder, &output, &input)
-				 : SIZE_MAX;
-		if (ZSTD_isError(status) ||
-		    !pd_spool_append(&export->spool, output.dst, output.pos, err))
-			break;
-		full = output.pos == output.size;
-	}
-	free(room);
-	return status == 0 && !pd_failed(err);
-}
-
-static bool add_auxtrace(struct planner *planner, const struct pd_record *record)
-{
-	struct pd_export *export = planner->export;
-	struct pd_error *err = planner->err;
-	const struct pd_source *source = &export->capture->parts.items[record->part].source;
-	struct pd_extent trace = { record->offset + record->bytes.size, record->payload_size };
-	struct pd_extent place = { export->size, record->bytes.size };
-	uint64_t spooled = export->spool.source.size;
-	if (!pd_push(&export->auxtraces, place, err))
-		return false;
-	if (record->packed)
-		return add_spooled(export, record->bytes, err);
-	if (!planner->packs_traces || !expand_trace(planner, source, trace))
-		return !pd_failed(err) &&
-		       pd_export_add_copy(
-			       export, source,
-			       (struct pd_extent){ record->offset, place.size + trace.size }, err);
-	trace = (struct pd_extent){ spooled, export->spool.source.size - spooled };
-	size_t since = export->made.count;
-	if (!pd_append(&export->made, record->bytes.data, record->bytes.size, err))
-		return false;
-	pd_store(export->made.items + since + PD_RECORD_HEADER_SIZE, 8, record->big_endian,
-		 trace.size);
-	return pd_export_add_made(export, since, err) &&
-	       pd_export_add_copy(export, &export->spool.source, trace, err);
-}
-
-/** perf 4.16 wrote a CPU_MAP of any size, and the newest perf insists on whole words. */
-static bool add_padded(struct pd_export *export, const struct pd_record *record,
-		       struct pd_error *err)
-{
-	size_t since = export->made.count;
-	size_t size = pd_round_up(record->bytes.size, 8);
-	if (!pd_append(&export->made, record->bytes.data, record->bytes.size, err) ||
-	    !pd_append_zeros(&export->made, size - record->bytes.size, err))
-		return false;
-	pd_store(export->made.items + since + 6, 2, record->big_endian, size);
-	return pd_export_add_made(export, since, err);
-}
-
-static bool add_record(struct planner *planner, const struct pd_record *record)
-{
-	struct pd_export *export = planner->export;
-	size_t size = record->bytes.size;
-	if (record->type == PD_RECORD_HEADER_BUILD_ID)
-		return take_build_id(planner, record);
-	if (record->type == PD_RECORD_AUXTRACE)
-		return add_auxtrace(planner, record);
-	/* The only other record with a payload is the tracing data, which is a feature too. */
-	if (!is_kept(export->capture, record->type) || record->payload_size)
-		return true;
-	if (record->type == PD_RECORD_CPU_MAP && size % 8 && size < PD_MAX_STORED_RECORD - 8)
-		return add_padded(export, record, planner->err);
-	if (!record->packed)
-		return pd_export_add_copy(export,
-					  &export->capture->parts.items[record->part].source,
-					  (struct pd_extent){ record->offset, size }, planner->err);
-	if (size <= PD_MAX_STORED_RECORD)
-		return add_spooled(export, record->bytes, planner->err);
-	planner->record.count = 0;
-	return pd_append_split(record->bytes, PD_MAX_STORED_RECORD - PD_RECORD_HEADER_SIZE,
-			       record->big_endian, &planner->record, planner->err) &&
-	       add_spooled(export, pd_buffer_bytes(&planner->record), planner->err);
-}
-
-static bool add_block(struct planner *planner, size_t number, uint64_t special)
-{
-	struct pd_capture *capture = planner->export->capture;
-	const struct pd_block *block = &capture->index.blocks.items[number];
 	/* Only simpleperf's own records can be too large to stand unsplit. */
-	if (block->spilled)
-		special |= ~(pd_type_bit(PD_FIRST_SIMPLEPERF_RECORD) - 1);
-	if (!(block->types & special) && !block->spilled)
-		return pd_export_add_copy(planner->export, pd_block_source(capture, block),
-					  block->extent, planner->err);
-	if (!(block->types & special)) {
-		struct pd_extent extent = { number, block->extent.size -
-							    sizeof(uint64_t) * block->records };
-		return add_piece(planner->export,
-				 (struct pd_piece){ PD_PIECE_SPILLED, NULL, extent }, planner->err);
+	uint64_t large = block->spilled ? ~(pd_type_bit(PD_FIRST_SIMPLEPERF_RECORD) - 1) : 0;
+	return block->types & (conversion->changed_types | large);
+}
+
+struct counting {
+	const struct pd_conversion *conversion;
+	uint64_t *sizes; /* Of each block that is converted. */
+};
+
+static bool count_block(struct pd_step *step)
+{
+	struct counting *counting = step->context;
+	const struct pd_conversion *conversion = counting->conversion;
+	const struct pd_block *block = &conversion->capture->index.blocks.items[step->index];
+	uint64_t *size = &counting->sizes[step->index];
+	if (!changes(conversion, block) || has_traces(conversion, block)) {
+		/* A spilled block has a word before each record, which says where it came from. */
+		*size = block->extent.size - (block->spilled ? 8 * (uint64_t)block->records : 0);
+		return true;
 	}
-	struct pd_record record = { 0 };
-	if (!pd_reader_load(&planner->reader, capture, number, PD_ALL_TYPES, planner->job))
-		return false;
-	while (pd_reader_next(&planner->reader, &record, planner->err) &&
-	       add_record(planner, &record))
-		continue;
-	return pd_keep_going(planner->job);
+	struct pd_out out = { .counting = true };
+	struct pd_converter converter PD_CLEANUP(pd_converter_deinit);
+	pd_converter_init(&converter, conversion, &out, step->job);
+	bool ok = pd_convert_block(&converter, step->index);
+	*size = out.size;
+	return ok;
+}
+
+static bool add_block(struct pd_export *export, size_t number, uint64_t size, struct pd_job *job)
+{
+	const struct pd_conversion *conversion = &export->conversion;
+	const struct pd_block *block = &conversion->capture->index.blocks.items[number];
+	if (has_traces(conversion, block))
+		return pd_export_plan_traces(export, number, job);
+	if (!changes(conversion, block) && !block->spilled)
+		return pd_export_add_copy(export, pd_block_source(conversion->capture, block),
+					  block->extent, &job->error);
+	struct pd_piece piece = { PD_PIECE_CONVERTED, NULL, { number, size } };
+	export->size += size;
+	return size == 0 || pd_push(&export->pieces, piece, &job->error);
 }
 
 static bool plan_data(struct pd_export *export, struct pd_job *job)
 {
-	struct pd_capture *capture = export->capture;
-	struct planner planner = { export, job, &job->error };
-	/* When simpleperf compresses its records, it also compresses each trace, by itself. */
-	planner.packs_traces = pd_is_simpleperf(capture) && capture->index.totals.packed_records;
-	uint64_t special = special_types(capture);
-	for (size_t number = 0;
-	     number < capture->index.blocks.count && add_block(&planner, number, special); number++)
-		continue;
-	pd_reader_deinit(&planner.reader);
-	free(planner.record.items);
-	ZSTD_freeDStream(planner.decoder);
-	return !pd_failed(&job->error);
+	struct pd_capture *capture = export->conversion.capture;
+	size_t blocks = capture->index.blocks.count;
+	PD_AUTO_FREE uint64_t *sizes = pd_allocate(blocks + 1, sizeof(*sizes), &job->error);
+	struct counting counting = { &export->conversion, sizes };
+	if (!sizes || !pd_parallel(&capture->pool, blocks, count_block, &counting, job))
+		return false;
+	export->header.data.offset = export->size;
+	for (size_t number = 0; number < blocks; number++) {
+		if (!add_block(export, number, sizes[number], job))
+			return false;
+	}
+	export->header.data.size = export->size - export->header.data.offset;
+	return true;
 }
 
 static void destroy(void *result)
 {
 	struct pd_export *export = result;
+	pd_conversion_deinit(&export->conversion);
 	free(export->pieces.items);
-	free(export->made.items);
-	free(export->build_ids.items);
+	pd_out_deinit(&export->made);
 	free(export->auxtraces.items);
 	pd_spool_deinit(&export->spool);
 	free(export);
@@ -260,10 +129,9 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	struct pd_export *export = pd_allocate(1, sizeof(*export), &job->error);
 	if (!export)
 		return NULL;
-	export->capture = capture;
-	bool ok = pd_index_finish(capture, job) && pd_export_plan_header(export, &job->error);
-	uint64_t data_offset = export->size;
-	if (ok && plan_data(export, job) && pd_export_plan_features(export, data_offset, job))
+	if (pd_conversion_init(&export->conversion, capture, job) &&
+	    pd_export_plan_header(export, &job->error) && plan_data(export, job) &&
+	    pd_export_plan_features(export, job))
 		return export;
 	destroy(export);
 	return NULL;
@@ -275,49 +143,28 @@ const struct pd_export *pd_export_of(struct pd_capture *capture, struct pd_job *
 	return pd_analyse(capture, &analysis, 0, job);
 }
 
-/** Writes a stretch of a spilled block's records, as they would lie side by side. */
-static bool read_spilled(struct pd_capture *capture, size_t block, struct pd_extent wanted,
-			 struct pd_out *out, struct pd_job *job)
+static bool read_converted(const struct pd_export *export, struct pd_extent extent,
+			   struct pd_out *out, struct pd_job *job)
 {
-	struct pd_reader reader = { 0 };
-	struct pd_record record = { 0 };
-	bool ok = pd_reader_load(&reader, capture, block, PD_ALL_TYPES, job);
-	while (ok && wanted.size && pd_reader_next(&reader, &record, &job->error)) {
-		size_t skipped = PD_MIN(wanted.offset, record.bytes.size);
-		size_t size = PD_MIN(record.bytes.size - skipped, wanted.size);
-		pd_out_write(out, record.bytes.data + skipped, size);
-		wanted = (struct pd_extent){ wanted.offset - skipped, wanted.size - size };
-	}
-	pd_reader_deinit(&reader);
-	return !pd_failed(&job->error);
+	size_t start = out->size;
+	struct pd_converter converter PD_CLEANUP(pd_converter_deinit);
+	pd_converter_init(&converter, &export->conversion, out, job);
+	return pd_convert_block(&converter, extent.offset) &&
+	       (out->size - start == extent.size || pd_fail_changed(&job->error));
 }
 
-static bool read_piece(const struct pd_export *export, const struct pd_piece *piece,
-		       struct pd_extent wanted, struct pd_out *out, struct pd_job *job)
-{
-	if (piece->kind == PD_PIECE_SPILLED)
-		return read_spilled(export->capture, piece->extent.offset, wanted, out, job);
-	uint64_t offset = piece->extent.offset + wanted.offset;
-	if (piece->kind == PD_PIECE_MADE) {
-		pd_out_write(out, export->made.items + offset, wanted.size);
-		return true;
-	}
-	char *room = pd_out_room(out, wanted.size);
-	out->size += wanted.size;
-	return !room || pd_source_read(piece->source, offset, room, wanted.size, &job->error);
-}
-
-bool pd_export_read(const struct pd_export *export, struct pd_extent extent, struct pd_out *out,
+bool pd_export_read(const struct pd_export *export, size_t number, struct pd_out *out,
 		    struct pd_job *job)
 {
-	for (const struct pd_piece *piece = pd_last_at_most(&export->pieces, start, extent.offset);
-	     extent.size; piece++) {
-		struct pd_extent wanted = { extent.offset - piece->start };
-		wanted.size = PD_MIN(extent.size, piece->extent.size - wanted.offset);
-		if (!read_piece(export, piece, wanted, out, job))
-			return false;
-		extent = (struct pd_extent){ extent.offset + wanted.size,
-					     extent.size - wanted.size };
-	}
+	const struct pd_piece *piece = &export->pieces.items[number];
+	struct pd_extent extent = piece->extent;
+	char *room = pd_out_room(out, extent.size);
+	if (room && piece->kind == PD_PIECE_CONVERTED)
+		return read_converted(export, extent, out, job);
+	out->size += extent.size;
+	if (room && piece->kind == PD_PIECE_COPY)
+		return pd_source_read(piece->source, extent.offset, room, extent.size, &job->error);
+	if (room)
+		memcpy(room, export->made.data + extent.offset, extent.size);
 	return true;
 }

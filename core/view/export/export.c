@@ -2,24 +2,13 @@
 
 #include "rewrite/export/export.h"
 
-enum {
-	CHUNK_SIZE = 1 << 20
-};
-
 static bool render_export(struct pd_chunk *chunk)
 {
 	const struct pd_export *export = pd_export_of(chunk->capture, chunk->job);
 	if (!export)
 		return false;
-	struct pd_extent extent = { (uint64_t)chunk->number * CHUNK_SIZE };
-	chunk->past_end = extent.offset >= export->size;
-	if (chunk->past_end)
-		return true;
-	extent.size = PD_MIN(export->size - extent.offset, CHUNK_SIZE);
-	if (!chunk->out->counting)
-		return pd_export_read(export, extent, chunk->out, chunk->job);
-	chunk->out->size += extent.size;
-	return true;
+	chunk->past_end = chunk->number >= export->pieces.count;
+	return chunk->past_end || pd_export_read(export, chunk->number, chunk->out, chunk->job);
 }
 
 const struct pd_row pd_export_rows[] = {
