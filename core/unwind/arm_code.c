@@ -54,9 +54,11 @@ static bool is_thumb(const struct pd_code *code, int64_t at)
 	}
 	int64_t votes = 0;
 	for (int64_t word = first; word < end; word += 4) {
-		uint64_t bytes = pd_code_bytes(code, word, 4);
-		/* Thumb's own instructions that start with e are mostly in the range e7 to eb. */
-		votes += bytes >> 28 != 0xe ? -1 : bytes >> 24 < 0xe7 ? 2 : 0;
+		uint64_t top = pd_code_bytes(code, word, 4) >> 24;
+		/* These are common in both: loads, stores and jumps, and Arm's vector instructions.
+		 */
+		bool is_either = (top >= 0xe7 && top <= 0xef) || (top >= 0xf2 && top <= 0xf5);
+		votes += is_either ? 0 : top >> 4 == 0xe ? 3 : -1;
 	}
 	return votes <= 0;
 }

@@ -128,6 +128,18 @@ static bool convert_register(Dwarf_Frame *frame, const struct pd_arch *arch, uns
 	return ok;
 }
 
+/** The table of glibc's lazy binding on arm64 leaves out the two words that the PLT has pushed. */
+static void raise_cfa_above_return_address(struct pd_rule *rule)
+{
+	const int32_t missing = 16;
+	const struct pd_recovery *ra = pd_rule_find(rule, rule->ra);
+	if (!ra || ra->offset != missing - 8 || rule->reads_registers || rule->is_signal_frame)
+		return;
+	set_offset(&rule->cfa, (uint64_t)rule->cfa.offset + missing);
+	for (size_t i = 0; i < rule->count; i++)
+		set_offset(&rule->registers[i], (uint64_t)rule->registers[i].offset - missing);
+}
+
 static bool convert(Dwarf_Frame *frame, const struct pd_arch *arch, struct pd_rule *rule)
 {
 	*rule = (struct pd_rule){ 0 };
@@ -136,6 +148,8 @@ static bool convert(Dwarf_Frame *frame, const struct pd_arch *arch, struct pd_ru
 	bool ok = ra >= 0 && ra <= arch->pc && convert_cfa(frame, rule);
 	for (unsigned number = 0; ok && !rule->is_last && number <= arch->pc; number++)
 		ok = convert_register(frame, arch, number, rule);
+	if (arch->machine == EM_AARCH64)
+		raise_cfa_above_return_address(rule);
 	return ok;
 }
 

@@ -6,6 +6,9 @@ void pd_landmarks_load(struct pd_landmarks *landmarks, const struct pd_elf *file
 {
 	GElf_Shdr header;
 	landmarks->entry = file->header.e_entry;
+	uint64_t code_size = pd_elf_section(file, ".text", &header) ? header.sh_size : 0;
+	landmarks->has_many_tables = pd_elf_section(file, ".eh_frame", &header) &&
+				     header.sh_size > PD_MAX(code_size / 64, 512);
 	for (size_t i = 0; i < PD_COUNT(plt_names); i++) {
 		if (pd_elf_section(file, plt_names[i], &header)) {
 			landmarks->plts[i].start = header.sh_addr;

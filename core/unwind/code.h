@@ -7,6 +7,7 @@
 /** The parts of a binary that linkers and C libraries often leave without a table. */
 struct pd_landmarks {
 	uint64_t entry;
+	bool has_many_tables; /* More than the C library's start-up code brings. */
 	struct {
 		uint64_t start;
 		uint64_t size;
@@ -27,3 +28,8 @@ struct pd_code {
 
 /** 1 to 8 bytes, so far from the site; 0 if they are not to be had. Code is little-endian. */
 uint64_t pd_code_bytes(const struct pd_code *code, int64_t distance, size_t size);
+
+static inline bool pd_is_vdso(const struct pd_binary *binary)
+{
+	return pd_bytes_equal(binary->name, pd_bytes_of("[vdso]"));
+}

@@ -116,7 +116,7 @@ static bool walk(struct pd_unwinder *unwinder, pd_addresses *addresses)
 	addresses->items[addresses->count++] = *pc;
 	const struct pd_rule *rule = rule_for(unwinder, *pc);
 	while (rule && pd_step_to_caller(frame, rule)) {
-		bool is_vouched_for = !rule->is_frame_pointer;
+		bool is_vouched_for = !rule->is_inferred;
 		if (*pc == 0)
 			return stop(frame, is_vouched_for ? PD_STACK_WHOLE : PD_STACK_NO_TABLE);
 		if (addresses->count >= limit)

@@ -33,8 +33,8 @@ static bool find_cfa_without_sp(struct pd_unwind_frame *frame, const struct pd_r
 {
 	const struct pd_recovery *fp = pd_rule_find(rule, frame->arch->fp);
 	const struct pd_recovery *ra = pd_rule_find(rule, frame->arch->ra);
-	if (!fp || !ra || rule->reads_registers || ra->offset - 8L != fp->offset ||
-	    !(frame->registers.known & PD_BIT(fp->target)))
+	if (!fp || !ra || rule->reads_registers || rule->is_signal_frame ||
+	    ra->offset - 8L != fp->offset || !(frame->registers.known & PD_BIT(fp->target)))
 		return stop(frame, PD_STACK_NO_TABLE);
 	*cfa = frame->registers.values[fp->target] - (uint64_t)fp->offset;
 	return true;

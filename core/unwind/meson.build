@@ -8,6 +8,8 @@ core_sources += files(
   'exidx.c',
   'expression.c',
   'frame.c',
+  'frame_pointer.c',
   'no_table.c',
+  'sigreturn.c',
   'tables.c',
 )

@@ -26,11 +26,12 @@ struct pd_recovery {
 struct pd_rule {
 	bool is_last; /* There is no way on, and `end` says why. */
 	uint8_t end;
-	bool is_signal_frame;  /* Its caller was interrupted, and made no call. */
-	bool is_frame_pointer; /* No table vouches for it. */
-	bool reads_registers;  /* Some register is not PD_SAVED_AT_CFA. */
-	uint8_t ra;	       /* The register that has the return address afterwards. */
-	uint16_t count;
+	bool is_signal_frame; /* Its caller was interrupted, and made no call. */
+	bool is_frame_pointer;
+	bool is_inferred;     /* No table vouches for it. */
+	bool reads_registers; /* Some register is not PD_SAVED_AT_CFA. */
+	uint8_t ra;	      /* The register that has the return address afterwards. */
+	uint8_t count;
 	struct pd_recovery cfa;
 	struct pd_recovery registers[PD_MAX_REGISTERS]; /* Any other is unchanged. */
 };
@@ -77,4 +78,13 @@ static inline void pd_rule_add(struct pd_rule *rule, struct pd_recovery recovery
 static inline void pd_rule_add_saved(struct pd_rule *rule, unsigned target, int32_t offset)
 {
 	pd_rule_add(rule, (struct pd_recovery){ target, .how = PD_SAVED_AT_CFA, .offset = offset });
+}
+
+/** For a function that has pushed so many words since it was called, and changed nothing else. */
+static inline void pd_rule_after_pushes(struct pd_rule *rule, const struct pd_arch *arch, int words)
+{
+	bool call_pushes = !pd_has_link_register(arch);
+	pd_rule_begin(rule, arch, arch->sp, (words + call_pushes) * arch->word_size);
+	if (call_pushes)
+		pd_rule_add_saved(rule, arch->ra, -arch->word_size);
 }

@@ -4,7 +4,9 @@
 #include "format/analysis.h"
 #include "symbols/reopen.h"
 #include "unwind/cfi.h"
+#include "unwind/frame_pointer.h"
 #include "unwind/no_table.h"
+#include "unwind/sigreturn.h"
 
 struct pd_unwind_tables {
 	struct pd_capture *capture;
@@ -132,9 +134,11 @@ static bool make_rule(const struct lookup *lookup, struct pd_rule *rule)
 	if (!load(lookup) ||
 	    !pd_resolve(lookup->binaries, site->region, site->address, &code.place, lookup->job))
 		return false;
-	if (!file->elf || file->header.e_machine != site->arch->machine)
-		pd_rule_without_binary(&code, rule);
-	else if (!pd_rule_for_sigreturn(&code, rule) && !find_in_tables(lookup, &code, rule))
+	/* In arm64's vdso, the table that some kernels have for it skips the interrupted function.
+	 */
+	bool is_sigreturn = pd_is_vdso(lookup->binary) && pd_rule_for_sigreturn(&code, rule);
+	bool is_usable = file->elf && file->header.e_machine == site->arch->machine;
+	if (!is_sigreturn && !(is_usable && find_in_tables(lookup, &code, rule)))
 		pd_rule_without_table(&code, rule);
 	return !pd_failed(&lookup->job->error);
 }

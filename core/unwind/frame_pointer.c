@@ -1,0 +1,123 @@
+#include "unwind/frame_pointer.h"
+
+enum {
+	PROLOGUE_SIZE = 128,
+	EPILOGUE_SIZE = 24,
+	MAX_STEPS = 64,
+};
+
+enum {
+	X86_PUSH_BP = 0x55,
+	X86_POP_BP = 0x5d,
+	X86_RET = 0xc3,
+	X86_LEAVE = 0xc9,
+};
+
+enum frame_state {
+	IN_DOUBT,
+	AS_CALLED,
+	ONE_PUSHED,
+	MAY_BE_SET_UP,
+};
+
+void pd_rule_by_frame_pointer(const struct pd_arch *arch, struct pd_rule *rule)
+{
+	/* On 32-bit Arm, each compiler and instruction set has a layout of its own. */
+	if (arch->machine == EM_ARM) {
+		pd_rule_stop(rule, PD_STACK_NO_TABLE);
+		return;
+	}
+	pd_rule_begin(rule, arch, arch->fp, 2 * arch->word_size);
+	pd_rule_add_saved(rule, arch->fp, -2 * arch->word_size);
+	pd_rule_add_saved(rule, arch->ra, -arch->word_size);
+	rule->is_frame_pointer = true;
+	rule->is_inferred = true;
+}
+
+static bool sets_frame_pointer(const struct pd_arch *arch, uint32_t bytes)
+{
+	if (arch->machine == EM_AARCH64)
+		return (bytes & 0xffc003ff) == 0x910003fd; /* add x29, sp, #N */
+	if (arch->machine == EM_X86_64 && (bytes & 0xff) != 0x48)
+		return false;
+	uint16_t move = (uint16_t)(arch->machine == EM_X86_64 ? bytes >> 8 : bytes);
+	return move == 0xe589 || move == 0xec8b; /* mov %sp, %bp, in both encodings */
+}
+
+static bool prologue_sets_it(const struct pd_code *code)
+{
+	const struct pd_arch *arch = code->site->arch;
+	int64_t offset = (int64_t)code->place.symbol_offset;
+	int64_t step = arch->machine == EM_AARCH64 ? 4 : 1;
+	for (int64_t at = 0; at < PD_MIN(offset, PROLOGUE_SIZE); at += step) {
+		if (sets_frame_pointer(arch, (uint32_t)pd_code_bytes(code, at - offset, 4)))
+			return true;
+	}
+	return false;
+}
+
+/** Instructions have no fixed size, so any byte that could have ended the frame raises a doubt. */
+static enum frame_state x86_state(const struct pd_code *code)
+{
+	const struct pd_arch *arch = code->site->arch;
+	uint32_t next = (uint32_t)pd_code_bytes(code, 0, 4);
+	if ((next & 0xff) == X86_RET ||
+	    ((next & 0xff) == X86_PUSH_BP && sets_frame_pointer(arch, next >> 8)))
+		return AS_CALLED;
+	if (sets_frame_pointer(arch, next))
+		return pd_code_bytes(code, -1, 1) == X86_PUSH_BP ? ONE_PUSHED : IN_DOUBT;
+	for (int64_t at = -1; at >= -EPILOGUE_SIZE; at--) {
+		uint64_t byte = pd_code_bytes(code, at, 1);
+		if (byte == X86_POP_BP || byte == X86_LEAVE)
+			return IN_DOUBT;
+		if (byte == X86_RET && at < -1 && pd_code_bytes(code, at - 1, 1) == X86_POP_BP)
+			break;
+		if (sets_frame_pointer(arch, (uint32_t)pd_code_bytes(code, at, 4)))
+			break;
+	}
+	return MAY_BE_SET_UP;
+}
+
+/** Follows the code to the first instruction that tells. */
+static enum frame_state arm64_state(const struct pd_code *code)
+{
+	bool moves_sp = false;
+	for (int64_t at = 0, steps = 0; steps < MAX_STEPS; at += 4, steps++) {
+		uint32_t op = (uint32_t)pd_code_bytes(code, at, 4);
+		bool is_pair = (op & 0xfe007fff) == 0xa8007bfd; /* stp or ldp x29, x30, [sp] */
+		if (op >> 26 == 0x25 || op >> 10 == 0x358fc0 || (is_pair && op & 1 << 22))
+			return MAY_BE_SET_UP;				 /* bl, blr, ldp */
+		if (op == 0xd65f03c0 || (op & 0xffe07fff) == 0xa9a07bfd) /* ret, a pushing stp */
+			return moves_sp ? IN_DOUBT : AS_CALLED;
+		if (is_pair || sets_frame_pointer(code->site->arch, op) || op >> 10 == 0x3587c0)
+			return IN_DOUBT; /* The last is br. */
+		if (op >> 26 == 0x05)	 /* b */
+			at += 4 * ((int32_t)(op << 6) >> 6) - 4;
+		moves_sp |= (op & 0x1f) == 0x1f && (op >> 29 & 1) == 0;
+		moves_sp |= (op >> 5 & 0x1f) == 0x1f && (op & 0x0a000000) == 0x08000000;
+	}
+	return MAY_BE_SET_UP;
+}
+
+static enum frame_state state_of(const struct pd_code *code)
+{
+	if (!code->site->is_exact)
+		return MAY_BE_SET_UP;
+	if (code->place.symbol && code->place.symbol_offset == 0)
+		return AS_CALLED;
+	/* Among functions that have tables, a nameless one without is most likely assembly. */
+	if (!code->place.symbol && code->landmarks->has_many_tables)
+		return IN_DOUBT;
+	return code->site->arch->machine == EM_AARCH64 ? arm64_state(code) : x86_state(code);
+}
+
+bool pd_rule_by_prologue(const struct pd_code *code, struct pd_rule *rule)
+{
+	enum frame_state state = state_of(code);
+	if (state == AS_CALLED || state == ONE_PUSHED) {
+		pd_rule_after_pushes(rule, code->site->arch, state == ONE_PUSHED);
+		return true;
+	}
+	pd_rule_by_frame_pointer(code->site->arch, rule);
+	return state == MAY_BE_SET_UP && (!code->place.symbol || prologue_sets_it(code));
+}
