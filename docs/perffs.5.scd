@@ -52,6 +52,14 @@ _profile/_
 	_script.txt_, as *perf script* prints it; _samples.tsv_, a row for each
 	sample; and _binaries_, which explains every [unknown].
 
+_sched/_
+	_threads_ has each thread's time running, waiting for a CPU and sleeping,
+	and _runs.txt_ each of its turns. _off-cpu/_ has the files of an event,
+	weighted by the nanoseconds that each stack spent switched out.
+
+_syscalls/_
+	_summary_ and _calls.txt_: system calls with their durations and results.
+
 _etm/cpuN/_
 	Arm CoreSight trace: _config_, _trace.bin_, _branches_, _ranges_,
 	_branch-lists_ and _dump/_. _etm/profile/_ has _autofdo_ and _bolt_.

@@ -16,7 +16,8 @@ struct pd_decoding {
 	const struct pd_trace_format *format;
 	struct pd_bytes raw;
 	struct pd_sink *sink;
-	bool bare; /* No common fields, and no `trace.` before a format's own. */
+	bool own_only; /* No common fields. */
+	bool bare;     /* No `trace.` before a name. */
 	size_t budget;
 	size_t end;		 /* Of the bytes that have been shown. */
 	struct pd_error *damage; /* Starts clear. Its offset means nothing. */

@@ -96,7 +96,7 @@ void pd_describe_format_fields(struct pd_decoding *d, size_t count)
 	size_t outside = 0;
 	if (d->bare)
 		style = PD_KEY_BARE;
-	for (size_t i = d->bare ? format->common_count : 0; i < count; i++) {
+	for (size_t i = d->own_only ? format->common_count : 0; i < count; i++) {
 		i = pd_put_short_fields(d, i, count, style);
 		if (i == count)
 			break;

@@ -165,9 +165,9 @@ static bool add_format(struct builder *b, struct pd_tracing_format source, bool 
 	struct pd_bytes rest = read_fields(b, format);
 	if (pd_failed(b->err))
 		return false;
-	format->is_eventheader =
-		starts_with_eventheader(format) &&
-		pd_read_provider(pd_tracing_format_value(&source, "name: "), &format->provider);
+	format->name = pd_tracing_format_value(&source, "name: ");
+	format->is_eventheader = starts_with_eventheader(format) &&
+				 pd_read_provider(format->name, &format->provider);
 	if (format->is_eventheader || pd_failed(&format->problem) || rest.size == 0)
 		return true;
 	size_t heading = strlen(PRINT_HEADING);

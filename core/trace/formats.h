@@ -21,9 +21,10 @@ struct pd_trace_format {
 	uint64_t offset; /* Of the text, in the capture. */
 	bool big_endian;
 	PD_VECTOR(struct pd_trace_field) fields;
-	size_t common_count; /* They come first. */
-	size_t fixed_size;   /* Of a payload, without what dynamic fields and tails add. */
-	size_t keys_size;    /* Of all keys together, in the longest style. */
+	size_t common_count;  /* They come first. */
+	size_t fixed_size;    /* Of a payload, without what dynamic fields and tails add. */
+	size_t keys_size;     /* Of all keys together, in the longest style. */
+	struct pd_bytes name; /* Without its system. */
 	struct pd_print_program print;
 	bool is_eventheader;
 	struct pd_provider provider;

@@ -67,6 +67,7 @@ static void describe(const struct pd_tracepoints *tracepoints, const struct pd_s
 		.format = pd_trace_format_of(tracepoints, sample->who.event),
 		.raw = sample->raw,
 		.sink = sink,
+		.own_only = bare,
 		.bare = bare,
 	};
 	if (!d.format || !decode(&d, problem))
@@ -77,6 +78,17 @@ void pd_describe_payload(const struct pd_tracepoints *tracepoints, const struct 
 			 struct pd_sink *sink, struct pd_error *problem)
 {
 	describe(tracepoints, sample, sink, false, problem);
+}
+
+void pd_describe_own_fields(const struct pd_tracepoints *tracepoints,
+			    const struct pd_sample *sample, struct pd_sink *sink)
+{
+	struct pd_error ignored;
+	ignored.cause = PD_OK;
+	struct pd_decoding d = { pd_trace_format_of(tracepoints, sample->who.event), sample->raw,
+				 sink, .own_only = true };
+	if (d.format)
+		decode(&d, &ignored);
 }
 
 void pd_out_payload(struct pd_out *out, const struct pd_tracepoints *tracepoints,

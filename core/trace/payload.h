@@ -35,3 +35,7 @@ PD_INLINE bool pd_has_payload(const struct pd_sample *sample)
  */
 void pd_describe_payload(const struct pd_tracepoints *tracepoints, const struct pd_sample *sample,
 			 struct pd_sink *sink, struct pd_error *problem);
+
+/** The same without the common fields and `raw`, for a line that says in its own way who ran. */
+void pd_describe_own_fields(const struct pd_tracepoints *tracepoints,
+			    const struct pd_sample *sample, struct pd_sink *sink);

@@ -2,6 +2,7 @@
 
 #include "view/event_names.h"
 #include "view/profile/profile.h"
+#include "view/system/system.h"
 #include "view/timeline.h"
 #include "view/tracepoints.h"
 
@@ -17,6 +18,7 @@ static const struct pd_row event_rows[] = {
 	{ "samples.jsonl", pd_render_event_samples_json, .flags = PD_CHUNKED },
 	{ "format", pd_render_format, .offer = pd_offer_with_format, .flags = PD_NO_PASS },
 	{ "fields", pd_render_format_fields, .offer = pd_offer_with_format, .flags = PD_NO_PASS },
+	{ "count", pd_render_count, .offer = pd_offer_count },
 	{ "folded", pd_render_event_folded, .offer = pd_offer_stack_view,
 	  .flags = PD_CHUNKED | PD_LIMITED },
 	{ "top", pd_render_event_top, .offer = pd_offer_stack_view,

@@ -15,6 +15,7 @@ static const char readme[] =
 	"events/NAME/       an event's samples, top functions, stacks and flame graph\n"
 	"processes/PID/     threads, mappings and stacks\n"
 	"profile/           all samples with symbols; `binaries` explains any [unknown]\n"
+	"sched/, syscalls/  where threads ran and waited; what each system call took\n"
 	"etm/, aux/         Arm trace, decoded; other hardware trace, as it is\n"
 	"export/perf.data   one uncompressed, repaired file that an older perf opens\n"
 	"A directory is here only if the capture has something for it.\n"

@@ -8,6 +8,7 @@
 #include "view/features.h"
 #include "view/profile/profile.h"
 #include "view/record_line.h"
+#include "view/system/system.h"
 #include "view/tracepoints.h"
 
 void pd_report(struct pd_chunk *chunk, const char *area, const char *subject, uint32_t part,
@@ -124,7 +125,7 @@ static bool report_losses(struct pd_chunk *chunk)
 static bool (*const reporters[])(struct pd_chunk *chunk) = {
 	report_container,   report_lone_member,	  report_missing_members, pd_report_attrs,
 	pd_report_features, report_unknown_types, pd_report_tracepoints,  pd_report_aux,
-	pd_report_profile,  report_losses,
+	pd_report_profile,  pd_report_sched,	  pd_report_syscalls,	  report_losses,
 };
 
 /** Describes each record to nobody, to see what goes wrong. */

@@ -9,6 +9,7 @@
 #include "view/problems.h"
 #include "view/profile/profile.h"
 #include "view/records.h"
+#include "view/system/system.h"
 #include "view/timeline.h"
 
 /** A capture knows of no save: a mount shows its own report in this file's place. */
@@ -33,6 +34,8 @@ const struct pd_row pd_root_rows[] = {
 	{ "events", .rows = pd_events_rows, .offer = pd_offer_with_events },
 	{ "processes", .rows = pd_processes_rows, .offer = pd_offer_processes },
 	{ "profile", .rows = pd_profile_rows, .offer = pd_offer_profile },
+	{ "sched", .rows = pd_sched_rows, .offer = pd_offer_sched },
+	{ "syscalls", .rows = pd_syscalls_rows, .offer = pd_offer_syscalls },
 	{ "etm", .rows = pd_etm_rows, .offer = pd_offer_etm },
 	{ "aux", .rows = pd_aux_rows, .offer = pd_offer_aux },
 	{ "export", .rows = pd_export_rows, .offer = pd_offer_export },

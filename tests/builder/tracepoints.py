@@ -84,7 +84,7 @@ class Tracing:
         ])
 
 
-def add_sched_switch(tracing):
+def add_sched_switch(tracing, sample_type="ip tid time cpu period raw"):
     states = ", ".join(f'{{ {1 << bit}, "{letter}" }}' for bit, letter in enumerate("SDTtXZPI"))
     return tracing.event(
         "sched:sched_switch",
@@ -95,7 +95,7 @@ def add_sched_switch(tracing):
                   'REC->prev_comm, REC->prev_pid, REC->prev_prio, '
                   f'REC->prev_state ? __print_flags(REC->prev_state, "|", {states}) : "R", '
                   'REC->next_comm, REC->next_pid, REC->next_prio',
-        sample_type="ip tid time cpu period raw")
+        sample_type=sample_type)
 
 
 def write_large(path, megabytes, cpus=4, per_cpu=2000):

@@ -60,3 +60,29 @@ PY
 	recipe '## Load samples' >rows
 	assert_text rows <<<$'3\t7\t/opt/my app'
 }
+
+@test "the longest sleeps come first" {
+	build_capture perf.data <<'PY'
+from builder.system import System
+s = System(c)
+s.trace("sched_switch")
+for time, prev, next in (10, 7, 8), (20, 8, 7), (900, 7, 8):
+    s.switch(time, prev, next)
+PY
+	mount_as_mnt perf.data
+	recipe '## Why is my program waiting' | tail -n 2 | cut -d ' ' -f 1,5 >sleeps
+	assert_text sleeps <<<$'880 tid=8\n10 tid=7'
+}
+
+@test "slow system calls are picked out" {
+	build_capture perf.data <<'PY'
+from builder.system import System
+c.arch("x86_64")
+s = System(c)
+s.trace("sys_enter", "sys_exit")
+s.enter(10, 7, 0), s.leave(20, 7, 0), s.enter(30, 7, 74), s.leave(10 ** 7 + 30, 7, 74)
+PY
+	mount_as_mnt perf.data
+	recipe '## Which system calls' >calls
+	assert_equal "$(field syscall calls)" fsync
+}

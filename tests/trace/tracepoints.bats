@@ -298,15 +298,16 @@ perf_payloads_of() {
 		skip "tracepoints cannot be recorded here (tracefs is missing or closed to this user)"
 	record_program perf.data switcher -e "$events"
 	mount_perffs perf.data
-	assert_no_problems
+	assert_no_match "$MNT/problems" 'area=(record|tracepoint)'
 	assert_sound_lines
 	assert_match "$MNT/events/task:task_rename/samples.txt" ' trace.oldcomm=even trace.newcomm=odd '
 	assert_match "$MNT/events/sched:sched_switch/samples.txt" ' trace.prev_comm=odd '
-	diff <(perf_payloads_of task:task_rename) <(payloads_of task:task_rename)
-	diff <(perf_payloads_of sched:sched_process_exec) <(payloads_of sched:sched_process_exec)
-	diff <(perf_payloads_of sched:sched_switch | sed -E 's/ prev_state=.* ==>//') \
+	assert_same <(perf_payloads_of task:task_rename) <(payloads_of task:task_rename)
+	assert_same <(perf_payloads_of sched:sched_process_exec) <(payloads_of sched:sched_process_exec)
+	assert_same <(perf_payloads_of sched:sched_switch | sed -E 's/ prev_state=.* ==>//') \
 		<(payloads_of sched:sched_switch | sed -E 's/ prev_state=[0-9]+//; s/"//g')
-	diff <(perf_payloads_of raw_syscalls:sys_exit) <(payloads_of raw_syscalls:sys_exit | sed -E 's/id=(.*) ret=/NR \1 = /')
-	diff <(perf_payloads_of raw_syscalls:sys_enter) \
+	assert_same <(perf_payloads_of raw_syscalls:sys_exit) <(payloads_of raw_syscalls:sys_exit | sed -E 's/id=(.*) ret=/NR \1 = /')
+	assert_same <(perf_payloads_of raw_syscalls:sys_enter) \
 		<(payloads_of raw_syscalls:sys_enter | sed -E 's/id=|args=|,/ /g' | xargs printf 'NR %d (%x, %x, %x, %x, %x, %x)\n')
+	assert_same <(perf script -f -i perf.data) "$MNT/profile/script.txt"
 }

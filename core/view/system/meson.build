@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('count.c', 'log_reader.c', 'sched.c', 'syscalls.c')

@@ -1,0 +1,68 @@
+/*
+ * A LOST record is written once there is room again, so what it counts was dropped between the
+ * record before it in its CPU's buffer and itself. Other CPUs' records of that time come before it
+ * in time order, which is why the gaps are found in a pass of their own.
+ */
+#include "system/gaps.h"
+
+#include "format/container/reader.h"
+#include "format/records/describe.h"
+
+struct finder {
+	struct pd_capture *capture;
+	pd_gaps *gaps;
+	struct pd_map latest_by_cpu;
+	uint64_t round_start; /* The earliest time in this round, and in the one before; or 0. */
+	uint64_t last_round_start;
+};
+
+static bool visit(void *context, const struct pd_record *record, struct pd_error *err)
+{
+	struct finder *f = context;
+	struct pd_identity who;
+	if (record->type == PD_RECORD_FINISHED_ROUND) {
+		f->last_round_start = f->round_start ?: f->last_round_start;
+		f->round_start = 0;
+	}
+	if (record->type >= PD_FIRST_TOOL_RECORD)
+		return true;
+	pd_identify(f->capture, record, &who);
+	if (!pd_is_real_time(who.time))
+		return true;
+	f->round_start = PD_MIN(f->round_start ?: who.time, who.time);
+	/* If records do not say whose buffer they were in: a full one was emptied a round ago. */
+	uint64_t start = f->last_round_start;
+	if (who.has & PD_HAS_CPU) {
+		uint64_t *latest = pd_map_add(&f->latest_by_cpu, who.cpu, err);
+		if (!latest)
+			return false;
+		start = *latest;
+		*latest = who.time;
+	}
+	struct pd_gap gap = { PD_MIN(start, who.time), who.time };
+	return record->type != PD_RECORD_LOST || pd_push(f->gaps, gap, err);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	return PD_ORDER(((const struct pd_gap *)a)->start, ((const struct pd_gap *)b)->start);
+}
+
+bool pd_find_gaps(struct pd_capture *capture, pd_gaps *gaps, struct pd_job *job)
+{
+	if (!(pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_LOST)))
+		return true;
+	struct finder finder = { capture, gaps };
+	bool ok = pd_for_each_record(capture, PD_ALL_TYPES, visit, &finder, job);
+	pd_map_deinit(&finder.latest_by_cpu);
+	pd_sort(gaps, compare_starts);
+	size_t kept = 0;
+	pd_each(gap, gaps) {
+		if (kept && gap->start <= gaps->items[kept - 1].end)
+			gaps->items[kept - 1].end = PD_MAX(gaps->items[kept - 1].end, gap->end);
+		else
+			gaps->items[kept++] = *gap;
+	}
+	gaps->count = kept;
+	return ok;
+}

@@ -1,0 +1,335 @@
+#include "system/schedule.h"
+
+#include "format/analysis.h"
+#include "system/gaps.h"
+#include "system/schedule_events.h"
+
+/* In a tracepoint's common_flags: in a hard or a soft interrupt, or an NMI. */
+enum {
+	INTERRUPT_FLAGS = 0x08 | 0x10 | 0x40
+};
+
+struct thread {
+	enum {
+		UNSEEN,
+		RUNNING,
+		OFF
+	} status;
+	enum pd_trace_event_kind told_by; /* The last event that told of that status. */
+	uint64_t since;
+	uint32_t cpu;
+	bool exited;
+	/* While it is off: */
+	uint64_t row;
+	bool preempted;
+	/* The wakeup that it has had since it last got a CPU: */
+	uint64_t woken_at; /* Or 0. */
+	int32_t woken_by;
+	/* While it runs: */
+	uint64_t waited;
+	int32_t waker;
+};
+
+struct builder {
+	struct pd_schedule *schedule;
+	struct pd_log *log;
+	struct pd_switch_sources sources;
+	pd_gaps gaps;
+	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
+	PD_MAP(uint32_t) by_tid;
+	PD_MAP(int32_t) namespace_tids; /* By the kernel's number, where that differs. */
+	uint64_t now;
+	struct pd_error *err;
+};
+
+static struct thread *add_thread(struct builder *b, int32_t tid)
+{
+	uint32_t *number = pd_map_add(&b->by_tid, tid, b->err);
+	if (!number || !pd_push(&b->threads, (struct thread){ UNSEEN }, b->err) ||
+	    !pd_push(&b->log->threads, ((struct pd_log_thread){ .tid = tid }), b->err))
+		return NULL;
+	*number = b->threads.count - 1;
+	return &b->threads.items[*number];
+}
+
+/** NULL for the idle task, and on failure. The pointer is valid until the next call. */
+PD_INLINE struct thread *thread_of(struct builder *b, int32_t tid)
+{
+	if (tid <= 0)
+		return NULL;
+	const uint32_t *number = pd_map_find(&b->by_tid, tid);
+	return number ? &b->threads.items[*number] : add_thread(b, tid);
+}
+
+PD_INLINE int32_t tid_of(const struct builder *b, int32_t kernel_tid)
+{
+	const int32_t *tid = pd_map_find(&b->namespace_tids, kernel_tid);
+	return tid ? *tid : kernel_tid;
+}
+
+/** The thread that an event was recorded in. A dying one has lost its tid, but not its field. */
+static struct thread *current_thread(struct builder *b, const struct pd_trace_event *event)
+{
+	if (event->tid <= 0)
+		return thread_of(b, tid_of(b, event->subject));
+	if (event->subject && event->subject != event->tid) {
+		int32_t *tid = pd_map_add(&b->namespace_tids, event->subject, b->err);
+		if (tid)
+			*tid = event->tid;
+	}
+	struct thread *thread = thread_of(b, event->tid);
+	if (thread && event->pid > 0)
+		b->log->threads.items[thread - b->threads.items].pid = event->pid;
+	return thread;
+}
+
+static uint64_t time_since(struct builder *b, uint64_t start)
+{
+	if (!pd_spans_gap(&b->gaps, start, b->now))
+		return b->now - start;
+	b->schedule->unmeasured.across_losses++;
+	return PD_UNKNOWN_DURATION;
+}
+
+/** For a status whose end is not in the capture. */
+static void note_missing_end(struct builder *b, const struct thread *thread)
+{
+	if (thread->status != UNSEEN && !thread->exited &&
+	    time_since(b, thread->since) != PD_UNKNOWN_DURATION)
+		b->schedule->unmeasured.without_end++;
+}
+
+static struct pd_cpu_run *log_run(struct builder *b, struct thread *thread,
+				  const struct pd_trace_event *event)
+{
+	bool started = thread->status == RUNNING;
+	uint32_t number = (uint32_t)(thread - b->threads.items);
+	struct pd_cpu_run *run = pd_log_add(b->log, event, number, b->err);
+	if (!run)
+		return NULL;
+	run->row.time = b->now;
+	run->waiting = started ? thread->waited : PD_UNKNOWN_DURATION;
+	run->waker = started ? thread->waker : PD_NO_WAKER;
+	run->running = run->sleeping = run->off = PD_UNKNOWN_DURATION;
+	return run;
+}
+
+static struct pd_cpu_run *end_run(struct builder *b, struct thread *thread,
+				  const struct pd_trace_event *event)
+{
+	struct pd_cpu_run *run = log_run(b, thread, event);
+	if (run && thread->status == RUNNING &&
+	    (thread->cpu == event->cpu || thread->cpu == PD_NO_CPU || event->cpu == PD_NO_CPU))
+		run->running = time_since(b, thread->since);
+	else
+		note_missing_end(b, thread);
+	return run;
+}
+
+/** Linux has moved the higher bits around, and calls a preempted thread R+. */
+static char state_letter(const struct builder *b, uint64_t state)
+{
+	const char *letters = b->sources.has_old_states ? "SDTtXZXK" : "SDTtXZPI";
+	return state & 0xff ? letters[__builtin_ctzll(state)] : 'R';
+}
+
+static void switch_out(struct builder *b, struct thread *thread, const struct pd_trace_event *event)
+{
+	bool preempted = event->kind == PD_EVENT_SWITCH_OUT && event->value;
+	struct pd_cpu_run *run;
+	if (thread->status == OFF && event->kind > thread->told_by) {
+		run = pd_paged_item(&b->log->rows, thread->row, b->err);
+	} else {
+		run = end_run(b, thread, event);
+		thread->status = OFF;
+		thread->since = b->now;
+		thread->row = b->log->row_count - 1;
+	}
+	if (!run)
+		return;
+	if (event->kind == PD_EVENT_SCHED_SWITCH)
+		run->state = state_letter(b, event->value);
+	else if (preempted && !run->state)
+		run->state = 'R';
+	run->is_switch = true;
+	thread->told_by = event->kind;
+	thread->preempted = run->state == 'R';
+	thread->exited |= run->state == 'X' || run->state == 'Z';
+}
+
+/** Completes the row of the thread's last run. Returns how long the thread has waited. */
+static uint64_t end_off_time(struct builder *b, struct thread *thread)
+{
+	uint64_t off = time_since(b, thread->since);
+	struct pd_cpu_run *run = pd_paged_item(&b->log->rows, thread->row, b->err);
+	if (!run || off == PD_UNKNOWN_DURATION)
+		return PD_UNKNOWN_DURATION;
+	b->schedule->has_off_time = true;
+	run->off = off;
+	if (thread->preempted) {
+		run->sleeping = 0;
+		return off;
+	}
+	/* A wakeup can overtake the thread on its way to sleep. */
+	run->sleeping =
+		thread->woken_at ? PD_MAX(thread->woken_at, thread->since) - thread->since : off;
+	return thread->woken_at ? off - run->sleeping : PD_UNKNOWN_DURATION;
+}
+
+static void switch_in(struct builder *b, struct thread *thread, const struct pd_trace_event *event)
+{
+	if (thread->status == RUNNING && event->kind > thread->told_by) {
+		thread->told_by = event->kind;
+		return;
+	}
+	bool slept = thread->status == UNSEEN || (thread->status == OFF && !thread->preempted);
+	thread->waited = PD_UNKNOWN_DURATION;
+	if (thread->status == RUNNING || b->schedule->coverage.some_cpus)
+		note_missing_end(b, thread);
+	else if (thread->status == OFF)
+		thread->waited = end_off_time(b, thread);
+	else if (thread->woken_at)
+		thread->waited = time_since(b, thread->woken_at);
+	bool knows_waker = slept && thread->waited != PD_UNKNOWN_DURATION;
+	thread->waker = knows_waker ? thread->woken_by : PD_NO_WAKER;
+	thread->woken_at = 0;
+	thread->status = RUNNING;
+	thread->told_by = event->kind;
+	thread->since = b->now;
+	thread->cpu = event->cpu;
+}
+
+static void wake(struct builder *b, const struct pd_trace_event *event)
+{
+	bool sees_all = !b->schedule->coverage.some_threads;
+	int32_t tid = tid_of(b, event->other);
+	struct thread *thread = sees_all || pd_map_find(&b->by_tid, tid) ? thread_of(b, tid) : NULL;
+	/*
+	 * One that comes while the thread runs counts only if no other follows before it is back,
+	 * and that can be told only if all wakeups are recorded.
+	 */
+	if (!thread || (thread->status == RUNNING ? !sees_all : thread->woken_at > thread->since))
+		return;
+	thread->woken_at = b->now;
+	thread->woken_by = event->value & INTERRUPT_FLAGS || event->subject == 0
+				   ? PD_WOKEN_BY_INTERRUPT
+				   : PD_MAX(event->tid, PD_NO_WAKER);
+}
+
+/** Old simpleperf records no switch back in, and takes the thread's next sample for it. */
+static void end_at_sample(struct builder *b, struct thread *thread)
+{
+	if (thread->status == OFF)
+		end_off_time(b, thread);
+	thread->status = UNSEEN;
+}
+
+static void follow_sched_switch(struct builder *b, struct thread *thread,
+				const struct pd_trace_event *event)
+{
+	if (thread) {
+		memcpy(b->log->threads.items[thread - b->threads.items].comm, event->comm,
+		       PD_COMM_SIZE);
+		switch_out(b, thread, event);
+	}
+	thread = b->sources.uses_next_pid ? thread_of(b, tid_of(b, event->other)) : NULL;
+	if (thread)
+		switch_in(b, thread, event);
+}
+
+/** Unless all switches are traced, the EXIT record is the last that is seen of a thread. */
+static void follow_exit(struct builder *b, struct thread *thread,
+			const struct pd_trace_event *event)
+{
+	if (thread->status == RUNNING && !b->sources.uses_next_pid) {
+		struct pd_cpu_run *run = end_run(b, thread, event);
+		if (run)
+			run->state = 'X';
+		thread->status = UNSEEN;
+	}
+	thread->exited = true;
+}
+
+static bool apply(void *context, const struct pd_trace_event *event, struct pd_error *err)
+{
+	struct builder *b = context;
+	b->err = err;
+	b->now = PD_MAX(b->now, event->time);
+	if (event->kind == PD_EVENT_WAKEUP) {
+		wake(b, event);
+		return !pd_failed(err);
+	}
+	if (event->kind == PD_EVENT_FORK && event->tid > 0)
+		add_thread(b, event->tid);
+	struct thread *thread = current_thread(b, event);
+	if (thread && b->sources.uses_samples)
+		end_at_sample(b, thread);
+	if (event->kind == PD_EVENT_SCHED_SWITCH)
+		follow_sched_switch(b, thread, event);
+	else if (!thread)
+		return !pd_failed(err);
+	else if (event->kind == PD_EVENT_SWITCH_SAMPLE || event->kind == PD_EVENT_SWITCH_OUT)
+		switch_out(b, thread, event);
+	else if (event->kind == PD_EVENT_EXIT)
+		follow_exit(b, thread, event);
+	else if (event->kind == PD_EVENT_SWITCH_IN ||
+		 /* The recording of a command starts in its exec. */
+		 (event->kind == PD_EVENT_EXEC && thread->status == UNSEEN &&
+		  b->schedule->sees_returns))
+		switch_in(b, thread, event);
+	return !pd_failed(err);
+}
+
+/** A run that the capture ends in still has a row for the wait before it. */
+static bool finish(void *context, struct pd_error *err)
+{
+	struct builder *b = context;
+	b->err = err;
+	pd_each(thread, &b->threads) {
+		struct pd_trace_event end = { b->now, PD_NO_RECORD, .cpu = thread->cpu };
+		note_missing_end(b, thread);
+		if (thread->status == RUNNING && thread->waited != PD_UNKNOWN_DURATION &&
+		    !log_run(b, thread, &end))
+			return false;
+	}
+	return true;
+}
+
+static void destroy(void *result)
+{
+	struct pd_schedule *schedule = result;
+	pd_log_deinit(&schedule->log);
+	free(schedule);
+}
+
+static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+{
+	struct pd_schedule *schedule = pd_allocate(1, sizeof(*schedule), &job->error);
+	if (!schedule)
+		return NULL;
+	struct builder b = { schedule, &schedule->log };
+	struct pd_event_decoder decoder;
+	bool ok = pd_event_decoder_init(&decoder, capture, PD_SCHEDULE_TYPES, job) &&
+		  pd_find_coverage(capture, &schedule->coverage, job) &&
+		  pd_find_gaps(capture, &b.gaps, job);
+	if (ok) {
+		b.sources = pd_choose_switch_sources(&decoder, &schedule->coverage);
+		schedule->sees_returns = b.sources.has_records || b.sources.uses_next_pid;
+		ok = pd_replay(&decoder, (struct pd_model){ &b, apply, finish }, b.log, job);
+	}
+	pd_event_decoder_deinit(&decoder);
+	free(b.gaps.items);
+	free(b.threads.items);
+	pd_map_deinit(&b.by_tid);
+	pd_map_deinit(&b.namespace_tids);
+	if (ok)
+		return schedule;
+	destroy(schedule);
+	return NULL;
+}
+
+const struct pd_schedule *pd_schedule_of(struct pd_capture *capture, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build, destroy };
+	return pd_analyse(capture, &analysis, 0, job);
+}

@@ -1,0 +1,260 @@
+#include "system/syscalls.h"
+
+#include "format/analysis.h"
+#include "format/records/mapping.h"
+#include "system/gaps.h"
+
+#define ENTRY_PREFIX "sys_enter"
+#define EXIT_PREFIX "sys_exit"
+
+enum {
+	MAX_ERRNO = 4095,
+	/* What sigreturn leaves as the call's number, so that nothing is restarted. */
+	NO_NUMBER = -1,
+};
+
+struct thread {
+	enum {
+		OUTSIDE,
+		INSIDE,
+		INTERRUPTED, /* Its last call may be restarted. */
+		FORKED,	     /* It starts by returning from its parent's call. */
+	} status;
+	bool in_exec; /* That call may return under another architecture's number. */
+	/* Of its last call: */
+	int32_t number;
+	uint32_t name;
+	uint64_t row;
+	uint64_t since;
+};
+
+struct builder {
+	struct pd_syscalls *syscalls;
+	struct pd_log *log;
+	const struct pd_event_decoder *decoder;
+	pd_gaps gaps;
+	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
+	PD_MAP(uint32_t) by_tid;
+	PD_MAP(bool) is_32_bit; /* By pid. */
+};
+
+static bool is_32_bit(const struct builder *b, int32_t pid)
+{
+	const bool *found = pd_map_find(&b->is_32_bit, pid);
+	return found && *found;
+}
+
+static bool set_32_bit(struct builder *b, int32_t pid, bool value, struct pd_error *err)
+{
+	bool *slot = pd_map_add(&b->is_32_bit, pid, err);
+	if (slot)
+		*slot = value;
+	return slot;
+}
+
+static struct thread *thread_of(struct builder *b, const struct pd_trace_event *event,
+				struct pd_error *err)
+{
+	uint32_t *number = pd_map_find(&b->by_tid, event->tid);
+	if (!number || event->kind == PD_EVENT_FORK) {
+		struct pd_log_thread added = { event->pid, event->tid };
+		number = pd_map_add(&b->by_tid, event->tid, err);
+		if (!number || !pd_push(&b->threads, (struct thread){ OUTSIDE }, err) ||
+		    !pd_push(&b->log->threads, added, err))
+			return NULL;
+		*number = b->threads.count - 1;
+	}
+	return &b->threads.items[*number];
+}
+
+static size_t name_of(struct builder *b, const struct pd_trace_event *event, struct pd_error *err)
+{
+	struct pd_bytes name = b->decoder->layouts[event->attr].format->name;
+	size_t prefix = strlen(event->kind == PD_EVENT_SYSCALL_ENTRY ? ENTRY_PREFIX : EXIT_PREFIX);
+	prefix = PD_MIN(prefix + 1, name.size);
+	return pd_name_syscall(&b->syscalls->names, event->other, is_32_bit(b, event->pid),
+			       (struct pd_bytes){ name.data + prefix, name.size - prefix }, err);
+}
+
+static bool is_called(const struct builder *b, size_t name, const char *text)
+{
+	return pd_bytes_equal(b->syscalls->names.names.list.items[name], pd_bytes_of(text));
+}
+
+static struct pd_syscall *log_call(struct builder *b, struct thread *thread,
+				   const struct pd_trace_event *event, struct pd_error *err)
+{
+	size_t name = name_of(b, event, err);
+	struct pd_syscall *call =
+		name == PD_NO_NAME ? NULL
+				   : pd_log_add(b->log, event, thread - b->threads.items, err);
+	if (!call)
+		return NULL;
+	call->has_entry = event->kind == PD_EVENT_SYSCALL_ENTRY;
+	call->is_restarted = call->has_entry && thread->status == INTERRUPTED &&
+			     (name == thread->name || is_called(b, name, "restart_syscall"));
+	call->name = call->is_restarted ? thread->name : name;
+	call->duration = PD_UNKNOWN_DURATION;
+	*thread =
+		(struct thread){ INSIDE,     false, event->other, call->name, b->log->row_count - 1,
+				 event->time };
+	return call;
+}
+
+/** For a call whose exit is not in the capture, though the thread lives on. */
+static void abandon_call(struct builder *b, struct thread *thread, uint64_t now)
+{
+	if (thread->status != INSIDE)
+		return;
+	if (pd_spans_gap(&b->gaps, thread->since, now))
+		b->syscalls->unmeasured.across_losses++;
+	else
+		b->syscalls->unmeasured.without_end++;
+	thread->status = OUTSIDE;
+}
+
+static bool leave_call(struct builder *b, struct thread *thread, const struct pd_trace_event *event,
+		       struct pd_error *err)
+{
+	bool pairs =
+		thread->status == INSIDE && event->time >= thread->since &&
+		(event->other == thread->number || event->other == NO_NUMBER || thread->in_exec) &&
+		!b->syscalls->is_sampled && !pd_spans_gap(&b->gaps, thread->since, event->time);
+	if (thread->status == FORKED && event->value == 0) {
+		thread->status = OUTSIDE;
+		return true;
+	}
+	if (!pairs) {
+		abandon_call(b, thread, event->time);
+		if (event->other == NO_NUMBER)
+			return true;
+	}
+	struct pd_syscall *call = pairs ? pd_paged_item(&b->log->rows, thread->row, err)
+					: log_call(b, thread, event, err);
+	if (!call)
+		return false;
+	if (pairs)
+		call->duration = event->time - thread->since;
+	/* What sigreturn gives back is a register of the code that the signal interrupted. */
+	bool is_negative = event->value < 0 && event->value >= -MAX_ERRNO &&
+			   event->other != NO_NUMBER && !is_called(b, call->name, "rt_sigreturn");
+	bool interrupted = is_negative && pd_is_restart(event->value);
+	call->has_exit = true;
+	call->result = event->value;
+	call->failed = is_negative && !interrupted;
+	thread->status = interrupted ? INTERRUPTED : OUTSIDE;
+	return true;
+}
+
+static bool apply(void *context, const struct pd_trace_event *event, struct pd_error *err)
+{
+	struct builder *b = context;
+	if (event->kind == PD_EVENT_VDSO)
+		return set_32_bit(b, event->pid, (uint64_t)event->value <= UINT32_MAX, err);
+	struct thread *thread = thread_of(b, event, err);
+	if (!thread)
+		return false;
+	switch (event->kind) {
+	case PD_EVENT_SYSCALL_ENTRY:
+		abandon_call(b, thread, event->time);
+		return log_call(b, thread, event, err);
+	case PD_EVENT_SYSCALL_EXIT:
+		return leave_call(b, thread, event, err);
+	case PD_EVENT_FORK:
+		thread->status = FORKED;
+		return set_32_bit(b, event->pid, is_32_bit(b, event->other), err);
+	case PD_EVENT_EXEC:
+		thread->in_exec = true;
+		return true;
+	default:
+		/* exit never returns, and nor does a call that the thread is killed in. */
+		thread->status = OUTSIDE;
+		return true;
+	}
+}
+
+static bool finish(void *context, struct pd_error *err)
+{
+	struct builder *b = context;
+	pd_each(thread, &b->threads)
+		abandon_call(b, thread, UINT64_MAX);
+	return true;
+}
+
+static struct pd_event_layout layout_of(const struct pd_trace_format *format, bool is_exit)
+{
+	struct pd_event_layout layout = {
+		is_exit ? PD_EVENT_SYSCALL_EXIT : PD_EVENT_SYSCALL_ENTRY,
+		format,
+		.value = is_exit ? pd_find_number(format, "ret") : NULL,
+		.other = pd_find_number(format, "__syscall_nr")
+				 ?: pd_find_number(format, "nr") ?: pd_find_number(format, "id"),
+	};
+	return layout.other && (layout.value || !is_exit) ? layout : (struct pd_event_layout){ 0 };
+}
+
+/** raw_syscalls:sys_enter has all that syscalls:sys_enter_NAME have, so it is used alone. */
+static bool use_tracepoints(struct builder *b, bool is_exit, bool raw)
+{
+	const struct pd_event_decoder *decoder = b->decoder;
+	const char *name = is_exit ? EXIT_PREFIX : ENTRY_PREFIX;
+	bool found = false;
+	for (size_t i = 0; i < decoder->capture->events.count && !(raw && found); i++) {
+		const struct pd_trace_format *format = pd_usable_format(decoder, i);
+		if (!format || !pd_starts_with(format->name, name) ||
+		    (format->name.size == strlen(name)) != raw)
+			continue;
+		decoder->layouts[i] = layout_of(format, is_exit);
+		found |= decoder->layouts[i].kind != PD_EVENT_NONE;
+		b->syscalls->is_sampled |= pd_is_sampled(decoder->capture->events.list[i]);
+	}
+	return found;
+}
+
+static void destroy(void *result)
+{
+	struct pd_syscalls *syscalls = result;
+	pd_log_deinit(&syscalls->log);
+	pd_syscall_names_deinit(&syscalls->names);
+	free(syscalls);
+}
+
+static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+{
+	struct pd_syscalls *syscalls = pd_allocate(1, sizeof(*syscalls), &job->error);
+	if (!syscalls)
+		return NULL;
+	struct pd_event_decoder decoder;
+	struct builder b = { syscalls, &syscalls->log, &decoder };
+	syscalls->names.arch = capture->arch;
+	bool ok = pd_event_decoder_init(&decoder, capture, PD_LIFE_TYPES | PD_MAPPING_TYPES, job) &&
+		  pd_find_gaps(capture, &b.gaps, job);
+	if (ok) {
+		if (!use_tracepoints(&b, false, true))
+			use_tracepoints(&b, false, false);
+		syscalls->has_exits =
+			use_tracepoints(&b, true, true) || use_tracepoints(&b, true, false);
+		ok = pd_replay(&decoder, (struct pd_model){ &b, apply, finish }, b.log, job);
+	}
+	pd_event_decoder_deinit(&decoder);
+	free(b.gaps.items);
+	free(b.threads.items);
+	pd_map_deinit(&b.by_tid);
+	pd_map_deinit(&b.is_32_bit);
+	if (ok)
+		return syscalls;
+	destroy(syscalls);
+	return NULL;
+}
+
+const struct pd_syscalls *pd_syscalls_of(struct pd_capture *capture, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { build, destroy };
+	return pd_analyse(capture, &analysis, 0, job);
+}
+
+bool pd_find_syscalls(struct pd_capture *capture, bool *found, struct pd_job *job)
+{
+	return pd_find_tracepoint(capture, ENTRY_PREFIX, found, job) &&
+	       (*found || pd_find_tracepoint(capture, EXIT_PREFIX, found, job));
+}

@@ -1,0 +1,146 @@
+/* `sched/`: where the threads' time went. */
+#include "base/cleanup.h"
+#include "base/escape.h"
+#include "system/schedule.h"
+#include "system/schedule_events.h"
+#include "view/system/log_reader.h"
+#include "view/system/system.h"
+
+struct thread_sum {
+	const struct pd_log_thread *thread; /* NULL if it has no run. */
+	uint64_t last_time;
+	uint64_t switches;
+	struct pd_duration_sum running, waiting, sleeping;
+};
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread_sum *a = left;
+	const struct thread_sum *b = right;
+	return PD_ORDER(b->running.total, a->running.total)
+		       ?: PD_ORDER(a->thread->tid, b->thread->tid)
+			  ?: PD_ORDER(a->last_time, b->last_time) ?: PD_ORDER(a->thread, b->thread);
+}
+
+static void put_thread(const struct pd_log_reader *reader, const struct thread_sum *sum)
+{
+	struct pd_out *out = reader->chunk->out;
+	struct pd_thread_identity who = pd_identify_thread(reader, sum->thread, sum->last_time);
+	if (who.pid > 0)
+		pd_out_int(out, who.pid);
+	pd_out_cell(out, who.tid, true);
+	pd_out_char(out, '\t');
+	pd_out_escaped(out, who.comm, "");
+	pd_out_cell(out, sum->switches, true);
+	pd_out_cell(out, sum->running.total, sum->running.is_known);
+	pd_out_cell(out, sum->waiting.total, sum->waiting.is_known);
+	pd_out_cell(out, sum->sleeping.total, sum->sleeping.is_known);
+	pd_out_cell(out, sum->waiting.max, sum->waiting.is_known);
+	pd_out_char(out, '\n');
+}
+
+static bool render_threads(struct pd_chunk *chunk)
+{
+	struct pd_error *err = &chunk->job->error;
+	const struct pd_schedule *schedule = pd_schedule_of(chunk->capture, chunk->job);
+	PD_CLEANUP(pd_log_reader_deinit) struct pd_log_reader reader = { 0 };
+	if (!schedule || !pd_log_reader_init(&reader, chunk, &schedule->log))
+		return false;
+	PD_AUTO_FREE struct thread_sum *sums =
+		pd_allocate(schedule->log.threads.count, sizeof(*sums), err);
+	if (!sums)
+		return false;
+	for (const struct pd_cpu_run *run; (run = pd_next_log_row(&reader));) {
+		struct thread_sum *sum = &sums[run->row.thread];
+		sum->thread = &schedule->log.threads.items[run->row.thread];
+		sum->last_time = run->row.time;
+		sum->switches += run->is_switch;
+		pd_add_duration(&sum->running, run->running);
+		pd_add_duration(&sum->waiting, run->waiting);
+		pd_add_duration(&sum->sleeping, run->sleeping);
+	}
+	size_t count = 0;
+	for (size_t i = 0; i < schedule->log.threads.count; i++) {
+		if (sums[i].thread)
+			sums[count++] = sums[i];
+	}
+	qsort(sums, count, sizeof(*sums), compare_threads);
+	pd_out_string(chunk->out,
+		      "pid\ttid\tcomm\tswitches\trunning\twaiting\tsleeping\tmax_wait\n");
+	for (size_t i = 0; i < count; i++)
+		put_thread(&reader, &sums[i]);
+	return !pd_failed(err);
+}
+
+static void put_waker(const struct pd_log_reader *reader, const struct pd_cpu_run *run,
+		      struct pd_sink *sink)
+{
+	if (run->waker == PD_WOKEN_BY_INTERRUPT) {
+		pd_put_word(sink, "waker", "interrupt");
+	} else if (run->waker != PD_NO_WAKER) {
+		struct pd_log_thread waker = { .tid = run->waker };
+		uint64_t running = run->running == PD_UNKNOWN_DURATION ? 0 : run->running;
+		uint64_t woken_at = run->row.time - running - run->waiting;
+		struct pd_bytes comm = pd_identify_thread(reader, &waker, woken_at).comm;
+		pd_put_int(sink, "waker", run->waker);
+		if (comm.size)
+			pd_put_text(sink, "waker_comm", comm);
+	}
+}
+
+static bool render_runs(struct pd_chunk *chunk)
+{
+	const struct pd_schedule *schedule = pd_schedule_of(chunk->capture, chunk->job);
+	PD_CLEANUP(pd_log_reader_deinit) struct pd_log_reader reader = { 0 };
+	if (!schedule || !pd_log_reader_init(&reader, chunk, &schedule->log))
+		return false;
+	struct pd_sink sink;
+	pd_sink_init(&sink, chunk->out, PD_LOGFMT);
+	for (const struct pd_cpu_run *run; (run = pd_next_log_row(&reader));) {
+		pd_begin_log_line(&reader, &run->row, &sink);
+		put_waker(&reader, run, &sink);
+		pd_put_duration(&sink, "waiting", run->waiting);
+		pd_put_duration(&sink, "running", run->running);
+		if (run->state)
+			pd_put_word(&sink, "state", (char[]){ run->state, '\0' });
+		if (run->state != 'R')
+			pd_put_duration(&sink, "sleeping", run->sleeping);
+		pd_end_line(&sink);
+	}
+	return !pd_failed(&chunk->job->error);
+}
+
+const struct pd_row pd_sched_rows[] = {
+	{ "threads", render_threads },
+	{ "runs.txt", render_runs, .flags = PD_CHUNKED },
+	{ 0 },
+};
+
+bool pd_offer_sched(struct pd_listing *listing)
+{
+	bool found;
+	return pd_find_switches(listing->capture, &found, listing->job) &&
+	       (!found || pd_offer(listing, NULL, listing->argument));
+}
+
+bool pd_report_sched(struct pd_chunk *chunk)
+{
+	bool found;
+	if (!pd_find_switches(chunk->capture, &found, chunk->job) || !found)
+		return !pd_failed(&chunk->job->error);
+	const struct pd_schedule *schedule = pd_schedule_of(chunk->capture, chunk->job);
+	if (!schedule)
+		return false;
+	const char *without_end = "intervals that are left out, as their end is not in the capture";
+	if (schedule->coverage.some_cpus)
+		without_end = "intervals that are left out, as only some CPUs were recorded";
+	else if (!schedule->sees_returns && !schedule->has_off_time)
+		without_end =
+			"intervals that are left out, as nothing says when a thread ran again "
+			"(record with --switch-events)";
+	pd_report_unmeasured(chunk, "sched", without_end, schedule->unmeasured.without_end);
+	pd_report_unmeasured(chunk, "sched",
+			     "intervals that are left out, as they span lost records",
+			     schedule->unmeasured.across_losses);
+	return true;
+}

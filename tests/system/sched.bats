@@ -1,0 +1,169 @@
+#!/usr/bin/env bats
+# sched/threads and sched/runs.txt.
+
+load ../helpers
+load system
+
+system_wide() {
+	mount_system <<'PY'
+s.trace("sched_switch", "sched_wakeup", "sched_waking")
+c.comm(7, 7, "server", time=1)
+s.switch(100, 0, 7, "R")
+s.wake(150, 8, by=7)
+s.wake(155, 8, by=0, name="sched_wakeup")
+s.switch(200, 7, 8, "R+")
+s.switch(230, 8, 7, "D")
+s.wake(1000, 8, by=7, flags=IN_INTERRUPT)
+s.switch(1005, 0, 8, "R", cpu=1)
+s.switch(1100, 8, 0, "X", tid=-1, cpu=1)
+PY
+	assert_line "$MNT/sched/threads" $'pid\ttid\tcomm\tswitches\trunning\twaiting\tsleeping\tmax_wait'
+	assert_table "$MNT/sched/threads" <<'END'
+8 8 t8 2 125 55 770 50
+7 7 server 1 100 30 0 30
+END
+	assert_text "$MNT/sched/runs.txt" <<'END'
+time=200 cpu=0 pid=7 tid=7 comm=server running=100 state=R
+time=230 cpu=0 pid=8 tid=8 comm=t8 waker=7 waker_comm=server waiting=50 running=30 state=D sleeping=770
+time=1100 cpu=1 pid=8 tid=8 comm=t8 waker=interrupt waiting=5 running=95 state=X
+time=1100 cpu=0 pid=7 tid=7 comm=server waiting=30
+END
+	assert_causes <<<'intervals that are left out, as their end is not in the capture: 1'
+}
+
+@test "a system-wide recording splits time into running, waiting and sleeping" {
+	in_both_orders system_wide
+}
+
+@test "a wakeup that overtakes the switch leaves no sleep, unless another follows" {
+	mount_system <<'PY'
+s.trace("sched_switch", "sched_waking")
+s.switch(100, 0, 7, "R")
+s.wake(190, 7, by=8, cpu=1), s.switch(200, 7, 0), s.switch(210, 0, 7, "R")
+s.wake(250, 7, by=8, cpu=1), s.switch(300, 7, 0), s.wake(400, 7, by=9, cpu=1), s.switch(420, 0, 7, "R")
+s.switch(500, 7, 0, "Z")
+PY
+	assert_equal "$(field sleeping "$MNT/sched/runs.txt")" "0 100"
+	assert_equal "$(field waiting "$MNT/sched/runs.txt")" "10 20"
+	assert_equal "$(field waker "$MNT/sched/runs.txt")" "8 9"
+}
+
+@test "switch records alone give the times from a command's exec to its exit" {
+	mount_system <<'PY'
+c.event("cycles")
+c.comm(7, 7, "app", exec=True, time=100)
+c.switch(out=True, preempt=True, pid=7, time=200), c.switch(pid=7, time=205)
+c.switch(out=True, pid=7, time=300), c.switch(pid=7, time=1300)
+c.exit(7, 1, 7, 1, time=1310)
+PY
+	assert_text "$MNT/sched/runs.txt" <<'END'
+time=200 pid=7 tid=7 comm=app running=100 state=R
+time=300 pid=7 tid=7 comm=app waiting=5 running=95 sleeping=1000
+time=1310 pid=7 tid=7 comm=app running=10 state=X
+END
+	assert_table "$MNT/sched/threads" <<<'7 7 app 2 205 5 1000 5'
+	assert_no_problems
+}
+
+@test "a switch that both a tracepoint and a record tell of counts once" {
+	mount_system <<'PY'
+s.trace("sched_switch")
+for time, prev, next in (100, 8, 7), (200, 7, 8), (500, 8, 7), (600, 7, 8):
+    s.switch(time, prev, next)
+    c.switch_cpu_wide(next, next, out=True, pid=prev, time=time + 1)
+    c.switch_cpu_wide(prev, prev, pid=next, time=time + 2)
+PY
+	assert_table "$MNT/sched/threads" <<'END'
+8 8 t8 2 300 - 200 -
+7 7 t7 2 200 - 300 -
+END
+}
+
+@test "in a PID namespace, the kernel's numbers are matched with the recorded ones" {
+	mount_system <<'PY'
+s.trace("sched_switch", "sched_waking")
+s.switch(100, 5007, 4000, tid=7), c.switch(out=True, pid=7, time=101)
+s.wake(300, 5007, by=8, kernel_tid=5008), c.switch(pid=7, time=350)
+c.exit(7, 1, 7, 1, time=400)
+PY
+	assert_table "$MNT/sched/threads" <<<'7 7 t5007 1 50 50 200 50'
+}
+
+@test "without the switches back in, no time is made up" {
+	local setup
+	for setup in 's.trace("sched_switch", enable_on_exec=1)' 's.trace("sched_switch"); c.thread_map([(7, "app")])' \
+		's.trace("sched_switch", freq=1)'; do
+		mount_system <<PY
+$setup
+s.switch(100, 7, 8), s.switch(200, 8, 7), s.switch(300, 7, 9)
+PY
+		assert_table "$MNT/sched/threads" <<<$'7 7 t7 2 - - - -\n8 8 t8 1 - - - -'
+		assert_match "$MNT/problems" 'record with --switch-events\): 3"$'
+	done
+}
+
+@test "a recording of some CPUs measures only the runs" {
+	mount_system <<'PY'
+s.trace("sched_switch")
+c.nrcpus(2, 2), c.id_index([(100, 0, 0, -1)])
+s.switch(100, 0, 7, "R"), s.switch(200, 7, 0), s.switch(900, 0, 7, "R"), s.switch(950, 7, 0, "X")
+PY
+	assert_table "$MNT/sched/threads" <<<'7 7 t7 2 150 - - -'
+	assert_causes <<<'intervals that are left out, as only some CPUs were recorded: 1'
+}
+
+@test "an interval during which another CPU lost records is left out, though the loss is told later" {
+	mount_system <<'PY'
+s.trace("sched_switch")
+s.switch(100, 0, 7, "R"), s.switch(200, 7, 0), s.switch(400, 0, 7, "R")
+s.switch(600, 7, 0), s.switch(700, 0, 7, "R"), s.switch(705, 7, 0, "X")
+s.switch(250, 9, 0, "X", cpu=1), c.lost(100, 2, time=450, cpu=1)
+PY
+	assert_line "$MNT/sched/threads" $'7\t7\tt7\t3\t105\t\t100\t'
+	assert_match "$MNT/problems" 'area=sched .*span lost records: 2"$'
+}
+
+@test "a tid that is used again is another thread" {
+	mount_system <<'PY'
+s.trace("sched_switch", "sched_wakeup_new")
+c.comm(7, 7, "first", time=1), c.comm(5, 5, "second", time=1)
+s.switch(100, 0, 7, "R"), c.exit(7, 1, 7, 1, time=190), s.switch(200, 7, 0, "X")
+c.fork(7, 5, 7, 5, time=300), s.wake(310, 7, by=5, name="sched_wakeup_new")
+s.switch(330, 0, 7, "R"), s.switch(340, 7, 0, "X")
+PY
+	assert_table "$MNT/sched/threads" <<<$'7 7 first 1 100 - - -\n7 7 second 1 10 20 - 20'
+}
+
+@test "a capture with no switches has no sched/" {
+	mount_perffs "$DEMO"
+	[[ ! -e $MNT/sched && ! -e $MNT/syscalls ]]
+}
+
+@test "many switches add up, in little memory, to what perf sched timehist says" {
+	command -v perf >/dev/null || skip "perf is not installed"
+	PYTHONPATH=$TESTS PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3 -S -m builder.system perf.data 30
+	MEMORY_CAP=60000000 capped cat perf.data sched/threads >threads
+	perf sched timehist -f -s -i perf.data 2>/dev/null | sed -nE 's/^ *t([0-9]+)\[.*\] +-1 +([0-9]+) +([0-9.]+) .*/\1 \2 \3/p' | sort >expected
+	assert_equal "$(wc -l <expected)" 64
+	awk 'NR > 1 { printf "%d %d %d.%03d\n", $2, $4, $5 / 1e6, $5 / 1e3 % 1e3 }' threads | sort | assert_text expected
+}
+
+@test "a sleep across many other switches is put in its own line" {
+	mount_system <<'PY'
+c.event("cycles", sample_type="tid time")
+c.switch(out=True, pid=7, time=1)
+c.raw(b"".join(c.pack("IHHIIQ", 14, 1 << 13, 24, 8, 8, time) + c.pack("IHHIIQ", 14, 0, 24, 8, 8, time + 1) for time in range(2, 300000, 2)))
+c.switch(pid=7, time=400001)
+PY
+	assert_equal "$(head -n 1 "$MNT/sched/runs.txt")" "time=1 pid=7 tid=7 sleeping=400000"
+	assert_table "$MNT/sched/threads" <<<$'8 8 - 149999 149998 - 149999 -\n7 7 - 1 - - 400000 -'
+}
+
+@test "a recorded program sleeps as long as it asked to" {
+	record_program perf.data napper --switch-events
+	mount_perffs perf.data
+	local sleeping
+	sleeping=$(cell "$MNT/sched/threads" comm napper sleeping)
+	((sleeping >= 200000000))
+	(($(cell "$MNT/sched/threads" comm napper running) < sleeping))
+}
