@@ -1,120 +1,17 @@
 #include "symbols/debug/file.h"
 
-#include <dwarf.h>
-#include <setjmp.h>
-
 #include "base/cleanup.h"
 #include "symbols/debug/linked.h"
 #include "symbols/debug/relocate.h"
 #include "symbols/finding.h"
 #include "symbols/reopen.h"
 
-/** libdw's handles are not thread-safe, so a thread borrows one while it reads. */
-struct handle {
-	Dwarf *dwarf;
-	Dwarf *shared;
-};
-
-/** Some reading to do with a handle. */
-struct reading {
-	bool (*run)(const struct reading *reading, Dwarf *dwarf);
-	struct pd_debug_file *file;
-	struct pd_unit *unit;
-	struct pd_error *problem;
-	struct pd_job *job;
-};
-
-static _Thread_local jmp_buf *out_of_memory;
-
-/** libdw's own handler ends the process, and no handler may return. */
-__attribute__((noreturn)) static void leave_libdw(void)
+/** No unit describes the linker's stubs, and to look for one would be to read every unit. */
+static bool is_compiled_code(const struct pd_elf *elf, const GElf_Shdr *header)
 {
-	longjmp(*out_of_memory, 1);
-}
-
-static void close_handle(void *object)
-{
-	struct handle *handle = object;
-	pd_dwarf_close(handle->dwarf);
-	pd_dwarf_close(handle->shared);
-	free(handle);
-}
-
-static struct handle *open_handle(const struct reading *reading)
-{
-	const struct pd_debug_file *file = reading->file;
-	struct handle *handle = pd_allocate(1, sizeof(*handle), &reading->job->error);
-	if (!handle)
-		return NULL;
-	handle->dwarf = pd_dwarf_open(&file->sections);
-	handle->shared = file->shared.image ? pd_dwarf_open(&file->shared) : NULL;
-	/* The copies' headers are our own, so nothing else can be wrong. */
-	if (!handle->dwarf || (file->shared.image && !handle->shared)) {
-		pd_fail_memory(&reading->job->error);
-		close_handle(handle);
-		return NULL;
-	}
-	dwarf_new_oom_handler(handle->dwarf, leave_libdw);
-	if (handle->shared) {
-		dwarf_new_oom_handler(handle->shared, leave_libdw);
-		dwarf_setalt(handle->dwarf, handle->shared);
-	}
-	return handle;
-}
-
-static bool run_guarded(const struct reading *reading, Dwarf *dwarf)
-{
-	jmp_buf here;
-	out_of_memory = &here;
-	bool ok = false;
-	if (setjmp(here))
-		pd_fail_memory(&reading->job->error);
-	else
-		ok = reading->run(reading, dwarf);
-	out_of_memory = NULL;
-	return ok;
-}
-
-static bool read_with_handle(const struct reading *reading)
-{
-	struct handle *handle =
-		pd_object_pool_take(&reading->file->handles) ?: open_handle(reading);
-	if (!handle)
-		return false;
-	bool ok = run_guarded(reading, handle->dwarf);
-	if (ok)
-		pd_object_pool_give(&reading->file->handles, handle);
-	else
-		close_handle(handle);
-	return ok;
-}
-
-/** .debug_aranges would be quicker to read, but clang leaves its units out of it. */
-static bool index_units(const struct reading *reading, Dwarf *dwarf)
-{
-	struct pd_debug_file *file = reading->file;
-	struct pd_error *err = &reading->job->error;
-	Dwarf_CU *cu = NULL;
-	Dwarf_Die die;
-	uint8_t type;
-	int result;
-	while ((result = dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0) {
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
-			continue;
-		size_t before = file->ranges.list.count;
-		if (!pd_keep_going(reading->job) ||
-		    !pd_ranges_add(&file->ranges, &die, (uint32_t)file->units.count,
-				   reading->problem, err))
-			return false;
-		struct pd_unit unit = { .offset = dwarf_dieoffset(&die) };
-		if (file->ranges.list.count > before && !pd_push(&file->units, unit, err))
-			return false;
-	}
-	if (result < 0)
-		pd_fail_dwarf(reading->problem, "list of units");
-	pd_each(unit, &file->units)
-		pd_gate_init(&unit->gate);
-	return pd_ranges_seal(&file->ranges, err);
+	const char *name = pd_elf_section_name(elf, header);
+	return header->sh_flags & SHF_EXECINSTR && strcmp(name, ".init") != 0 &&
+	       !pd_starts_with(pd_bytes_of(name), ".plt");
 }
 
 static struct pd_code_bounds code_bounds_of(const struct pd_elf *elf)
@@ -124,7 +21,7 @@ static struct pd_code_bounds code_bounds_of(const struct pd_elf *elf)
 	struct pd_code_bounds code = { UINT64_MAX, 0 };
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR) {
+		if (gelf_getshdr(section, &header) && is_compiled_code(elf, &header)) {
 			code.start = PD_MIN(code.start, header.sh_addr);
 			code.end = PD_MAX(code.end, header.sh_addr + header.sh_size);
 		}
@@ -151,28 +48,20 @@ static bool find_dwarf(struct pd_debug_file *file, const struct pd_binary *binar
 	return file->path || pd_fail_memory(&job->error);
 }
 
-static bool load_shared(struct pd_debug_file *file, const struct pd_elf *elf, struct pd_job *job)
-{
-	PD_CLEANUP(pd_elf_close) struct pd_elf shared = { 0 };
-	if (pd_open_dwz_file(&file->binaries->places, elf, file->path, &shared, &file->problem,
-			     job))
-		pd_debug_sections_load(&file->shared, &shared, &file->binaries->capture->pool,
-				       &file->problem, job);
-	return !pd_failed(&job->error);
-}
-
 bool pd_debug_file_open(struct pd_debug_file *file, struct pd_binaries *binaries,
 			const struct pd_binary *binary, struct pd_job *job)
 {
-	struct pd_pool *pool = &binaries->capture->pool;
 	PD_CLEANUP(pd_elf_close) struct pd_elf elf = { 0 };
+	PD_CLEANUP(pd_elf_close) struct pd_elf shared = { 0 };
 	file->binaries = binaries;
-	pd_object_pool_init(&file->handles, pool->width, close_handle);
+	pd_gate_init(&file->gate);
 	if (find_dwarf(file, binary, &elf, job) &&
-	    pd_debug_sections_load(&file->sections, &elf, pool, &file->problem, job) &&
-	    load_shared(file, &elf, job)) {
-		file->ranges.code = code_bounds_of(&elf);
-		read_with_handle(&(struct reading){ index_units, file, NULL, &file->problem, job });
+	    pd_debug_sections_init(&file->own, &elf, &file->problem, job)) {
+		file->code = code_bounds_of(&elf);
+		file->has_shared =
+			pd_open_dwz_file(&binaries->places, &elf, file->path, &shared,
+					 &file->problem, job) &&
+			pd_debug_sections_init(&file->shared, &shared, &file->problem, job);
 	}
 	if (!pd_failed(&job->error))
 		return true;
@@ -182,109 +71,127 @@ bool pd_debug_file_open(struct pd_debug_file *file, struct pd_binaries *binaries
 
 void pd_debug_file_close(struct pd_debug_file *file)
 {
-	pd_each(unit, &file->units) {
-		pd_scopes_deinit(&unit->scopes);
-		pd_lines_deinit(&unit->lines);
-		for (int part = 0; part < PD_UNIT_PARTS; part++)
-			free(unit->problems[part]);
-	}
-	free(file->units.items);
-	free(file->ranges.list.items);
-	pd_object_pool_deinit(&file->handles);
-	pd_debug_sections_deinit(&file->sections);
+	pd_unit_table_deinit(&file->listed_units);
+	pd_unit_table_deinit(&file->all_units);
+	free(file->listed_units.read.problem);
+	free(file->all_units.read.problem);
+	pd_debug_sections_deinit(&file->own);
 	pd_debug_sections_deinit(&file->shared);
 	free(file->path);
 	*file = (struct pd_debug_file){ 0 };
 }
 
-struct pd_unit *pd_unit_at(const struct pd_debug_file *file, uint64_t address)
+/** What one of the functions below is to fill. Each first drops what a cancelled try has left. */
+struct target {
+	struct pd_debug_file *file;
+	struct pd_unit_table *table;
+	struct pd_unit *unit;
+};
+
+static void read_table(struct pd_dwarf_reader *reader, void *context)
 {
-	uint32_t number = pd_owner_at(&file->ranges, address);
-	return number == PD_NO_OWNER ? NULL : &file->units.items[number];
+	const struct target *target = context;
+	pd_unit_table_deinit(target->table);
+	target->table->ranges.code = target->file->code;
+	if (target->table == &target->file->listed_units)
+		pd_index_listed_units(target->table, reader);
+	else
+		pd_index_all_units(target->table, reader);
 }
 
-static bool find_die(const struct reading *reading, Dwarf *dwarf, Dwarf_Die *die)
+static void read_scopes(struct pd_dwarf_reader *reader, void *context)
 {
-	return dwarf_offdie(dwarf, reading->unit->offset, die) ||
-	       pd_fail_dwarf(reading->problem, "header");
-}
-
-static bool read_scopes(const struct reading *reading, Dwarf *dwarf)
-{
-	struct pd_scopes *scopes = &reading->unit->scopes;
-	struct pd_error *err = &reading->job->error;
+	const struct target *target = context;
+	struct pd_scopes *scopes = &target->unit->scopes;
 	Dwarf_Die die;
 	pd_scopes_deinit(scopes);
-	scopes->ranges.code = reading->file->ranges.code;
-	if (!find_die(reading, dwarf, &die) ||
-	    !pd_enter_split_unit(&reading->file->binaries->places, &die, reading->problem, err))
-		return !pd_failed(err);
-	if (dwarf_cu_getdwarf(die.cu) != dwarf)
-		dwarf_new_oom_handler(dwarf_cu_getdwarf(die.cu), leave_libdw);
-	return pd_scopes_read(scopes, &die, reading->problem, reading->job);
+	scopes->ranges.code = target->file->code;
+	if (pd_open_unit(reader, target->unit->offset, &die) &&
+	    pd_enter_split_unit(&target->file->binaries->places, reader, &die))
+		pd_scopes_read(scopes, reader, &die);
 }
 
-static bool read_lines(const struct reading *reading, Dwarf *dwarf)
+static void read_lines(struct pd_dwarf_reader *reader, void *context)
 {
+	const struct target *target = context;
 	Dwarf_Die die;
-	pd_lines_deinit(&reading->unit->lines);
-	return !find_die(reading, dwarf, &die) ||
-	       pd_lines_read(&reading->unit->lines, &die, reading->problem, &reading->job->error);
+	pd_lines_deinit(&target->unit->lines);
+	if (pd_open_unit(reader, target->unit->offset, &die))
+		pd_lines_read(&target->unit->lines, reader, &die);
 }
 
-static bool read_part(struct pd_debug_file *file, struct pd_unit *unit, enum pd_unit_part part,
+static bool read_once(struct pd_once *once, typeof(read_table) *read, struct target target,
 		      struct pd_job *job)
 {
+	struct pd_debug_file *file = target.file;
+	struct pd_gate *gate = target.unit ? &target.unit->gate : &file->gate;
+	if (once->is_done)
+		return true;
+	if (!pd_gate_enter(gate, job))
+		return false;
 	struct pd_error problem = { 0 };
-	if (!read_with_handle(&(struct reading){ part == PD_UNIT_SCOPES ? read_scopes : read_lines,
-						 file, unit, &problem, job }))
-		return false;
-	if (!pd_failed(&problem))
-		return true;
-	unit->problems[part] = pd_allocate(1, sizeof(problem), &job->error);
-	if (unit->problems[part])
-		*unit->problems[part] = problem;
-	return unit->problems[part];
-}
-
-bool pd_unit_read(struct pd_debug_file *file, struct pd_unit *unit, enum pd_unit_part part,
-		  struct pd_job *job)
-{
-	if (unit->is_read[part])
-		return true;
-	if (!pd_gate_enter(&unit->gate, job))
-		return false;
-	bool ok = unit->is_read[part] || read_part(file, unit, part, job);
-	unit->is_read[part] = ok;
-	pd_gate_leave(&unit->gate);
-	return ok;
-}
-
-static const struct pd_error *problem_of(const struct pd_unit *unit)
-{
-	for (int part = 0; part < PD_UNIT_PARTS; part++) {
-		if (unit->is_read[part] && unit->problems[part])
-			return unit->problems[part];
+	struct pd_dwarf_reader reader = { &file->own, file->has_shared ? &file->shared : NULL,
+					  &problem, job };
+	if (!once->is_done && pd_read_dwarf(&reader, read, &target)) {
+		if (pd_failed(&problem) &&
+		    (once->problem = pd_allocate(1, sizeof(problem), &job->error)))
+			*once->problem = problem;
+		once->is_done = !pd_failed(&job->error);
 	}
-	return NULL;
+	pd_gate_leave(gate);
+	return once->is_done;
+}
+
+struct pd_unit *pd_unit_at(struct pd_debug_file *file, uint64_t address, struct pd_job *job)
+{
+	if (!pd_debug_file_has_units(file) || address < file->code.start ||
+	    address >= file->code.end)
+		return NULL;
+	struct pd_unit_table *tables[] = { &file->listed_units, &file->all_units };
+	struct pd_unit *unit = NULL;
+	for (size_t i = 0; i < PD_COUNT(tables) && !unit; i++) {
+		if (!read_once(&tables[i]->read, read_table, (struct target){ file, tables[i] },
+			       job))
+			return NULL;
+		unit = pd_unit_in_table(tables[i], address);
+	}
+	struct target target = { file, .unit = unit };
+	return unit && read_once(&unit->scopes_read, read_scopes, target, job) ? unit : NULL;
+}
+
+bool pd_unit_read_lines(struct pd_debug_file *file, struct pd_unit *unit, struct pd_job *job)
+{
+	return read_once(&unit->lines_read, read_lines, (struct target){ file, .unit = unit }, job);
+}
+
+static const struct pd_error *problem_of(const struct pd_once *once)
+{
+	return once->is_done ? once->problem : NULL;
+}
+
+/** Blames the first unit that has a problem. */
+static void blame_table(const struct pd_debug_file *file, const struct pd_unit_table *table,
+			struct pd_error *problem)
+{
+	if (!table->read.is_done)
+		return;
+	const struct pd_error *first = table->read.problem;
+	if (first)
+		pd_fail(problem, first->cause, PD_NO_OFFSET, "%s: %s", file->path, first->message);
+	pd_each(unit, &table->units) {
+		first = problem_of(&unit->scopes_read) ?: problem_of(&unit->lines_read);
+		if (first)
+			pd_fail(problem, first->cause, PD_NO_OFFSET,
+				"%s: unit at 0x%" PRIx64 ": %s", file->path, unit->offset,
+				first->message);
+	}
 }
 
 void pd_debug_file_problem(const struct pd_debug_file *file, struct pd_error *problem)
 {
-	if (pd_failed(&file->problem)) {
+	if (pd_failed(&file->problem))
 		pd_fail(problem, file->problem.cause, PD_NO_OFFSET, "%s: %s", file->path,
 			file->problem.message);
-		return;
-	}
-	const struct pd_unit *first = NULL;
-	size_t count = 0;
-	pd_each(unit, &file->units) {
-		if (problem_of(unit) && count++ == 0)
-			first = unit;
-	}
-	if (first)
-		pd_fail(problem, problem_of(first)->cause, PD_NO_OFFSET,
-			"%s: %zu of the units that were hit cannot be read in full; the one at "
-			"0x%" PRIx64 ": %s",
-			file->path, count, first->offset, problem_of(first)->message);
+	blame_table(file, &file->listed_units, problem);
+	blame_table(file, &file->all_units, problem);
 }

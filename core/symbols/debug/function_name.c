@@ -10,58 +10,65 @@ enum {
 	MAX_QUALIFIERS = 16,
 };
 
-uint32_t pd_die_number(Dwarf_Die *die, unsigned name, uint32_t otherwise)
+/** What a DIE says, together with those that it completes. */
+struct entity {
+	Dwarf_Die first; /* Its first declaration. */
+	struct pd_bytes name;
+	struct pd_bytes linkage_name;
+};
+
+static void inherit(struct pd_dwarf_reader *reader, Dwarf_Die *die, unsigned name,
+		    struct pd_bytes *text)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-	bool is_known = dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0;
-	return is_known && value <= UINT32_MAX ? (uint32_t)value : otherwise;
+	if (!text->size)
+		*text = pd_die_text(reader, die, name, PD_MAX_SYMBOL_NAME);
 }
 
-bool pd_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
+static bool is_mangled(struct pd_bytes name)
 {
-	Dwarf_Attribute attribute;
-	return dwarf_formref_die(dwarf_attr(die, name, &attribute), target);
+	return pd_starts_with(name, "_Z") || pd_starts_with(name, "_R");
 }
 
-static struct pd_bytes text_of(Dwarf_Die *die, unsigned name)
+/** With `mangled_will_do`, the rest is left unread once there is such a name. */
+static struct entity read_entity(struct pd_dwarf_reader *reader, Dwarf_Die die,
+				 bool mangled_will_do)
 {
-	Dwarf_Attribute attribute;
-	const char *text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute)) ?: "";
-	return (struct pd_bytes){ (const uint8_t *)text, strnlen(text, PD_MAX_SYMBOL_NAME) };
-}
-
-/** The DIE around a thing's first declaration, if that is known. */
-static bool find_parent(const pd_declarations *declarations, Dwarf_Die die, Dwarf_Die *parent)
-{
+	struct entity entity = { 0 };
 	for (int i = 0; i < MAX_REFERENCES; i++) {
-		Dwarf_Die earlier;
-		if (!pd_die_follow(&die, DW_AT_abstract_origin, &earlier) &&
-		    !pd_die_follow(&die, DW_AT_specification, &earlier))
+		entity.first = die;
+		inherit(reader, &entity.first, DW_AT_linkage_name, &entity.linkage_name);
+		inherit(reader, &entity.first, DW_AT_MIPS_linkage_name, &entity.linkage_name);
+		if (mangled_will_do && is_mangled(entity.linkage_name))
 			break;
-		die = earlier;
+		inherit(reader, &entity.first, DW_AT_name, &entity.name);
+		if (!pd_die_follow(reader, &entity.first, DW_AT_abstract_origin, &die) &&
+		    !pd_die_follow(reader, &entity.first, DW_AT_specification, &die))
+			break;
 	}
+	return entity;
+}
+
+/** NULL at the top level, or in another unit. */
+static const Dwarf_Die *parent_of(const pd_declarations *declarations, const Dwarf_Die *die)
+{
 	const struct pd_declaration *items = declarations->items;
 	size_t at = pd_partition_point(i, declarations->count,
-				       (uintptr_t)items[i].die.addr < (uintptr_t)die.addr);
-	if (at == declarations->count || items[at].die.addr != die.addr ||
-	    items[at].parent == PD_NO_PARENT)
-		return false;
-	*parent = items[items[at].parent].die;
-	return true;
+				       (uintptr_t)items[i].die.addr < (uintptr_t)die->addr);
+	bool has_parent = at < declarations->count && items[at].die.addr == die->addr &&
+			  items[at].parent != PD_NO_PARENT;
+	return has_parent ? &items[items[at].parent].die : NULL;
 }
 
-static void write_qualifier(struct pd_out *out, Dwarf_Die *qualifier, Dwarf_Die *member)
+static void write_qualifier(struct pd_out *out, struct entity *qualifier, struct entity *member)
 {
-	struct pd_bytes name = text_of(qualifier, DW_AT_name);
-	if (name.size) {
-		pd_out_write(out, name.data, name.size);
-	} else if (dwarf_tag(qualifier) == DW_TAG_namespace) {
+	if (qualifier->name.size) {
+		pd_out_write(out, qualifier->name.data, qualifier->name.size);
+	} else if (dwarf_tag(&qualifier->first) == DW_TAG_namespace) {
 		pd_out_string(out, "(anonymous namespace)");
-	} else if (pd_starts_with(text_of(member, DW_AT_name), "operator()")) {
+	} else if (pd_starts_with(member->name, "operator()")) {
 		/* Only the mangled name has a lambda's number. Its line tells it apart as well. */
-		uint32_t line = pd_die_number(member, DW_AT_decl_line, 0);
-		line = pd_die_number(qualifier, DW_AT_decl_line, line);
+		uint32_t line = pd_die_number(&member->first, DW_AT_decl_line, 0);
+		line = pd_die_number(&qualifier->first, DW_AT_decl_line, line);
 		pd_out_string(out, "{lambda");
 		if (line)
 			pd_out_printf(out, " at line %" PRIu32, line);
@@ -72,22 +79,21 @@ static void write_qualifier(struct pd_out *out, Dwarf_Die *qualifier, Dwarf_Die 
 	pd_out_string(out, "::");
 }
 
-void pd_write_function_name(struct pd_out *out, Dwarf_Die *function,
+void pd_write_function_name(struct pd_out *out, struct pd_dwarf_reader *reader, Dwarf_Die *function,
 			    const pd_declarations *declarations)
 {
-	struct pd_bytes name = text_of(function, DW_AT_linkage_name);
-	if (!name.size)
-		name = text_of(function, DW_AT_MIPS_linkage_name);
+	struct entity path[1 + MAX_QUALIFIERS];
+	path[0] = read_entity(reader, *function, true);
 	/* In C, it is an alias for the assembler. gcc gives none to what only one unit can see. */
-	if (!pd_starts_with(name, "_Z") && !pd_starts_with(name, "_R")) {
-		name = text_of(function, DW_AT_name);
-		Dwarf_Die path[1 + MAX_QUALIFIERS] = { *function };
-		size_t count = 0;
-		while (name.size && count < MAX_QUALIFIERS &&
-		       find_parent(declarations, path[count], &path[count + 1]))
-			count++;
-		for (; count; count--)
-			write_qualifier(out, &path[count], &path[count - 1]);
+	if (is_mangled(path[0].linkage_name)) {
+		pd_out_write(out, path[0].linkage_name.data, path[0].linkage_name.size);
+		return;
 	}
-	pd_out_write(out, name.data, name.size);
+	size_t count = 0;
+	for (const Dwarf_Die *parent; path[0].name.size && count < MAX_QUALIFIERS &&
+				      (parent = parent_of(declarations, &path[count].first));)
+		path[++count] = read_entity(reader, *parent, false);
+	for (; count; count--)
+		write_qualifier(out, &path[count], &path[count - 1]);
+	pd_out_write(out, path[0].name.data, path[0].name.size);
 }

@@ -1,10 +1,8 @@
 /* The name of an inlined function, as the symbol of a copy that was not inlined would read. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "base/out.h"
-#include "base/vector.h"
+#include "symbols/debug/reader.h"
 
 #define PD_NO_PARENT UINT32_MAX
 
@@ -18,11 +16,5 @@ struct pd_declaration {
 typedef PD_VECTOR(struct pd_declaration) pd_declarations;
 
 /** Writes the mangled name; or else the plain one, qualified if it is among the declarations. */
-void pd_write_function_name(struct pd_out *out, Dwarf_Die *function,
+void pd_write_function_name(struct pd_out *out, struct pd_dwarf_reader *reader, Dwarf_Die *function,
 			    const pd_declarations *declarations);
-
-/** An attribute's value, or `otherwise`. */
-uint32_t pd_die_number(Dwarf_Die *die, unsigned name, uint32_t otherwise);
-
-/** The DIE that an attribute refers to, if it has one that can be read. */
-bool pd_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target);

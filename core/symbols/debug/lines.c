@@ -66,30 +66,44 @@ static struct pd_line row_of(Dwarf_Line *entry)
 	return (struct pd_line){ address, (uint32_t)file, (uint32_t)line };
 }
 
-bool pd_lines_read(struct pd_lines *lines, Dwarf_Die *unit, struct pd_error *problem,
-		   struct pd_error *err)
+/** Loads what libdw is about to read. False if the unit has no lines. */
+static bool load_table(struct pd_dwarf_reader *reader, Dwarf_Die *unit)
 {
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+	struct pd_extent table;
+	if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute))
+		return false;
+	if (dwarf_formudata(&attribute, &offset) != 0)
+		return pd_fail_dwarf(reader, "line table");
+	pd_die_text(reader, unit, DW_AT_comp_dir, PATH_MAX);
+	return pd_load_unit(reader->own, PD_DEBUG_LINE, offset, &table, reader->problem,
+			    reader->job);
+}
+
+void pd_lines_read(struct pd_lines *lines, struct pd_dwarf_reader *reader, Dwarf_Die *unit)
+{
+	struct pd_error *err = &reader->job->error;
 	Dwarf_Lines *entries;
 	Dwarf_Files *files;
 	size_t entry_count, file_count;
-	if (!dwarf_hasattr(unit, DW_AT_stmt_list))
-		return true;
+	if (!load_table(reader, unit))
+		return;
 	if (dwarf_getsrclines(unit, &entries, &entry_count) != 0 ||
 	    dwarf_getsrcfiles(unit, &files, &file_count) != 0) {
-		pd_fail_dwarf(problem, "line table");
-		return true;
+		pd_fail_dwarf(reader, "line table");
+		return;
 	}
 	if (!read_files(lines, files, file_count, err))
-		return false;
+		return;
 	/* They come sorted. Of several at one address, the last one holds. */
 	for (size_t i = 0; i < entry_count; i++) {
 		struct pd_line row = row_of(dwarf_onesrcline(entries, i));
 		if (i && lines->rows.items[lines->rows.count - 1].address == row.address)
 			lines->rows.count--;
 		if (!pd_push(&lines->rows, row, err))
-			return false;
+			return;
 	}
-	return true;
 }
 
 void pd_lines_deinit(struct pd_lines *lines)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "symbols/debug/ranges.h"
+#include "symbols/debug/reader.h"
 
 struct pd_line {
 	uint64_t address; /* It lasts up to the next one's. */
@@ -17,9 +17,8 @@ struct pd_lines {
 	struct pd_arena arena;
 };
 
-/** If the table is damaged, it stays empty and `problem` says why. Keeps nothing of libdw's. */
-bool pd_lines_read(struct pd_lines *lines, Dwarf_Die *unit, struct pd_error *problem,
-		   struct pd_error *err);
+/** If the table is damaged, it stays empty. Keeps nothing of libdw's. */
+void pd_lines_read(struct pd_lines *lines, struct pd_dwarf_reader *reader, Dwarf_Die *unit);
 
 /** Leaves it empty. */
 void pd_lines_deinit(struct pd_lines *lines);

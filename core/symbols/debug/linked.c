@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
-#include "base/cursor.h"
 
 /** What a file says about its dwz file. DWARF 5 has a checksum in place of the build ID. */
 struct dwz_link {
@@ -62,25 +61,26 @@ bool pd_open_dwz_file(const struct pd_places *places, const struct pd_elf *file,
 	return true;
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
+bool pd_enter_split_unit(const struct pd_places *places, struct pd_dwarf_reader *reader,
+			 Dwarf_Die *unit)
 {
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
-bool pd_enter_split_unit(const struct pd_places *places, Dwarf_Die *unit, struct pd_error *problem,
-			 struct pd_error *err)
-{
+	struct pd_error *problem = reader->problem, *err = &reader->job->error;
 	uint8_t type = 0;
 	dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
 	if (type != DW_UT_skeleton)
 		return true;
-	const char *name = text_of(unit, DW_AT_dwo_name) ?: text_of(unit, DW_AT_GNU_dwo_name) ?: "";
-	const char *home = name[0] == '/' ? NULL : text_of(unit, DW_AT_comp_dir);
+	struct pd_bytes name = pd_die_text(reader, unit, DW_AT_dwo_name, PATH_MAX);
+	struct pd_bytes home = pd_die_text(reader, unit, DW_AT_comp_dir, PATH_MAX);
+	if (!name.size)
+		name = pd_die_text(reader, unit, DW_AT_GNU_dwo_name, PATH_MAX);
+	if (pd_starts_with(name, "/"))
+		home.size = 0;
 	/* libdw opens this path itself. First make sure that it is no FIFO, nor within our mount.
 	 */
 	char path[PATH_MAX];
-	int size = snprintf(path, sizeof(path), "%s%s%s", home ?: "", home ? "/" : "", name);
+	int size =
+		snprintf(path, sizeof(path), "%.*s%s%.*s", (int)home.size, (const char *)home.data,
+			 home.size ? "/" : "", (int)name.size, (const char *)name.data);
 	struct stat status;
 	int fd = (size_t)size < sizeof(path) ? pd_open_regular(&places->opener, path, &status, err)
 					     : -1;
@@ -93,6 +93,7 @@ bool pd_enter_split_unit(const struct pd_places *places, Dwarf_Die *unit, struct
 	if (!split.addr)
 		return pd_fail(problem, PD_NOT_FOUND, PD_NO_OFFSET,
 			       "%s is damaged, or from another build", path);
+	pd_guard_dwarf(dwarf_cu_getdwarf(split.cu));
 	*unit = split;
 	return true;
 }

@@ -7,31 +7,28 @@ enum {
 	MAX_RANGES = 1 << 24
 };
 
-bool pd_fail_dwarf(struct pd_error *problem, const char *what)
+bool pd_ranges_add(struct pd_ranges *ranges, struct pd_owned_range range,
+		   struct pd_dwarf_reader *reader)
 {
-	return pd_fail(problem, PD_MALFORMED, PD_NO_OFFSET, "%s: %s", what, dwarf_errmsg(-1));
+	/* Any number of DIEs can name one long list, so the file's size is no bound. */
+	if (++ranges->offered > MAX_RANGES)
+		return pd_fail(reader->problem, PD_UNSUPPORTED, PD_NO_OFFSET,
+			       "more than %d address ranges", MAX_RANGES);
+	bool is_code = range.start >= ranges->code.start && range.start < ranges->code.end;
+	return !is_code || range.start >= range.end ||
+	       pd_push(&ranges->list, range, &reader->job->error);
 }
 
-bool pd_ranges_add(struct pd_ranges *ranges, Dwarf_Die *die, uint32_t owner,
-		   struct pd_error *problem, struct pd_error *err)
+bool pd_ranges_add_die(struct pd_ranges *ranges, Dwarf_Die *die, uint32_t owner,
+		       struct pd_dwarf_reader *reader)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		/* Any number of DIEs can name one long list, so the file's size is no bound. */
-		if (++ranges->read > MAX_RANGES) {
-			pd_fail(problem, PD_UNSUPPORTED, PD_NO_OFFSET,
-				"more than %d address ranges", MAX_RANGES);
-			return true;
-		}
-		struct pd_owned_range range = { start, end, owner };
-		if (start < end && start >= ranges->code.start && start < ranges->code.end &&
-		    !pd_push(&ranges->list, range, err))
+		if (!pd_ranges_add(ranges, (struct pd_owned_range){ start, end, owner }, reader))
 			return false;
 	}
-	if (next < 0)
-		pd_fail_dwarf(problem, "address ranges");
-	return true;
+	return next == 0 || pd_fail_dwarf(reader, "address ranges");
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -71,4 +68,10 @@ uint32_t pd_owner_at(const struct pd_ranges *ranges, uint64_t address)
 	const struct pd_owned_range *items = ranges->list.items;
 	size_t after = pd_partition_point(i, ranges->list.count, items[i].start <= address);
 	return after && address < items[after - 1].end ? items[after - 1].owner : PD_NO_OWNER;
+}
+
+void pd_ranges_deinit(struct pd_ranges *ranges)
+{
+	free(ranges->list.items);
+	*ranges = (struct pd_ranges){ 0 };
 }

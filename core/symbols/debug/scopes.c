@@ -30,7 +30,7 @@ struct inlined_call {
 
 struct walk {
 	struct pd_scopes *scopes;
-	struct pd_error *problem;
+	struct pd_dwarf_reader *reader;
 	struct pd_error *err;
 	const uint8_t *unit_end;
 	bool is_cplusplus;
@@ -51,8 +51,7 @@ static bool add_function(struct walk *walk, Dwarf_Die *die, struct surroundings 
 	struct pd_scopes *scopes = walk->scopes;
 	size_t before = scopes->ranges.list.count;
 	within->scope = (uint32_t)scopes->list.count;
-	if (!pd_ranges_add(&scopes->ranges, die, within->scope, walk->problem, walk->err))
-		return false;
+	pd_ranges_add_die(&scopes->ranges, die, within->scope, walk->reader);
 	if (scopes->ranges.list.count > before)
 		return pd_push(&scopes->list, (struct pd_scope){ PD_NO_OWNER }, walk->err);
 	/* The linker has discarded it, or it only describes what its inlined copies share. */
@@ -67,10 +66,10 @@ static bool add_inlined_call(struct walk *walk, Dwarf_Die *die, struct surroundi
 				  pd_die_number(die, DW_AT_call_line, 0) };
 	within->scope = (uint32_t)scopes->list.count;
 	struct inlined_call call = { within->scope };
-	if (!pd_die_follow(die, DW_AT_abstract_origin, &call.function))
+	if (!pd_die_follow(walk->reader, die, DW_AT_abstract_origin, &call.function))
 		call.function = *die;
-	return pd_ranges_add(&scopes->ranges, die, within->scope, walk->problem, walk->err) &&
-	       pd_push(&scopes->list, scope, walk->err) && pd_push(&walk->calls, call, walk->err);
+	pd_ranges_add_die(&scopes->ranges, die, within->scope, walk->reader);
+	return pd_push(&scopes->list, scope, walk->err) && pd_push(&walk->calls, call, walk->err);
 }
 
 static bool add_declaration(struct walk *walk, Dwarf_Die *die, struct surroundings *within)
@@ -112,7 +111,7 @@ static bool move_past(struct walk *walk, Dwarf_Die *die)
 {
 	Dwarf_Die next = { 0 };
 	if (dwarf_siblingof(die, &next) < 0)
-		return pd_fail_dwarf(walk->problem, "entries");
+		return pd_fail_dwarf(walk->reader, "entries");
 	/* A zero ends each list of children. To ask for the parent's sibling would read them again.
 	 */
 	uint8_t *at = next.addr;
@@ -124,16 +123,16 @@ static bool move_past(struct walk *walk, Dwarf_Die *die)
 	return at && at < walk->unit_end;
 }
 
-static void read_dies(struct walk *walk, Dwarf_Die *unit, struct pd_job *job)
+static void read_dies(struct walk *walk, Dwarf_Die *unit)
 {
 	struct surroundings within = { PD_NO_OWNER, PD_NO_PARENT };
 	Dwarf_Die die;
 	bool more = dwarf_child(unit, &die) == 0 && pd_push(&walk->open, within, walk->err);
-	for (size_t count = 1; more && (count % DIES_BETWEEN_POLLS || pd_keep_going(job));
-	     count++) {
+	for (size_t count = 1;
+	     more && (count % DIES_BETWEEN_POLLS || pd_keep_going(walk->reader->job)); count++) {
 		within = walk->open.items[walk->open.count - 1];
 		bool descends = visit(walk, &die, &within) && dwarf_child(&die, &die) == 0;
-		more = !pd_failed(walk->err) && !pd_failed(walk->problem) &&
+		more = !pd_failed(walk->err) &&
 		       (descends ? pd_push(&walk->open, within, walk->err) : move_past(walk, &die));
 	}
 }
@@ -159,13 +158,14 @@ static bool name_calls(struct walk *walk)
 			pd_map_add(&by_die, (uintptr_t)call->function.addr, walk->err);
 		if (name && !*name) {
 			text.size = 0;
-			pd_write_function_name(&text, &call->function, &walk->declarations);
+			pd_write_function_name(&text, walk->reader, &call->function,
+					       &walk->declarations);
 			if (text.failed)
 				pd_fail_memory(walk->err);
 			else if (text.size)
 				*name = add_name(walk->scopes, &text, walk->err);
 			else
-				pd_fail(walk->problem, PD_MALFORMED, PD_NO_OFFSET,
+				pd_fail(walk->reader->problem, PD_MALFORMED, PD_NO_OFFSET,
 					"an inlined function has no name");
 		}
 		if (!name || pd_failed(walk->err))
@@ -182,21 +182,20 @@ static bool is_cplusplus(int language)
 	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
-bool pd_scopes_read(struct pd_scopes *scopes, Dwarf_Die *unit, struct pd_error *problem,
-		    struct pd_job *job)
+void pd_scopes_read(struct pd_scopes *scopes, struct pd_dwarf_reader *reader, Dwarf_Die *unit)
 {
-	PD_CLEANUP(end_walk) struct walk walk = { scopes, problem, &job->error };
+	PD_CLEANUP(end_walk) struct walk walk = { scopes, reader, &reader->job->error };
 	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
 	Dwarf_Off offset = dwarf_dieoffset(unit), end;
 	if (dwarf_nextcu(dwarf, offset - dwarf_cuoffset(unit), &end, NULL, NULL, NULL, NULL) != 0) {
-		pd_fail_dwarf(problem, "header");
-		return true;
+		pd_fail_dwarf(reader, "header");
+		return;
 	}
 	walk.unit_end = (const uint8_t *)unit->addr + (end - offset);
 	walk.is_cplusplus = is_cplusplus(dwarf_srclang(unit));
-	read_dies(&walk, unit, job);
-	return !pd_failed(walk.err) && name_calls(&walk) &&
-	       pd_ranges_seal(&scopes->ranges, walk.err);
+	read_dies(&walk, unit);
+	if (!pd_failed(walk.err) && name_calls(&walk))
+		pd_ranges_seal(&scopes->ranges, walk.err);
 }
 
 void pd_scopes_deinit(struct pd_scopes *scopes)
@@ -205,7 +204,7 @@ void pd_scopes_deinit(struct pd_scopes *scopes)
 		free((*name)->readable);
 	free(scopes->names.items);
 	free(scopes->list.items);
-	free(scopes->ranges.list.items);
+	pd_ranges_deinit(&scopes->ranges);
 	pd_arena_deinit(&scopes->arena);
 	*scopes = (struct pd_scopes){ 0 };
 }

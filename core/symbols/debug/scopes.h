@@ -21,9 +21,8 @@ struct pd_scopes {
 	struct pd_arena arena;
 };
 
-/** Reads a whole unit, or as much as comes before damage. Keeps nothing of libdw's. */
-bool pd_scopes_read(struct pd_scopes *scopes, Dwarf_Die *unit, struct pd_error *problem,
-		    struct pd_job *job);
+/** Reads a whole unit, or what damage leaves of it. Keeps nothing of libdw's. */
+void pd_scopes_read(struct pd_scopes *scopes, struct pd_dwarf_reader *reader, Dwarf_Die *unit);
 
 /** Leaves them empty. */
 void pd_scopes_deinit(struct pd_scopes *scopes);

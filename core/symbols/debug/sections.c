@@ -1,260 +1,189 @@
 #include "symbols/debug/sections.h"
 
-#include <libdeflate.h>
+#include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <zstd.h>
+#include <unistd.h>
 
-#include "base/cleanup.h"
-#include "base/cursor.h"
+#include "base/search.h"
 #include "symbols/debug/relocate.h"
 
-/* The largest comes first, so that other cores expand the rest meanwhile. */
-static const char *const wanted[] = {
-	"debug_info", "debug_line",   "debug_abbrev",	"debug_str",	  "debug_str_offsets",
-	"debug_addr", "debug_ranges", "debug_rnglists", "debug_line_str",
+static const char *const names[] = {
+	[PD_DEBUG_INFO] = "debug_info",		[PD_DEBUG_LINE] = "debug_line",
+	[PD_DEBUG_STR] = "debug_str",		[PD_DEBUG_ABBREV] = "debug_abbrev",
+	[PD_DEBUG_ADDR] = "debug_addr",		[PD_DEBUG_ARANGES] = "debug_aranges",
+	[PD_DEBUG_LINE_STR] = "debug_line_str", [PD_DEBUG_RANGES] = "debug_ranges",
+	[PD_DEBUG_RNGLISTS] = "debug_rnglists", [PD_DEBUG_STR_OFFSETS] = "debug_str_offsets",
 };
 
 enum {
-	/* Values of ch_type. Older headers lack the second. */
-	STORED = 0,
-	ZLIB = 1,
-	ZSTD = 2,
-	MAX_EXPANSION = 1032, /* Deflate can do no better, and zstd does not on real DWARF. */
 	NAME_SIZE = 24,
-	HUGE_PAGE_SIZE = 2 << 20,
-	READ_SIZE = 16 << 20,
+	FIRST_SECTION = 2,
+	SMALL_SECTION_SIZE = 256 << 10, /* Not worth keeping a descriptor for. */
+	LENGTH_SIZE = 12,		/* At most. */
+	FIRST_ENTRY_SIZE = 2 << 10,	/* Enough for a unit's header and its own attributes. */
 };
 
-/** The start of the copy. The sections' contents follow. */
-struct headers {
-	Elf64_Ehdr file;
-	Elf64_Shdr null;
-	Elf64_Shdr names_section;
-	Elf64_Shdr sections[PD_COUNT(wanted)];
-	char names[1 + PD_COUNT(wanted)][NAME_SIZE];
+struct pd_empty_elf {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[FIRST_SECTION + PD_DEBUG_SECTIONS];
+	char names[1 + PD_DEBUG_SECTIONS][NAME_SIZE];
 };
 
-struct section {
-	Elf_Scn *original; /* NULL if the file has none. */
-	struct pd_extent stored;
-	uint32_t compression;
-	struct pd_extent copy;
-	struct pd_error problem;
-};
-
-struct loader {
-	const struct pd_elf *file;
-	uint8_t *image;
-	struct section sections[PD_COUNT(wanted)];
-};
-
-/** Before SHF_COMPRESSED, a compressed section had a z in its name. Go long kept that up. */
-static Elf_Scn *find(const struct pd_elf *file, const char *prefix, const char *name,
-		     GElf_Shdr *header)
+static void write_empty_elf(struct pd_empty_elf *elf, const GElf_Ehdr *original, bool big_endian)
 {
-	char full[NAME_SIZE];
-	snprintf(full, sizeof(full), "%s%s", prefix, name);
-	Elf_Scn *section = pd_elf_section(file, full, header);
-	return section && header->sh_type != SHT_NOBITS && header->sh_size ? section : NULL;
-}
-
-bool pd_elf_has_dwarf(const struct pd_elf *file)
-{
-	GElf_Shdr header;
-	return find(file, ".", wanted[0], &header) || find(file, ".z", wanted[0], &header);
-}
-
-static void read_compression_header(const struct pd_elf *file, bool is_old_style,
-				    struct section *section)
-{
-	uint8_t bytes[sizeof(Elf64_Chdr)];
-	size_t size = PD_MIN(sizeof(bytes), section->stored.size);
-	if (!pd_source_read(&file->source, section->stored.offset, bytes, size, &section->problem))
-		return;
-	struct pd_cursor cur = pd_cursor_over(
-		(struct pd_bytes){ bytes, size }, 0,
-		is_old_style || file->header.e_ident[EI_DATA] == ELFDATA2MSB, &section->problem);
-	if (is_old_style) {
-		pd_read_bytes(&cur, strlen("ZLIB"), "the compression's name");
-		section->compression = ZLIB;
-		section->copy.size = pd_read_u64(&cur, "the expanded size");
-	} else {
-		size_t word = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-		section->compression = pd_read_u32(&cur, "ch_type");
-		pd_read_bytes(&cur, word - 4, "ch_reserved");
-		section->copy.size = pd_read_uint(&cur, word, "ch_size");
-		pd_read_bytes(&cur, word, "ch_addralign");
-	}
-	section->stored.offset += cur.offset;
-	section->stored.size -= cur.offset;
-	if (section->compression != ZLIB && section->compression != ZSTD)
-		pd_fail(&section->problem, PD_UNSUPPORTED, PD_NO_OFFSET,
-			"unknown compression %" PRIu32, section->compression);
-	if (section->copy.size / MAX_EXPANSION > section->stored.size)
-		pd_fail(&section->problem, PD_MALFORMED, PD_NO_OFFSET,
-			"%" PRIu64 " bytes cannot expand to %" PRIu64, section->stored.size,
-			section->copy.size);
-}
-
-static void locate(const struct pd_elf *file, const char *name, struct section *section)
-{
-	GElf_Shdr header;
-	Elf_Scn *plain = find(file, ".", name, &header);
-	section->original = plain ?: find(file, ".z", name, &header);
-	if (!section->original)
-		return;
-	section->stored = (struct pd_extent){ header.sh_offset, header.sh_size };
-	section->copy.size = header.sh_size;
-	if (!pd_source_holds(&file->source, section->stored))
-		pd_fail(&section->problem, PD_TRUNCATED, PD_NO_OFFSET, "the file ends within it");
-	else if (!plain || header.sh_flags & SHF_COMPRESSED)
-		read_compression_header(file, !plain, section);
-}
-
-static bool read_stored(const struct loader *loader, struct section *section, uint8_t *to,
-			struct pd_job *job)
-{
-	for (uint64_t done = 0; done < section->stored.size; done += READ_SIZE) {
-		if (!pd_keep_going(job) ||
-		    !pd_source_read(&loader->file->source, section->stored.offset + done, to + done,
-				    PD_MIN(READ_SIZE, section->stored.size - done),
-				    &section->problem))
-			return false;
-	}
-	return true;
-}
-
-static bool expand(const struct section *section, const uint8_t *packed, uint8_t *to,
-		   struct pd_error *err)
-{
-	size_t size = section->copy.size;
-	if (section->compression == ZSTD)
-		return ZSTD_decompress(to, size, packed, section->stored.size) == size;
-	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-	if (!inflater)
-		return pd_fail_memory(err);
-	enum libdeflate_result result =
-		libdeflate_zlib_decompress(inflater, packed, section->stored.size, to, size, NULL);
-	libdeflate_free_decompressor(inflater);
-	return result == LIBDEFLATE_SUCCESS;
-}
-
-static bool copy_section(struct pd_step *step)
-{
-	struct loader *loader = step->context;
-	struct section *section = &loader->sections[step->index];
-	struct pd_error *err = &step->job->error;
-	uint8_t *to = loader->image + section->copy.offset;
-	if (section->compression == STORED) {
-		pd_prefault(to, section->copy.size);
-		read_stored(loader, section, to, step->job);
-		return !pd_failed(err);
-	}
-	PD_AUTO_FREE uint8_t *packed = pd_allocate_table(section->stored.size + 1, 1, err);
-	if (packed && read_stored(loader, section, packed, step->job) &&
-	    !expand(section, packed, to, err))
-		pd_fail(&section->problem, PD_MALFORMED, PD_NO_OFFSET,
-			"its compressed data is damaged");
-	return !pd_failed(err);
-}
-
-static bool all_are_sound(const struct loader *loader, struct pd_error *problem)
-{
-	for (size_t i = 0; i < PD_COUNT(wanted); i++) {
-		const struct pd_error *own = &loader->sections[i].problem;
-		if (pd_failed(own))
-			return pd_fail(problem, pd_is_damage(own) ? own->cause : PD_TRUNCATED,
-				       PD_NO_OFFSET, "section .%s: %s", wanted[i], own->message);
-	}
-	return true;
-}
-
-static void write_headers(const struct loader *loader)
-{
-	const GElf_Ehdr *original = &loader->file->header;
-	bool big_endian = original->e_ident[EI_DATA] == ELFDATA2MSB;
-	struct headers *headers = (struct headers *)loader->image;
 #define SET(field, value) pd_store((uint8_t *)&(field), sizeof(field), big_endian, (value))
-	memcpy(headers->file.e_ident, original->e_ident, EI_NIDENT);
-	headers->file.e_ident[EI_CLASS] = ELFCLASS64; /* Each unit states its own address size. */
-	SET(headers->file.e_type, ET_DYN);
-	SET(headers->file.e_machine, original->e_machine);
-	SET(headers->file.e_version, EV_CURRENT);
-	SET(headers->file.e_ehsize, sizeof(Elf64_Ehdr));
-	SET(headers->file.e_shoff, offsetof(struct headers, null));
-	SET(headers->file.e_shentsize, sizeof(Elf64_Shdr));
-	SET(headers->file.e_shnum, 2 + PD_COUNT(wanted));
-	SET(headers->file.e_shstrndx, 1);
-	SET(headers->names_section.sh_type, SHT_STRTAB);
-	SET(headers->names_section.sh_offset, offsetof(struct headers, names));
-	SET(headers->names_section.sh_size, sizeof(headers->names));
-	for (size_t i = 0; i < PD_COUNT(wanted); i++) {
-		snprintf(headers->names[i + 1], NAME_SIZE, ".%s", wanted[i]);
-		SET(headers->sections[i].sh_name, (i + 1) * NAME_SIZE);
-		SET(headers->sections[i].sh_type, SHT_PROGBITS);
-		SET(headers->sections[i].sh_offset, loader->sections[i].copy.offset);
-		/* libdw refuses a file of strings alone, which dwz makes. Give it one byte more. */
-		SET(headers->sections[i].sh_size, loader->sections[i].copy.size ?: i == 0);
+	memcpy(elf->header.e_ident, original->e_ident, EI_NIDENT);
+	elf->header.e_ident[EI_CLASS] = ELFCLASS64; /* Each unit states its own address size. */
+	SET(elf->header.e_type, ET_DYN);
+	SET(elf->header.e_machine, original->e_machine);
+	SET(elf->header.e_version, EV_CURRENT);
+	SET(elf->header.e_shoff, offsetof(struct pd_empty_elf, sections));
+	SET(elf->header.e_shentsize, sizeof(Elf64_Shdr));
+	SET(elf->header.e_shnum, PD_COUNT(elf->sections));
+	SET(elf->header.e_shstrndx, 1);
+	SET(elf->sections[1].sh_type, SHT_STRTAB);
+	SET(elf->sections[1].sh_offset, offsetof(struct pd_empty_elf, names));
+	SET(elf->sections[1].sh_size, sizeof(elf->names));
+	for (size_t i = 0; i < PD_DEBUG_SECTIONS; i++) {
+		snprintf(elf->names[i + 1], NAME_SIZE, ".%s", names[i]);
+		SET(elf->sections[FIRST_SECTION + i].sh_name, (i + 1) * NAME_SIZE);
+		SET(elf->sections[FIRST_SECTION + i].sh_type, SHT_PROGBITS);
+		SET(elf->sections[FIRST_SECTION + i].sh_size, 1);
 	}
 #undef SET
 }
 
-static bool relocate(const struct loader *loader, struct pd_error *problem)
+static bool init_section(struct pd_debug_sections *sections, enum pd_debug_section_kind kind,
+			 const struct pd_elf *elf, struct pd_error *problem, struct pd_job *job)
 {
-	for (size_t i = 0; i < PD_COUNT(wanted); i++) {
-		const struct section *section = &loader->sections[i];
-		if (section->original &&
-		    !pd_relocate_debug_section(loader->file, section->original,
-					       loader->image + section->copy.offset,
-					       section->copy.size, problem))
-			return false;
+	struct pd_debug_section *section = &sections->of[kind];
+	bool is_module = elf->header.e_type == ET_REL;
+	if (!pd_debug_section_init(section, names[kind], elf, &sections->file, problem,
+				   &job->error))
+		return false;
+	if (kind > PD_DEBUG_LAST_LAZY || section->size <= SMALL_SECTION_SIZE || is_module ||
+	    elf->source.fd < 0)
+		return pd_debug_section_load(section, 0, section->size, problem, job) &&
+		       (!is_module || !section->size ||
+			pd_relocate_debug_section(elf, section->original, section->data,
+						  section->size, problem));
+	if (!sections->owns_descriptor) {
+		sections->file.source.fd = fcntl(elf->source.fd, F_DUPFD_CLOEXEC, 0);
+		sections->owns_descriptor = sections->file.source.fd >= 0;
 	}
-	return true;
+	return sections->owns_descriptor || pd_fail_errno(&job->error, "cannot keep a file open");
 }
 
-bool pd_debug_sections_load(struct pd_debug_sections *sections, const struct pd_elf *file,
-			    struct pd_pool *pool, struct pd_error *problem, struct pd_job *job)
+bool pd_debug_sections_init(struct pd_debug_sections *sections, const struct pd_elf *elf,
+			    struct pd_error *problem, struct pd_job *job)
 {
-	struct loader loader = { file };
-	uint64_t size = sizeof(struct headers);
-	for (size_t i = 0; i < PD_COUNT(wanted); i++) {
-		struct section *section = &loader.sections[i];
-		locate(file, wanted[i], section);
-		section->copy.offset = size;
-		size += section->copy.size + 1; /* A NUL, should the last string lack its own. */
-	}
-	if (!all_are_sound(&loader, problem))
-		return false;
-	/* Huge pages cost far less to fault in, and the kernel aligns a multiple of their size. */
-	if (size > HUGE_PAGE_SIZE)
-		size += -size % HUGE_PAGE_SIZE;
-	loader.image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (loader.image == MAP_FAILED)
-		return pd_fail(problem, PD_UNSUPPORTED, PD_NO_OFFSET,
-			       "its %" PRIu64 " bytes of DWARF do not fit in memory", size);
-	madvise(loader.image, size, MADV_HUGEPAGE);
-	*sections = (struct pd_debug_sections){ loader.image, size };
-	write_headers(&loader);
-	if (pd_parallel(pool, PD_COUNT(wanted), copy_section, &loader, job) &&
-	    all_are_sound(&loader, problem) &&
-	    (file->header.e_type != ET_REL || relocate(&loader, problem)))
-		return true;
-	pd_debug_sections_deinit(sections);
-	return false;
+	sections->big_endian = elf->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	sections->file = (struct pd_debug_source){ elf->source, elf->status };
+	pd_gate_init(&sections->gate);
+	sections->empty_elf = pd_allocate(1, sizeof(*sections->empty_elf), &job->error);
+	bool ok = sections->empty_elf;
+	for (int kind = 0; ok && kind < PD_DEBUG_SECTIONS; kind++)
+		ok = init_section(sections, kind, elf, problem, job);
+	if (ok)
+		write_empty_elf(sections->empty_elf, &elf->header, sections->big_endian);
+	else
+		pd_debug_sections_deinit(sections);
+	return ok;
 }
 
 void pd_debug_sections_deinit(struct pd_debug_sections *sections)
 {
-	if (sections->image)
-		munmap(sections->image, sections->size);
+	for (int kind = 0; kind < PD_DEBUG_SECTIONS; kind++)
+		pd_debug_section_deinit(&sections->of[kind]);
+	if (sections->owns_descriptor)
+		close(sections->file.source.fd);
+	free(sections->empty_elf);
+	free(sections->unit_ends.items);
 	*sections = (struct pd_debug_sections){ 0 };
 }
 
-Dwarf *pd_dwarf_open(const struct pd_debug_sections *sections)
+struct pd_cursor pd_read_dwarf_unit(struct pd_cursor *cur, size_t *offset_size)
 {
-	Elf *elf = elf_memory((char *)sections->image, sections->size);
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	uint64_t length = pd_read_u32(cur, "unit_length");
+	*offset_size = length == UINT32_MAX ? 8 : 4;
+	if (length == UINT32_MAX)
+		length = pd_read_u64(cur, "unit_length");
+	return pd_read_section(cur, length, "the unit");
+}
+
+static bool measure_unit(struct pd_debug_sections *sections, enum pd_debug_section_kind kind,
+			 uint64_t offset, struct pd_extent *unit, struct pd_error *problem,
+			 struct pd_job *job)
+{
+	struct pd_debug_section *section = &sections->of[kind];
+	if (!pd_debug_section_load(section, offset, LENGTH_SIZE, problem, job))
+		return false;
+	struct pd_error damage = { 0 };
+	struct pd_cursor cur = pd_cursor_over((struct pd_bytes){ section->data, section->size }, 0,
+					      sections->big_endian, &damage);
+	pd_read_bytes(&cur, offset, "what comes before");
+	size_t offset_size;
+	pd_read_dwarf_unit(&cur, &offset_size);
+	*unit = (struct pd_extent){ offset, cur.offset - offset };
+	return !pd_failed(&damage) ||
+	       pd_fail(problem, PD_TRUNCATED, PD_NO_OFFSET,
+		       "section .%s ends before its unit at 0x%" PRIx64 " does", names[kind],
+		       offset);
+}
+
+bool pd_load_unit(struct pd_debug_sections *sections, enum pd_debug_section_kind kind,
+		  uint64_t offset, struct pd_extent *unit, struct pd_error *problem,
+		  struct pd_job *job)
+{
+	return measure_unit(sections, kind, offset, unit, problem, job) &&
+	       pd_debug_section_load(&sections->of[kind], offset, unit->size, problem, job);
+}
+
+bool pd_find_unit(struct pd_debug_sections *sections, uint64_t offset, uint64_t *start,
+		  struct pd_error *problem, struct pd_job *job)
+{
+	if (!pd_gate_enter(&sections->gate, job))
+		return false;
+	typeof(sections->unit_ends) *ends = &sections->unit_ends;
+	bool ok = true;
+	for (uint64_t at = ends->count ? ends->items[ends->count - 1] : 0; ok && at <= offset;) {
+		struct pd_extent unit = { 0 };
+		ok = measure_unit(sections, PD_DEBUG_INFO, at, &unit, problem, job) &&
+		     pd_debug_section_load(&sections->of[PD_DEBUG_INFO], at, FIRST_ENTRY_SIZE,
+					   problem, job) &&
+		     pd_push(ends, at + unit.size, &job->error);
+		at += unit.size;
+	}
+	size_t before = pd_partition_point(i, ends->count, ends->items[i] <= offset);
+	*start = before ? ends->items[before - 1] : 0;
+	pd_gate_leave(&sections->gate);
+	return ok;
+}
+
+/** Older versions of libdw ask for a section's data, and newer ones for its raw data. */
+static bool point_at(Elf_Scn *section, uint8_t *content, size_t size)
+{
+	Elf_Data *both[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+	for (size_t i = 0; i < PD_COUNT(both); i++) {
+		if (!both[i])
+			return false;
+		both[i]->d_buf = content;
+		both[i]->d_size = size;
+	}
+	return true;
+}
+
+Dwarf *pd_dwarf_open(const struct pd_debug_sections *sections, struct pd_extent units)
+{
+	Elf *elf = elf_memory((char *)sections->empty_elf, sizeof(*sections->empty_elf));
+	/* libdw refuses a file without units, so it keeps its one byte if there are none. */
+	bool ok = elf && (!units.size ||
+			  point_at(elf_getscn(elf, FIRST_SECTION + PD_DEBUG_INFO),
+				   sections->of[PD_DEBUG_INFO].data + units.offset, units.size));
+	for (int kind = PD_DEBUG_INFO + 1; ok && kind < PD_DEBUG_SECTIONS; kind++)
+		ok = point_at(elf_getscn(elf, FIRST_SECTION + kind), sections->of[kind].data,
+			      sections->of[kind].size);
+	Dwarf *dwarf = ok ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 	if (!dwarf)
 		elf_end(elf);
 	return dwarf;

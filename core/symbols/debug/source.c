@@ -109,9 +109,8 @@ static bool find(struct pd_debug_info *info, const struct pd_place *place, bool 
 	struct pd_error *err = &job->error;
 	frames->count = 0;
 	struct pd_debug_file *file = file_of(info, place->binary, job);
-	struct pd_unit *unit = file ? pd_unit_at(file, place->elf_address) : NULL;
-	if (!unit || !pd_unit_read(file, unit, PD_UNIT_SCOPES, job) ||
-	    (wants_lines && !pd_unit_read(file, unit, PD_UNIT_LINES, job)))
+	struct pd_unit *unit = file ? pd_unit_at(file, place->elf_address, job) : NULL;
+	if (!unit || (wants_lines && !pd_unit_read_lines(file, unit, job)))
 		return !pd_failed(err);
 	const struct pd_lines *lines = wants_lines ? &unit->lines : NULL;
 	struct pd_line at = lines ? pd_line_at(lines, place->elf_address) : (struct pd_line){ 0 };
@@ -142,7 +141,7 @@ bool pd_has_debug_info(struct pd_debug_info *info, const struct pd_binary *binar
 		       struct pd_job *job)
 {
 	const struct pd_debug_file *file = file_of(info, binary, job);
-	return file && file->units.count;
+	return file && pd_debug_file_has_units(file);
 }
 
 bool pd_debug_problem(struct pd_debug_info *info, const struct pd_binary *binary,
