@@ -33,10 +33,21 @@ static mode_t mode_of(const struct pfs_filesystem *filesystem, enum pfs_kind kin
 	return S_IFREG | read | (writable ? S_IWUSR : 0);
 }
 
-static bool measure(fuse_req_t request, struct pd_node *node, bool wait, uint64_t *size,
+/** The page cache reads nothing past the size, so a file that is open through it needs its own. */
+static bool is_sized_lazily(struct pfs_filesystem *filesystem, const struct pfs_inode *inode)
+{
+	if (!filesystem->lazy_sizes || !pfs_is_mappable(inode))
+		return filesystem->lazy_sizes;
+	struct pfs_version *version = pfs_version_being_read(&filesystem->handles, inode);
+	bool is_open = version;
+	pfs_release(version);
+	return !is_open;
+}
+
+static bool measure(struct pd_node *node, bool lazily, bool wait, uint64_t *size,
 		    struct pd_job *job)
 {
-	if (pfs_filesystem_of(request)->lazy_sizes && pd_node_needs_pass(node))
+	if (lazily && pd_node_needs_pass(node))
 		*size = 0;
 	else if (wait || pd_node_size_is_known(node))
 		return pd_node_size(node, size, job);
@@ -55,7 +66,8 @@ static int stamp_from_capture(fuse_req_t request, const struct pfs_inode *inode,
 	if (inode->kind != PFS_DIRECTORY)
 		node = pfs_find(version, inode->path, &job);
 	if (node)
-		measure(request, node, wait, &stamp->size, &job);
+		measure(node, is_sized_lazily(pfs_filesystem_of(request), inode), wait,
+			&stamp->size, &job);
 	pfs_release(version);
 	return pfs_failed(&job) ? pfs_read_failure(request, inode->path, &job.error) : 0;
 }
@@ -146,7 +158,8 @@ static int look_up(fuse_req_t request, fuse_ino_t parent, const char *name,
 	if (model.serial)
 		return pfs_make_entry(request, &model, entry);
 	char path[PATH_MAX];
-	pfs_join(path, pfs_inode(request, parent)->path, name);
+	if (!pfs_join(path, pfs_inode(request, parent)->path, name))
+		return ENAMETOOLONG;
 	model.path = path;
 	return find_in_capture(request, &model) ?: pfs_make_entry(request, &model, entry);
 }

@@ -51,7 +51,7 @@ int pfs_open_file(fuse_req_t request, const struct pfs_inode *inode, struct fuse
 	}
 	info->fh = (uintptr_t)handle;
 	/* Twice as fast as the page cache, and reads do not depend on a known size. */
-	info->direct_io = true;
+	info->direct_io = !pfs_is_mappable(inode);
 	info->noflush = !handle->draft;
 	return 0;
 }

@@ -30,6 +30,8 @@ int pfs_read_failure(fuse_req_t request, const char *path, const struct pd_error
 	pfs_complain_of(pfs_filesystem_of(request)->saver.name, path[0] ? path : NULL, error);
 	if (error->cause == PD_NO_MEMORY)
 		return ENOMEM;
+	if (error->cause == PD_INVALID)
+		return EINVAL;
 	return error->cause == PD_CHANGED ? ESTALE : EIO;
 }
 
@@ -51,9 +53,16 @@ enum pfs_kind pfs_kind_of(const struct pd_node *node)
 	return in_root && strcmp(pd_node_name(node), PFS_LAST_SAVE) == 0 ? PFS_REPORT : PFS_VIEW;
 }
 
-void pfs_join(char *path, const char *directory, const char *name)
+bool pfs_is_mappable(const struct pfs_inode *inode)
 {
-	snprintf(path, PATH_MAX, "%s%s%s", directory, directory[0] ? "/" : "", name);
+	return strncmp(inode->path, "export/", strlen("export/")) == 0 ||
+	       strstr(inode->path, "/export/");
+}
+
+bool pfs_join(char *path, const char *directory, const char *name)
+{
+	return snprintf(path, PATH_MAX, "%s%s%s", directory, directory[0] ? "/" : "", name) <
+	       PATH_MAX;
 }
 
 const struct fuse_lowlevel_ops pfs_operations = {

@@ -49,5 +49,8 @@ struct pfs_version *pfs_version_of(fuse_req_t request, const struct pfs_inode *i
 
 enum pfs_kind pfs_kind_of(const struct pd_node *node);
 
-/** Joins a directory's path and a name, in PATH_MAX bytes. */
-void pfs_join(char *path, const char *directory, const char *name);
+/** Whether a file is read through the page cache, as a shared mmap needs: perf maps an export. */
+bool pfs_is_mappable(const struct pfs_inode *inode);
+
+/** Joins a directory's path and a name. False if PATH_MAX bytes cannot hold them. */
+bool pfs_join(char *path, const char *directory, const char *name);

@@ -175,3 +175,12 @@ in_namespace() {
 		mount --bind perf.data "$(command -v fusermount3)"
 		as_nobody ./perffs perf.data mnt'
 }
+
+@test "a symfs= that is no folder is refused with its cause" {
+	new_mountpoint
+	touch file
+	assert_refusal 1 'symfs=file: Not a directory' "$PERFFS" -o symfs=file "$DEMO" "$MNT"
+	assert_refusal 1 'symfs=absent: No such file' "$PERFFS" -o symfs=absent "$DEMO" "$MNT"
+	assert_refusal 1 'symfs=file: Not a directory' "$PERFFS" cat -o symfs=file "$DEMO" header
+	is_unmounted "$MNT"
+}

@@ -158,6 +158,22 @@ with open(sys.argv[1]) as view:
 PY
 }
 
+@test "perf reads the export where it lies, which takes a shared mapping" {
+	"$PERFFS" cat "$DEMO" export/perf.data >exported
+	for sizes in exact lazy; do
+		mount_perffs "$DEMO" sizes=$sizes
+		/usr/bin/python3 -S - "$MNT/export/perf.data" <<'PY' | cmp - exported
+import mmap, sys
+with open(sys.argv[1]) as export:
+    sys.stdout.buffer.write(mmap.mmap(export.fileno(), 0, mmap.MAP_SHARED, mmap.PROT_READ))
+PY
+		mount_perffs "$DEMO" sizes=$sizes
+		head -c 100000000 "$MNT/export/perf.data" | cmp - exported
+	done
+	command -v perf >/dev/null || skip "perf is not installed"
+	assert_same <(perf script -i exported -F tid,time,ip) <(perf script -i "$MNT/export/perf.data" -F tid,time,ip)
+}
+
 @test "with sizes=lazy a big view has size 0 and its whole text" {
 	mount_perffs "$BIG" sizes=lazy
 	assert_equal "$(stat -c %s "$MNT/records/sample.txt")" 0
