@@ -103,7 +103,9 @@ The usual options of *fstab*(5) are accepted too.
 
 _buildids_ has a line "HEX NAME" for each build ID; what is saved is the new
 list. _filenames_ has each mapped name once; change a line in place, or add a
-line "OLD -> NEW".
+line "OLD -> NEW". A list that stops two or more lines short is taken for the
+work of a writer that has failed, and refused, unless it comes from *sed -i* or
+an editor, or ends with the line "# end".
 
 A save is all or nothing, and is on disk and visible in the whole tree when the
 saving command returns. The first one keeps the original as _CAPTURE.orig_, or

@@ -97,7 +97,8 @@ _filenames_ has each mapped name once. Change a line in place, or add a line
 reordered.
 
 _buildids_ has a line *HEX NAME* for each build ID. Change, add or delete lines.
-Changing a name and keeping its ID renames the file.
+Changing a name and keeping its ID renames the file. A list that lacks its last
+two or more lines must come from *sed -i* or an editor, or end with *# end*.
 
 Renaming is not anonymising: command lines and stack dumps keep their text.
 

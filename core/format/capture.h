@@ -1,6 +1,8 @@
 /* An open capture. Its files never change for it; all else is derived from them on demand. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/pool.h"
 #include "format/container/container.h"
 #include "format/container/index.h"
@@ -21,6 +23,7 @@ struct pd_options {
 struct pd_capture {
 	struct pd_options options;
 	char *path; /* Absolute, with links resolved; NULL unless opened by a path that has one. */
+	char backup_name[NAME_MAX + 16]; /* Beside it, if the saves that made it have kept one. */
 	struct pd_header header;
 	PD_VECTOR(struct pd_part) parts;
 	struct pd_events events;

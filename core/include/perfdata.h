@@ -231,6 +231,19 @@ PD_API bool pd_check_lines(const struct pd_node *node, const void *text, size_t 
 PD_API bool pd_edits_read_text(struct pd_edits *edits, const struct pd_node *node, const void *text,
 			       size_t size, struct pd_job *job);
 
+enum pd_delivery {
+	PD_TEXT_WHOLE,	 /* The writer has said that it is done, as by fsync or a rename. */
+	PD_TEXT_STREAMED /* The text has merely ended, as it also does when its writer fails. */
+};
+
+/**
+ * The same for a text that a user has saved. If it is whole, an empty `buildids` removes every ID.
+ * If it is streamed, one that stops short of the list's end fails, unless it ends with "# end".
+ */
+PD_API bool pd_edits_read_saved(struct pd_edits *edits, const struct pd_node *node,
+				const void *text, size_t size, enum pd_delivery delivery,
+				struct pd_job *job);
+
 PD_API bool pd_edits_change_anything(const struct pd_edits *edits);
 
 /**

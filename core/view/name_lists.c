@@ -91,10 +91,18 @@ bool pd_check_lines(const struct pd_node *node, const void *text, size_t size, s
 	       pd_check_list(node->capture, kind, (struct pd_bytes){ text, size }, first_line, job);
 }
 
-bool pd_edits_read_text(struct pd_edits *edits, const struct pd_node *node, const void *text,
-			size_t size, struct pd_job *job)
+bool pd_edits_read_saved(struct pd_edits *edits, const struct pd_node *node, const void *text,
+			 size_t size, enum pd_delivery delivery, struct pd_job *job)
 {
 	enum pd_list_kind kind = PD_LIST_BUILDIDS;
 	return list_of(node, &kind, &job->error) &&
-	       pd_read_list(edits, kind, (struct pd_bytes){ text, size }, &job->error);
+	       pd_read_list(edits, kind, (struct pd_bytes){ text, size }, delivery, &job->error);
+}
+
+bool pd_edits_read_text(struct pd_edits *edits, const struct pd_node *node, const void *text,
+			size_t size, struct pd_job *job)
+{
+	bool blank = pd_is_blank_text((struct pd_bytes){ text, size });
+	return pd_edits_read_saved(edits, node, text, size,
+				   blank ? PD_TEXT_STREAMED : PD_TEXT_WHOLE, job);
 }

@@ -45,6 +45,12 @@ struct pfs_reason pfs_reason_of(const struct pd_error *error)
 	return reason;
 }
 
+const char *pfs_notes_of(struct pd_edits *edits, struct pd_job *job)
+{
+	const char *notes = strstr(pd_edits_report(edits, job) ?: "", "\nnote: ");
+	return notes ? notes + 1 : "";
+}
+
 void pfs_make_printable(char *line)
 {
 	for (char *at = line; *at; at++) {

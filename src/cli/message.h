@@ -23,6 +23,9 @@ struct pfs_reason {
 
 struct pfs_reason pfs_reason_of(const struct pd_error *error);
 
+/** The notes in the report of edits that change nothing; empty if there are none. */
+const char *pfs_notes_of(struct pd_edits *edits, struct pd_job *job);
+
 /** Replaces control characters, so that a file's name cannot add a line or drive the terminal. */
 void pfs_make_printable(char *line);
 

@@ -88,7 +88,7 @@ static struct pd_edits *read_edits(struct pd_capture *capture, const struct pd_n
 	struct pfs_text text = { 0 };
 	struct pd_edits *edits = read_input(&text, job) ? pd_edits_create(capture, job) : NULL;
 	if (edits)
-		pd_edits_read_text(edits, node, text.data ?: "", text.size, job);
+		pd_edits_read_saved(edits, node, text.data ?: "", text.size, PD_TEXT_STREAMED, job);
 	pfs_text_deinit(&text);
 	return edits;
 }
@@ -114,11 +114,10 @@ static bool save(struct pd_edits *edits, const struct pfs_arguments *arguments, 
 static void apply(struct pd_edits *edits, const struct pfs_arguments *arguments, struct pd_job *job)
 {
 	/* Whoever names an output goes on to use it, changed or not. */
-	bool needed = pd_edits_change_anything(edits) || arguments->output;
-	const char *report =
-		needed && save(edits, arguments, job) ? pd_edits_report(edits, job) : NULL;
-	if (report)
-		fputs(report, stdout);
+	if (!pd_edits_change_anything(edits) && !arguments->output)
+		fputs(pfs_notes_of(edits, job), stdout);
+	else if (save(edits, arguments, job))
+		fputs(pd_edits_report(edits, job) ?: "", stdout);
 }
 
 int pfs_write(struct pd_capture *capture, const struct pfs_arguments *arguments)

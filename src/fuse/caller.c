@@ -1,10 +1,13 @@
 #include "fuse/caller.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -83,6 +86,40 @@ bool pfs_is_asked_to_end(pid_t thread)
 				    bit_of(SIGHUP) | bit_of(SIGQUIT);
 	return (status_field(&status, "\nSigPnd:", 16) | status_field(&status, "\nShdPnd:", 16)) &
 	       ending;
+}
+
+bool pfs_identify(int directory, const char *path, struct pfs_file_id *id)
+{
+	struct statx status;
+	if (statx(directory, path, AT_STATX_DONT_SYNC, STATX_INO, &status) != 0)
+		return false;
+	*id = (struct pfs_file_id){ makedev(status.stx_dev_major, status.stx_dev_minor),
+				    status.stx_ino };
+	return true;
+}
+
+static bool writes_to(int descriptors, const char *number, struct pfs_file_id file)
+{
+	/* The link's own mode is that of the descriptor. */
+	struct stat link;
+	struct pfs_file_id id;
+	return fstatat(descriptors, number, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       link.st_mode & S_IWUSR && pfs_identify(descriptors, number, &id) &&
+	       id.device == file.device && id.inode == file.inode;
+}
+
+size_t pfs_count_descriptors(pid_t thread, struct pfs_file_id file)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/fd", thread);
+	DIR *descriptors = opendir(path);
+	if (!descriptors)
+		return 0;
+	size_t count = 0;
+	for (const struct dirent *entry; (entry = readdir(descriptors));)
+		count += writes_to(dirfd(descriptors), entry->d_name, file);
+	closedir(descriptors);
+	return count;
 }
 
 bool pfs_is_own_thread(pid_t thread)

@@ -25,4 +25,16 @@ bool pfs_is_being_killed(pid_t thread);
 /** Whether a signal that asks the thread to end is pending; true if that cannot be told. */
 bool pfs_is_asked_to_end(pid_t thread);
 
+/** A file as stat() tells it from others. */
+struct pfs_file_id {
+	dev_t device;
+	ino_t inode;
+};
+
+/** Answers from the kernel's cache, and so is safe on a file of this mount. */
+bool pfs_identify(int directory, const char *path, struct pfs_file_id *id);
+
+/** How many descriptors a thread has for writing to a file; 0 if that cannot be told. */
+size_t pfs_count_descriptors(pid_t thread, struct pfs_file_id file);
+
 bool pfs_is_own_thread(pid_t thread);

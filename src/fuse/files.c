@@ -133,25 +133,33 @@ void pfs_on_write(fuse_req_t request, fuse_ino_t number, const char *data, size_
 
 void pfs_on_flush(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
-	struct pfs_draft *draft = pfs_handle_of(info)->draft;
+	struct pfs_filesystem *filesystem = pfs_filesystem_of(request);
+	const struct pfs_handle *handle = pfs_handle_of(info);
+	if (!handle->draft) {
+		fuse_reply_err(request, 0);
+		return;
+	}
 	struct pd_job job = pfs_job_for(request);
-	fuse_reply_err(request, draft ? pfs_draft_flush(draft, pfs_thread_of(request), &job) : 0);
+	struct pfs_closing closing = {
+		pfs_thread_of(request),
+		{ filesystem->device, pfs_public_number(handle->inode) },
+		pfs_count_sibling_drafts(&filesystem->handles, handle),
+	};
+	fuse_reply_err(request, pfs_draft_flush(handle->draft, &closing, &job));
 }
 
 void pfs_on_fsync(fuse_req_t request, fuse_ino_t number, int only_data, struct fuse_file_info *info)
 {
 	struct pfs_draft *draft = pfs_handle_of(info)->draft;
 	struct pd_job job = pfs_job_for(request);
-	fuse_reply_err(request, draft ? pfs_draft_commit(draft, &job) : 0);
+	fuse_reply_err(request, draft ? pfs_draft_sync(draft, &job) : 0);
 }
 
 void pfs_on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	struct pfs_handle *handle = pfs_handle_of(info);
-	/* What a child wrote after the opener had closed the file. Nobody is left to cancel it. */
-	struct pd_job job = { 0 };
 	if (handle->draft)
-		pfs_draft_commit(handle->draft, &job);
+		pfs_draft_release(handle->draft);
 	pfs_close_file(pfs_filesystem_of(request), handle);
 	fuse_reply_err(request, 0);
 }

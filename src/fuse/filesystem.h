@@ -7,6 +7,7 @@
 
 struct pfs_filesystem {
 	struct fuse_session *session;
+	dev_t device;
 	struct pfs_permissions permissions;
 	bool read_only;
 	bool lazy_sizes;

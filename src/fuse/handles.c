@@ -80,6 +80,16 @@ bool pfs_private_size(struct pfs_handles *handles, const struct pfs_inode *inode
 	return found;
 }
 
+size_t pfs_count_sibling_drafts(struct pfs_handles *handles, const struct pfs_handle *handle)
+{
+	size_t count = 0;
+	pthread_mutex_lock(&handles->mutex);
+	for (struct pfs_handle *at = LIST_FIRST(&handles->list); at; at = LIST_NEXT(at, link))
+		count += at->draft && pfs_draft_is_sibling(at->draft, handle->draft);
+	pthread_mutex_unlock(&handles->mutex);
+	return count;
+}
+
 uint64_t pfs_serial_being_edited(struct pfs_handles *handles, pid_t thread, uint64_t otherwise)
 {
 	uint64_t serial = otherwise;

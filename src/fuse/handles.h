@@ -42,5 +42,8 @@ struct pfs_version *pfs_version_being_read(struct pfs_handles *handles,
 bool pfs_private_size(struct pfs_handles *handles, const struct pfs_inode *inode, pid_t thread,
 		      uint64_t *size);
 
+/** How many other drafts of the same file the handle's opener has, and has not closed. */
+size_t pfs_count_sibling_drafts(struct pfs_handles *handles, const struct pfs_handle *handle);
+
 /** The oldest serial at which a thread is reading a writable file, or `otherwise`. */
 uint64_t pfs_serial_being_edited(struct pfs_handles *handles, pid_t thread, uint64_t otherwise);

@@ -140,6 +140,9 @@ bool pfs_session_mount(struct pfs_filesystem *filesystem, const char *mount_poin
 	if (!session) {
 		pfs_complain(mount_point, "cannot mount: %s", strerror(errno));
 	} else if (mount_into_log(session, mount_point, log)) {
+		struct pfs_file_id root = { 0 };
+		pfs_identify(AT_FDCWD, mount_point, &root);
+		filesystem->device = root.device;
 		filesystem->session = session;
 	} else {
 		complain_from_log(mount_point, log);

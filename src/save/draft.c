@@ -17,6 +17,7 @@ struct pfs_draft {
 	const char *name;
 	struct pfs_process opener;
 	struct pfs_process writer; /* The last one. */
+	atomic_bool closed;	   /* By the opener, for good. */
 
 	struct pfs_text text;
 	_Atomic uint64_t size; /* Of the text, for stat, which must not wait for a save. */
@@ -26,6 +27,7 @@ struct pfs_draft {
 	size_t settled;		 /* Up to here it is what the capture shows, if only_appended. */
 	bool only_appended;
 	bool dirty;
+	bool emptied; /* At open, which is a change only to a writer that then syncs. */
 
 	struct pfs_version *base;  /* What the text is an edit of. */
 	struct pfs_version *saved; /* What the draft last made of the base, or NULL. */
@@ -47,6 +49,7 @@ static bool start(struct pfs_draft *draft, int flags, pid_t thread, struct pd_jo
 		return false;
 	draft->opener = pfs_process_of(thread);
 	draft->base = pfs_current(&draft->saver->versions);
+	draft->emptied = flags & O_TRUNC;
 	draft->only_appended = !(flags & O_TRUNC);
 	if (!(flags & O_TRUNC) && !load_text(draft->base, draft->name, &draft->text, job))
 		return false;
@@ -266,8 +269,7 @@ static bool save_edits(struct pfs_draft *draft, struct pd_edits *edits, struct p
 {
 	if (!draft->saved && !pd_edits_change_anything(edits)) {
 		/* Any other refusal stays on show: an editor answers it with the old text. */
-		if (draft->failure)
-			pfs_report(&draft->saver->last_save, "", "unchanged: %s", draft->name);
+		pfs_report_unchanged(draft->saver, draft->name, edits, draft->failure);
 		return true;
 	}
 	struct pfs_version *saved = pfs_save(draft->saver, draft->name, edits, pfs_now(), job);
@@ -279,14 +281,14 @@ static bool save_edits(struct pfs_draft *draft, struct pd_edits *edits, struct p
 }
 
 /** Whether the capture now has the text. Its last sync may still have failed. */
-static bool save(struct pfs_draft *draft, struct pd_job *job)
+static bool save(struct pfs_draft *draft, enum pd_delivery delivery, struct pd_job *job)
 {
 	if (!pfs_take_turn(draft->saver, job))
 		return false;
 	struct pfs_version *current = pfs_current(&draft->saver->versions);
 	struct pd_edits *edits = NULL;
 	if (current == (draft->saved ?: draft->base) || catch_up(draft, current, job))
-		edits = pfs_read_edits(draft->base, draft->name, &draft->text, job);
+		edits = pfs_read_edits(draft->base, draft->name, &draft->text, delivery, job);
 	bool ok = edits && save_edits(draft, edits, job);
 	pd_edits_destroy(edits);
 	pfs_end_turn(draft->saver);
@@ -294,11 +296,11 @@ static bool save(struct pfs_draft *draft, struct pd_job *job)
 	return ok;
 }
 
-static void commit(struct pfs_draft *draft, struct pd_job *job)
+static void commit(struct pfs_draft *draft, enum pd_delivery delivery, struct pd_job *job)
 {
 	if (!draft->dirty)
 		return;
-	if (save(draft, job)) {
+	if (save(draft, delivery, job)) {
 		draft->dirty = false;
 		draft->failure = pfs_save_errno(&job->error);
 		draft->settled = draft->text.size;
@@ -308,24 +310,50 @@ static void commit(struct pfs_draft *draft, struct pd_job *job)
 	}
 }
 
-int pfs_draft_commit(struct pfs_draft *draft, struct pd_job *job)
+int pfs_draft_sync(struct pfs_draft *draft, struct pd_job *job)
 {
 	pthread_mutex_lock(&draft->mutex);
-	commit(draft, job);
+	draft->dirty |= draft->emptied && !draft->doomed;
+	draft->emptied = false;
+	commit(draft, PD_TEXT_WHOLE, job);
 	return unlock(draft, true);
 }
 
-int pfs_draft_flush(struct pfs_draft *draft, pid_t thread, struct pd_job *job)
+void pfs_draft_release(struct pfs_draft *draft)
 {
-	struct pfs_process process = pfs_process_of(thread);
+	/* Nobody is left to cancel it. */
+	struct pd_job job = { 0 };
 	pthread_mutex_lock(&draft->mutex);
+	commit(draft, PD_TEXT_STREAMED, &job);
+	pthread_mutex_unlock(&draft->mutex);
+}
+
+bool pfs_draft_is_sibling(const struct pfs_draft *other, const struct pfs_draft *draft)
+{
+	return other != draft && !other->closed && strcmp(other->name, draft->name) == 0 &&
+	       pfs_same_process(other->opener, draft->opener);
+}
+
+static bool child_is_writing(const struct pfs_draft *draft, struct pfs_file_id file)
+{
+	return !pfs_same_process(draft->writer, draft->opener) &&
+	       pfs_count_descriptors(draft->writer.id, file) > 0;
+}
+
+int pfs_draft_flush(struct pfs_draft *draft, const struct pfs_closing *closing, struct pd_job *job)
+{
+	struct pfs_process process = pfs_process_of(closing->thread);
 	bool opened = pfs_same_process(process, draft->opener);
+	bool last = opened &&
+		    pfs_count_descriptors(closing->thread, closing->file) <= closing->siblings;
+	pthread_mutex_lock(&draft->mutex);
 	bool wrote = pfs_same_process(process, draft->writer);
-	if (draft->dirty && (opened || wrote) && pfs_is_being_killed(thread)) {
+	if (draft->dirty && (opened || wrote) && pfs_is_being_killed(closing->thread)) {
 		pfs_fail(job, PD_CANCELLED, "the writer was killed, so its text may be cut short");
 		doom(draft, job);
-	} else if (opened) {
-		commit(draft, job);
+	} else if (last && !child_is_writing(draft, closing->file)) {
+		commit(draft, PD_TEXT_STREAMED, job);
 	}
+	draft->closed |= last;
 	return unlock(draft, opened);
 }

@@ -44,14 +44,24 @@ bool pfs_check_target(struct pfs_saver *saver, struct pd_job *job)
 }
 
 struct pd_edits *pfs_read_edits(struct pfs_version *base, const char *name,
-				const struct pfs_text *text, struct pd_job *job)
+				const struct pfs_text *text, enum pd_delivery delivery,
+				struct pd_job *job)
 {
 	struct pd_node *node = pfs_find(base, name, job);
 	struct pd_edits *edits = node ? pd_edits_create(base->capture, job) : NULL;
-	if (edits && pd_edits_read_text(edits, node, text->data ?: "", text->size, job))
+	if (edits && pd_edits_read_saved(edits, node, text->data ?: "", text->size, delivery, job))
 		return edits;
 	pd_edits_destroy(edits);
 	return NULL;
+}
+
+void pfs_report_unchanged(struct pfs_saver *saver, const char *name, struct pd_edits *edits,
+			  bool in_any_case)
+{
+	struct pd_job job = { 0 };
+	const char *notes = pfs_notes_of(edits, &job);
+	if (*notes || in_any_case)
+		pfs_report(&saver->last_save, notes, "unchanged: %s", name);
 }
 
 /** `error` holds the failure of the last sync, if any. */
@@ -117,9 +127,11 @@ int pfs_save_text(struct pfs_saver *saver, const char *name, const struct pfs_te
 	if (seen && seen != current->serial)
 		pfs_fail_conflict(job);
 	else
-		edits = pfs_read_edits(current, name, text, job);
+		edits = pfs_read_edits(current, name, text, PD_TEXT_WHOLE, job);
 	if (edits && pd_edits_change_anything(edits))
 		saved = pfs_save(saver, name, edits, time, job);
+	else if (edits)
+		pfs_report_unchanged(saver, name, edits, false);
 	bool refused = !saved && pfs_failed(job);
 	pfs_release(saved);
 	pd_edits_destroy(edits);

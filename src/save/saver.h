@@ -22,7 +22,12 @@ bool pfs_check_target(struct pfs_saver *saver, struct pd_job *job);
 
 /** What a text of the writable file `name` asks of a version. */
 struct pd_edits *pfs_read_edits(struct pfs_version *base, const char *name,
-				const struct pfs_text *text, struct pd_job *job);
+				const struct pfs_text *text, enum pd_delivery delivery,
+				struct pd_job *job);
+
+/** For edits that change nothing. `last-save` stays as it is, unless there is something to say. */
+void pfs_report_unchanged(struct pfs_saver *saver, const char *name, struct pd_edits *edits,
+			  bool in_any_case);
 
 /**
  * During a turn, saves edits over the current version. Returns a reference to the new one, dated

@@ -122,7 +122,7 @@ def change_ids(pick, recipe, names, ids):
     for file in added if recipe.simpleperf else []:
         new[file] = None
     lines = [f"{id} {escape(name)}" for id, name in zip(new, names) if id]
-    return new, [file for file in added if new[file]], ["# Perhaps no ID is left."] + lines
+    return new, [file for file in added if new[file]], lines + ["# end"]
 
 
 def check(seed, folder):
@@ -133,9 +133,9 @@ def check(seed, folder):
     capture, expected = folder / "capture", folder / "expected"
     recipe.build(capture, names, ids)
     names, lines = rename(pick, names)
-    perffs("write", "-o", "nobackup", capture, "filenames", text="\n".join(lines).encode())
+    perffs("write", "-o", "nobackup", capture, "filenames", text="\n".join([*lines, ""]).encode())
     ids, added, lines = change_ids(pick, recipe, names, ids)
-    perffs("write", "-o", "nobackup", capture, "buildids", text="\n".join(lines).encode())
+    perffs("write", "-o", "nobackup", capture, "buildids", text="\n".join([*lines, ""]).encode())
     recipe.build(expected, names, ids, added)
 
     assert perffs("cat", capture, "export/perf.data") == perffs("cat", expected, "export/perf.data"), "the records differ"

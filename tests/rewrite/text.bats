@@ -42,7 +42,7 @@ refuses_sed() {
 	assert_state "/x /b /c" "aa /x,bb /b"
 	save_with_sed buildids '/^aa/d'
 	assert_state "/a /b /c" "bb /b"
-	save buildids <<<"# none"
+	save buildids <<<"# end"
 	assert_state "/a /b /c" ""
 }
 

@@ -40,12 +40,16 @@ PY
 	rename_server one
 	assert_match "$MNT/last-save" 'perf\.data\.orig'
 	rename_server two
+	assert_line "$MNT/last-save" "note: the original is kept as $(realpath disk)/perf.data.orig"
 	assert_folder perf.data perf.data.orig
 	cp disk/perf.data second
 	mount_perffs disk/perf.data
 	rename_server three
 	cmp disk/perf.data.orig original
 	cmp disk/perf.data.orig.1 second
+	rm disk/perf.data.orig.1
+	rename_server four
+	assert_no_match "$MNT/last-save" 'kept as'
 }
 
 @test "nobackup keeps none, and mode and symbolic link stay" {
@@ -228,7 +232,7 @@ PY
 @test "each save through one descriptor starts from the capture at open" {
 	mount_new_capture
 	exec {fd}>>"$MNT/filenames"
-	echo '/app/server -> /one/server' >&"$fd"
+	dd conv=fsync status=none <<<'/app/server -> /one/server' >&"$fd"
 	assert_names /one/server /lib/libc.so /app/plugin.so
 	echo '/app/plugin.so -> /app/server' >&"$fd"
 	exec {fd}>&-
@@ -238,7 +242,7 @@ PY
 @test "a descriptor that fails takes its earlier save back, and stays failed" {
 	mount_new_capture
 	exec {fd}>>"$MNT/buildids"
-	echo "$NEW_ID /app/server" >&"$fd"
+	dd conv=fsync status=none <<<"$NEW_ID /app/server" >&"$fd"
 	assert_line "$MNT/buildids" "$NEW_ID /app/server"
 	append() { echo "$1" >&"$fd"; }
 	refused 'line 4: ' append 'xyz /app/server'
@@ -252,7 +256,7 @@ PY
 	mount_new_capture
 	exec {fd}>"$MNT/filenames"
 	for name in /one/server /lib/libc.so /app/plugin.so; do
-		echo "$name" >&"$fd"
+		dd conv=fsync status=none <<<"$name" >&"$fd" || [[ $name != /app/plugin.so ]]
 	done
 	exec {fd}>&-
 	assert_names /one/server /lib/libc.so /app/plugin.so
@@ -378,6 +382,6 @@ PY
 	seq -f '01 /%.0f' 1000003 >too-many
 	assert_refusal 1 'line 1000003: .*limit of 1000000$' "$PERFFS" write disk/perf.data buildids <too-many
 	assert_untouched
-	head -n 1000002 too-many | "$PERFFS" write disk/perf.data buildids >/dev/null
+	sed '$s/.*/# end/' too-many | "$PERFFS" write disk/perf.data buildids >/dev/null
 	assert_equal "$(on_disk buildids | wc -l)" 1000002
 }

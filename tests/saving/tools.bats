@@ -122,6 +122,8 @@ screen_shows() {
 	assert_saved
 	terminal send-keys Up C-k "abcd /app/server" Enter C-s
 	wait_until grep -qx 'abcd /app/server' "$MNT/buildids"
+	terminal send-keys Up C-k C-k C-s
+	wait_until test ! -s "$MNT/buildids"
 }
 
 @test "vim saves twice in one sitting, with no warning that the file has changed" {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "model/memory_names.h"
 #include "rewrite/edits/kernel_names.h"
 
 enum {
@@ -177,6 +178,23 @@ bool pd_edits_change_anything(const struct pd_edits *edits)
 	return edits->renames || edits->id_changes;
 }
 
+/**
+ * Readers know memory that is no file by its name, and look for a JIT's symbols there. The vDSO or
+ * a memfd may be renamed to a copy of its content, but not by a prefix that is meant for all paths.
+ */
+static bool must_keep_name(const struct pd_file_edit *file, struct pd_bytes new_name)
+{
+	if (pd_is_kernel_mode(file->mode))
+		return false;
+	struct pd_bytes name = file->name;
+	if (pd_starts_with(name, "[") || pd_names_memory_file(name)) {
+		if (new_name.size > name.size &&
+		    memcmp(new_name.data + new_name.size - name.size, name.data, name.size) == 0)
+			return true;
+	}
+	return pd_names_anonymous_memory(name) && !pd_names_anonymous_memory(new_name);
+}
+
 bool pd_rename_file(struct pd_edits *edits, size_t number, struct pd_bytes new_name,
 		    struct pd_error *err)
 {
@@ -187,6 +205,10 @@ bool pd_rename_file(struct pd_edits *edits, size_t number, struct pd_bytes new_n
 		return pd_refuse_name(err, file->name, "it is given two different new names");
 	if (!pd_check_name_size(new_name, err) || !pd_check_kernel_rename(file, new_name, err))
 		return false;
+	if (must_keep_name(file, new_name)) {
+		file->keeps_name = true;
+		return true;
+	}
 	const char *copy = pd_arena_copy(&edits->new_names, new_name, err);
 	if (!copy)
 		return false;

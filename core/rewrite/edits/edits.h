@@ -30,6 +30,7 @@ struct pd_file_edit {
 	bool mapped;
 	bool entry_only; /* The new name is for its build-ID entries alone. */
 	bool add_entry;
+	bool keeps_name; /* It was given a file's name, but is no file. */
 };
 
 struct pd_id_edit {

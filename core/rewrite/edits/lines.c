@@ -1,6 +1,7 @@
 #include "rewrite/edits/lines.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "format/analysis.h"
 #include "rewrite/edits/kernel_names.h"
@@ -177,6 +178,8 @@ bool pd_next_line(struct pd_lines *lines, struct pd_line *line, struct pd_error 
 	while (lines->rest.size) {
 		size_t end = find(lines->rest, "\n");
 		struct pd_bytes text = trim(slice(lines->rest, 0, end));
+		size_t with_comment = text.size;
+		bool ended = end < lines->rest.size || lines->rest.data[end - 1] == '\r';
 		lines->rest =
 			slice(lines->rest, PD_MIN(end + 1, lines->rest.size), lines->rest.size);
 		*line = (struct pd_line){ .number = ++lines->number };
@@ -184,6 +187,7 @@ bool pd_next_line(struct pd_lines *lines, struct pd_line *line, struct pd_error 
 			return pd_blame_line(err, line->number);
 		if (text.size == 0)
 			continue;
+		line->open_ended = !ended && text.size == with_comment;
 		lines->names.count = 0;
 		if (!pd_reserve(&lines->names, text.size, err))
 			return false;
@@ -192,6 +196,35 @@ bool pd_next_line(struct pd_lines *lines, struct pd_line *line, struct pd_error 
 		return ok || pd_blame_line(err, line->number);
 	}
 	return false;
+}
+
+/** What follows the last such byte, or all of the text. */
+static struct pd_bytes after_last(struct pd_bytes text, char separator)
+{
+	const uint8_t *found = memrchr(text.data, separator, text.size);
+	return found ? slice(text, (size_t)(found + 1 - text.data), text.size) : text;
+}
+
+/** The name may also have been given a new folder, or a prefix, before it was cut. */
+static bool is_piece_of(struct pd_bytes name, struct pd_bytes whole)
+{
+	if (pd_is_shortened(name, whole))
+		return true;
+	if (pd_bytes_equal(after_last(name, '/'), after_last(whole, '/')))
+		return false;
+	for (size_t size = PD_MIN(name.size, PD_MAX_NAME); size > 0; size--) {
+		if (pd_is_shortened(slice(name, name.size - size, name.size), whole))
+			return true;
+	}
+	return pd_is_shortened(after_last(name, '/'), after_last(whole, '/'));
+}
+
+bool pd_check_not_cut(struct pd_bytes name, struct pd_bytes replaced, struct pd_error *err)
+{
+	return !is_piece_of(name, replaced) ||
+	       pd_refuse_name(err, name,
+			      "the text seems to be cut inside this name; if the name is whole, "
+			      "end its line with a newline");
 }
 
 static void *build_blank_edits(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
@@ -240,16 +273,33 @@ bool pd_check_list(struct pd_capture *capture, enum pd_list_kind kind, struct pd
 	return !pd_failed(err);
 }
 
+bool pd_is_blank_text(struct pd_bytes text)
+{
+	return trim(text).size == 0;
+}
+
+static bool has_end_mark(struct pd_bytes text)
+{
+	struct pd_bytes last = trim(after_last(trim(text), '\n'));
+	if (!pd_starts_with(last, "#"))
+		return false;
+	last = trim(slice(last, 1, last.size));
+	return last.size == strlen("end") &&
+	       strncasecmp((const char *)last.data, "end", last.size) == 0;
+}
+
 bool pd_read_list(struct pd_edits *edits, enum pd_list_kind kind, struct pd_bytes text,
-		  struct pd_error *err)
+		  enum pd_delivery delivery, struct pd_error *err)
 {
 	if (text.size > PD_MAX_SAVED_TEXT)
 		return refuse(err, "the text is longer than the limit of %zu MiB",
 			      PD_MAX_SAVED_TEXT >> 20);
-	/* `grep -v x f >f` saves nothing by accident. To remove every ID, leave a comment. */
-	if (trim(text).size == 0)
+	/* `grep -v x f >f` empties the file by accident. */
+	if (delivery == PD_TEXT_STREAMED && pd_is_blank_text(text))
 		return true;
-	struct pd_lines lines = { kind, text };
+	struct pd_lines lines = { kind, text,
+				  .may_stop_short =
+					  delivery == PD_TEXT_STREAMED && !has_end_mark(text) };
 	bool ok = kind == PD_LIST_BUILDIDS ? pd_read_buildids(edits, &lines, err)
 					   : pd_read_filenames(edits, &lines, err);
 	free(lines.names.items);

@@ -16,6 +16,7 @@ struct pd_line {
 	struct pd_id id; /* In buildids. */
 	struct pd_bytes name;
 	struct pd_bytes new_name; /* After an arrow in filenames; otherwise empty. */
+	bool open_ended;	  /* The text ends with its last name, which may thus be cut. */
 };
 
 struct pd_lines {
@@ -23,6 +24,7 @@ struct pd_lines {
 	struct pd_bytes rest;
 	size_t number; /* Of the line read last. */
 	pd_buffer names;
+	bool may_stop_short; /* It was streamed, and does not say that it is whole. */
 };
 
 /** False at the end, and on failure. */
@@ -34,10 +36,21 @@ bool pd_blame_line(struct pd_error *err, size_t number);
 /** Whether a # starts a comment: at the start, or as a word of its own. */
 bool pd_starts_comment(struct pd_bytes text, size_t at);
 
+bool pd_is_blank_text(struct pd_bytes text);
+
+/** Whether the first is the start of the second, and not all of it. */
+static inline bool pd_is_shortened(struct pd_bytes start, struct pd_bytes whole)
+{
+	return start.size < whole.size && memcmp(start.data, whole.data, start.size) == 0;
+}
+
+/** For an open-ended line: fails if its name reads as a piece of the name that it replaces. */
+bool pd_check_not_cut(struct pd_bytes name, struct pd_bytes replaced, struct pd_error *err);
+
 bool pd_check_list(struct pd_capture *capture, enum pd_list_kind kind, struct pd_bytes text,
 		   size_t first_line, struct pd_job *job);
 bool pd_read_list(struct pd_edits *edits, enum pd_list_kind kind, struct pd_bytes text,
-		  struct pd_error *err);
+		  enum pd_delivery delivery, struct pd_error *err);
 
 bool pd_read_buildids(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);
 bool pd_read_filenames(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);

@@ -17,6 +17,7 @@ struct fresh_line {
 	size_t after;	 /* The old line that would follow the last kept one. */
 	size_t replaces; /* An old line, or PD_NO_NAME. */
 	bool renames;
+	bool open_ended;
 };
 
 struct old_line {
@@ -69,7 +70,8 @@ static bool add_fresh(struct reading *reading, const struct pd_line *line, size_
 	}
 	key = reading->fresh_keys.list.items[number];
 	struct pd_bytes name = { key.data + key.size - line->name.size, line->name.size };
-	struct fresh_line fresh = { line->number, line->id, name, after, PD_NO_NAME };
+	struct fresh_line fresh = { line->number, line->id,   name,
+				    after,	  PD_NO_NAME, .open_ended = line->open_ended };
 	return pd_push(&reading->fresh, fresh, reading->err);
 }
 
@@ -222,6 +224,47 @@ static bool apply_fresh(struct reading *reading, struct pd_map *targets)
 	return true;
 }
 
+/** A line that has both a new ID and a cut name matches no old line, so all gone ones are tried. */
+static bool check_last_line(const struct reading *reading)
+{
+	const struct fresh_line *line =
+		reading->fresh.count ? &reading->fresh.items[reading->fresh.count - 1] : NULL;
+	if (!line || !line->open_ended)
+		return true;
+	size_t replaced = line->replaces;
+	for (size_t old = 0; replaced == PD_NO_NAME && old < reading->count; old++) {
+		if (is_gone(reading, old) && pd_is_shortened(line->name, reading->listed[old].name))
+			replaced = old;
+	}
+	return replaced == PD_NO_NAME ||
+	       pd_check_not_cut(line->name, reading->listed[replaced].name, reading->err) ||
+	       pd_blame_line(reading->err, line->number);
+}
+
+/**
+ * A writer that fails closes its file like one that succeeds, so only the text can show it: it
+ * lacks the end of the list. One that keeps no line at all is what > in place of >> leaves.
+ */
+static bool check_complete(const struct reading *reading)
+{
+	size_t kept = 0;
+	size_t gone = 0;
+	size_t gone_at_end = 0;
+	for (size_t old = 0; old < reading->count; old++) {
+		kept += reading->old[old].kept_on != 0;
+		gone += is_gone(reading, old);
+		gone_at_end = is_gone(reading, old) ? gone_at_end + 1 : 0;
+	}
+	if (gone_at_end < 2 && (kept || gone < (reading->fresh.count ? 2 : 1)))
+		return true;
+	return pd_fail(
+		reading->err, PD_INVALID, PD_NO_OFFSET,
+		"the text lacks %zu of the list's %zu lines, as when its writer has failed or "
+		"> was typed for >>; to remove those IDs, use sed -i or an editor, or end the "
+		"text with the line \"# end\"",
+		gone, reading->count);
+}
+
 static bool read_lines(struct reading *reading, struct pd_lines *lines)
 {
 	for (size_t i = 0; i < reading->file_count; i++)
@@ -231,7 +274,9 @@ static bool read_lines(struct reading *reading, struct pd_lines *lines)
 	match_by_place(reading);
 	match_by_name(reading);
 	struct pd_map targets = { 0 };
-	bool ok = match_by_id(reading) && apply_fresh(reading, &targets);
+	bool ok = match_by_id(reading) && check_last_line(reading) &&
+		  apply_fresh(reading, &targets) &&
+		  (!lines->may_stop_short || check_complete(reading));
 	pd_map_deinit(&targets);
 	for (size_t old = 0; ok && old < reading->count; old++) {
 		if (is_gone(reading, old))

@@ -51,10 +51,17 @@ static bool check_count(struct reading *reading, struct pd_lines *lines, struct 
 	return pd_blame_line(err, suspect ?: lines->number + 1);
 }
 
+static bool rename_to(struct pd_edits *edits, size_t file, const struct pd_line *line,
+		      struct pd_bytes name, struct pd_error *err)
+{
+	return (!line->open_ended || pd_check_not_cut(name, edits->files.items[file].name, err)) &&
+	       pd_rename_file(edits, file, name, err);
+}
+
 static bool read_arrow(struct pd_edits *edits, const struct pd_line *line, struct pd_error *err)
 {
 	size_t file = pd_known_file_number(edits, line->name, err);
-	return file != PD_NO_NAME && pd_rename_file(edits, file, line->new_name, err);
+	return file != PD_NO_NAME && rename_to(edits, file, line, line->new_name, err);
 }
 
 static bool find_changes(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
@@ -81,7 +88,7 @@ static bool read_in_place(struct reading *reading, const struct pd_line *line, s
 				      "it belongs on line %zu; lines cannot be reordered, so to "
 				      "swap names write OLD -> NEW",
 				      reading->changed_on[other]);
-	return pd_rename_file(reading->edits, reading->place, line->name, err);
+	return rename_to(reading->edits, reading->place, line, line->name, err);
 }
 
 static bool read_renames(struct reading *reading, struct pd_lines *lines, struct pd_error *err)

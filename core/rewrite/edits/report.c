@@ -102,6 +102,12 @@ const char *pd_edits_report(struct pd_edits *edits, struct pd_job *job)
 	} else {
 		pd_out_string(out, "nothing changed\n");
 	}
+	pd_each(file, &edits->files) {
+		if (!file->keeps_name || file->new_name.size)
+			continue;
+		put_name(out, "note: ", file->name);
+		pd_out_string(out, " is no file, and keeps its name\n");
+	}
 	if (edits->renames && !put_mentions(edits, out, job))
 		return NULL;
 	if (!edits->save_notes.failed)

@@ -279,11 +279,15 @@ static void take_notes(struct saving *saving)
 	struct pd_out *notes = &saving->edits->save_notes;
 	if (saving->owner_lost)
 		pd_out_string(notes, "warning: the capture's owner or group could not be kept\n");
-	if (!*saving->backup_name)
+	char *backup = saving->saved->backup_name;
+	memcpy(backup, saving->backup_name, sizeof(saving->backup_name));
+	if (!*backup && saving->in_place)
+		memcpy(backup, saving->on_disk->backup_name, sizeof(saving->backup_name));
+	if (faccessat(saving->folder, backup, F_OK, 0) != 0)
 		return;
 	pd_out_string(notes, "note: the original is kept as ");
 	pd_out_escaped(notes, pd_bytes_of(saving->folder_path), "");
-	pd_out_escaped(notes, pd_bytes_of(saving->backup_name), "");
+	pd_out_escaped(notes, pd_bytes_of(backup), "");
 	pd_out_char(notes, '\n');
 }
 
