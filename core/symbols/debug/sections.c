@@ -57,7 +57,8 @@ static bool init_section(struct pd_debug_sections *sections, enum pd_debug_secti
 			 const struct pd_elf *elf, struct pd_error *problem, struct pd_job *job)
 {
 	struct pd_debug_section *section = &sections->of[kind];
-	bool is_module = elf->header.e_type == ET_REL;
+	GElf_Shdr text; /* A dwz file calls itself relocatable too. */
+	bool is_module = elf->header.e_type == ET_REL && pd_elf_section(elf, ".text", &text);
 	if (!pd_debug_section_init(section, names[kind], elf, &sections->file, problem,
 				   &job->error))
 		return false;
