@@ -111,7 +111,8 @@ static bool walk(struct pd_unwinder *unwinder, pd_addresses *addresses)
 	size_t limit = addresses->count + PD_MAX_UNWOUND - 1;
 	if (!pd_reserve(addresses, limit + 1, &unwinder->job->error))
 		return false;
-	if (*pc >= PD_CONTEXT_FIRST)
+	/* In the middle of an exec, a process has no pc. */
+	if (*pc == 0 || *pc >= PD_CONTEXT_FIRST)
 		return stop(frame, PD_STACK_UNMAPPED);
 	addresses->items[addresses->count++] = *pc;
 	const struct pd_rule *rule = rule_for(unwinder, *pc);
@@ -143,6 +144,7 @@ static bool begin(struct pd_unwinder *unwinder, const struct pd_sample *sample,
 	unwinder->epoch = epoch;
 	unwinder->job = job;
 	frame->is_exact = true;
+	frame->is_by_frame_pointer = false;
 	frame->arch = pd_arch_of(unwinder->family, &sample->user_registers);
 	if (frame->arch)
 		pd_load_registers(frame->arch, &sample->user_registers, &frame->registers);

@@ -103,6 +103,7 @@ static bool follow(struct pd_unwind_frame *frame, const struct pd_rule *rule)
 		registers->known &= ~PD_BIT(arch->ra);
 	registers->known |= PD_BIT(arch->pc);
 	frame->is_exact = rule->is_signal_frame;
+	frame->is_by_frame_pointer = rule->is_frame_pointer;
 	return true;
 }
 
@@ -112,6 +113,9 @@ static bool follow_frame_pointer(struct pd_unwind_frame *frame, const struct pd_
 	const struct pd_arch *arch = frame->arch;
 	struct pd_register_set *registers = &frame->registers;
 	uint64_t fp = registers->values[arch->fp];
+	/* That is how a chain of them ends. */
+	if (frame->is_by_frame_pointer && fp == 0)
+		return stop(frame, PD_STACK_WHOLE);
 	if (!(registers->known & PD_BIT(arch->fp)) || fp % arch->word_size ||
 	    fp < registers->values[arch->sp])
 		return stop(frame, PD_STACK_NO_TABLE);

@@ -9,8 +9,9 @@ struct pd_unwind_frame {
 	uint64_t dump_address;
 	bool dump_is_full;
 	bool big_endian;
-	bool is_exact;	       /* The pc is where the code stopped, not a return address. */
-	enum pd_stack_end end; /* Why the last read or step failed. */
+	bool is_exact;		  /* The pc is where the code stopped, not a return address. */
+	bool is_by_frame_pointer; /* That is how it was reached. */
+	enum pd_stack_end end;	  /* Why the last read or step failed. */
 	struct pd_register_set registers;
 };
 

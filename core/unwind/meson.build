@@ -11,5 +11,6 @@ core_sources += files(
   'frame_pointer.c',
   'no_table.c',
   'sigreturn.c',
+  'stack_start.c',
   'tables.c',
 )

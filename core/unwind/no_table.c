@@ -30,20 +30,12 @@ static void rule_in_plt(const struct pd_code *code, struct pd_rule *rule)
 	}
 }
 
-/** Where a process or a thread starts. */
-static bool is_outermost(const struct pd_code *code)
+static bool is_entry_code(const struct pd_code *code)
 {
-	static const char *const names[] = { "_start", "clone", "__clone", "clone3", "__clone3" };
-	const struct pd_symbol *symbol = code->place.symbol;
-	uint64_t past_entry = code->place.elf_address - (code->landmarks->entry & ~UINT64_C(1));
-	bool in_a_later_function = symbol && code->place.symbol_offset < past_entry;
-	if (code->landmarks->entry && past_entry < ENTRY_CODE_SIZE && !in_a_later_function)
-		return true;
-	for (size_t i = 0; symbol && !code->site->is_exact && i < PD_COUNT(names); i++) {
-		if (pd_bytes_equal(symbol->name, pd_bytes_of(names[i])))
-			return true;
-	}
-	return false;
+	const uint64_t thumb_bit = code->site->arch->machine == EM_ARM;
+	uint64_t past_entry = code->place.elf_address - (code->landmarks->entry & ~thumb_bit);
+	bool in_a_later_function = code->place.symbol && code->place.symbol_offset < past_entry;
+	return code->landmarks->entry && past_entry < ENTRY_CODE_SIZE && !in_a_later_function;
 }
 
 static bool read_from_code(const struct pd_code *code, struct pd_rule *rule)
@@ -61,7 +53,7 @@ void pd_rule_without_table(const struct pd_code *code, struct pd_rule *rule)
 		pd_rule_stop(rule, PD_STACK_NO_BINARY);
 	else if (code->site->is_exact && pd_is_in_plt(code->landmarks, code->place.elf_address))
 		rule_in_plt(code, rule);
-	else if (is_outermost(code))
+	else if (is_entry_code(code))
 		pd_rule_stop(rule, PD_STACK_WHOLE);
 	else if (read_from_code(code, rule))
 		rule->is_inferred = true;
