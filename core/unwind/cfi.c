@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "unwind/cfi_check.h"
 
 static bool is_debug_frame(const char *name)
 {
@@ -12,18 +13,18 @@ static bool is_debug_frame(const char *name)
 
 /**
  * libdw reads and expands every debug section at once, which can be gigabytes. So the others are
- * marked as empty, in our copy of their headers. Returns whether there is a .debug_frame.
+ * marked as empty, in our copy of their headers. Returns .debug_frame, or NULL.
  */
-static bool hide_all_but_debug_frame(const struct pd_elf *file)
+static Elf_Scn *hide_all_but_debug_frame(const struct pd_elf *file)
 {
-	bool found = false;
+	Elf_Scn *found = NULL;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
 		    header.sh_flags & SHF_ALLOC)
 			continue;
-		if (is_debug_frame(pd_elf_section_name(file, &header))) {
-			found = true;
+		if (!found && is_debug_frame(pd_elf_section_name(file, &header))) {
+			found = section;
 			continue;
 		}
 		header.sh_type = SHT_NOBITS;
@@ -32,13 +33,28 @@ static bool hide_all_but_debug_frame(const struct pd_elf *file)
 	return found;
 }
 
-void pd_cfi_load(struct pd_cfi *cfi)
+static bool is_small_enough(Elf_Scn *section)
+{
+	enum {
+		MAX_EXPANDED_SIZE = 256 << 20
+	};
+	GElf_Chdr compressed;
+	return !gelf_getchdr(section, &compressed) || compressed.ch_size <= MAX_EXPANDED_SIZE;
+}
+
+void pd_cfi_load(struct pd_cfi *cfi, struct pd_error *err)
 {
 	struct pd_elf *file = &cfi->file;
-	cfi->eh_frame = dwarf_getcfi_elf(file->elf);
-	if (hide_all_but_debug_frame(file))
+	GElf_Shdr header;
+	Elf_Data *data = pd_elf_content(pd_elf_section(file, ".eh_frame", &header));
+	if (data && pd_cfi_is_modest(file, data, true, err))
+		cfi->eh_frame = dwarf_getcfi_elf(file->elf);
+	Elf_Scn *debug_frame = hide_all_but_debug_frame(file);
+	if (debug_frame && is_small_enough(debug_frame))
 		cfi->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+	data = cfi->dwarf ? pd_elf_content(debug_frame) : NULL;
+	if (data && pd_cfi_is_modest(file, data, false, err))
+		cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
 	/* A capture can name more binaries than a process may keep open. */
 	if (file->source.fd >= 0) {
 		elf_cntl(file->elf, ELF_C_FDDONE);

@@ -13,7 +13,7 @@ struct pd_cfi {
 };
 
 /** Loads the tables of `file`, which is open. Nothing more can be read from it afterwards. */
-void pd_cfi_load(struct pd_cfi *cfi);
+void pd_cfi_load(struct pd_cfi *cfi, struct pd_error *err);
 
 void pd_cfi_deinit(struct pd_cfi *cfi);
 

@@ -3,6 +3,7 @@ core_sources += files(
   'arm_code.c',
   'arm_decode.c',
   'cfi.c',
+  'cfi_check.c',
   'code.c',
   'dump.c',
   'exidx.c',

@@ -84,16 +84,17 @@ static bool load(const struct lookup *lookup)
 		/* Android keeps the .debug_frame of its Arm libraries there. */
 		if (file->header.e_machine == EM_ARM &&
 		    pd_elf_open_mini_debug_info(&own->mini_debug_info.file, file, err))
-			pd_cfi_load(&own->mini_debug_info);
-		if (pd_failed(err)) {
-			pd_elf_close(file);
-			return false;
-		}
+			pd_cfi_load(&own->mini_debug_info, err);
 		pd_exidx_load(&own->exidx, file);
 		pd_landmarks_load(&own->landmarks, file);
-		pd_cfi_load(&own->own);
+		pd_cfi_load(&own->own, err);
 	}
 	own->is_loaded = !pd_failed(err);
+	if (!own->is_loaded) {
+		own->exidx = (struct pd_exidx){ 0 };
+		pd_cfi_deinit(&own->mini_debug_info);
+		pd_cfi_deinit(&own->own);
+	}
 	return own->is_loaded;
 }
 
@@ -105,7 +106,7 @@ static bool load_debug_file(const struct lookup *lookup)
 		return true;
 	if (pd_open_debug_file(lookup->binaries, lookup->binary, &own->debug_file.file, path,
 			       lookup->job))
-		pd_cfi_load(&own->debug_file);
+		pd_cfi_load(&own->debug_file, &lookup->job->error);
 	if (!own->debug_file.debug_frame)
 		pd_cfi_deinit(&own->debug_file);
 	own->debug_file_is_loaded = own->debug_file.debug_frame || !pd_failed(&lookup->job->error);
