@@ -39,6 +39,8 @@ static bool is_wanted(const struct loader *loader, const struct pd_sort_key *key
 	if (pd_is_before(key->at, loader->start) ||
 	    (loader->end && !pd_is_before(key->at, *loader->end)))
 		return false;
+	if (key->event < 64 && selection.skipped_events & PD_BIT(key->event))
+		return false;
 	if (!selection.samples_only)
 		return true;
 	return selection.event == PD_ANY_EVENT ? key->event != PD_NOT_A_SAMPLE

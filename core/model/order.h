@@ -21,7 +21,8 @@ const struct pd_order *pd_order_of(struct pd_capture *capture, struct pd_job *jo
 /** Which records a batch is to hold. */
 struct pd_selection {
 	bool samples_only;
-	size_t event; /* With samples_only: an attr number, or PD_ANY_EVENT. */
+	size_t event;		 /* With samples_only: an attr number, or PD_ANY_EVENT. */
+	uint64_t skipped_events; /* The bits of attrs below 64 whose samples are left out. */
 };
 
 /** Starts zeroed, and can load one batch after another. */

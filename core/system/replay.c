@@ -23,15 +23,6 @@ struct replay {
 	pthread_cond_t turned;
 };
 
-void *pd_log_add(struct pd_log *log, const struct pd_trace_event *event, uint32_t thread,
-		 struct pd_error *err)
-{
-	struct pd_log_row *row = pd_paged_item(&log->rows, log->row_count++, err);
-	if (row)
-		*row = (struct pd_log_row){ event->time, event->record, event->cpu, thread };
-	return row;
-}
-
 bool pd_log_read(const struct pd_log *log, size_t batch, pd_buffer *rows, struct pd_error *err)
 {
 	uint64_t first = batch ? log->batch_ends.items[batch - 1] : 0;
@@ -58,7 +49,7 @@ static bool decode_batches(const struct replay *replay, struct worker *worker, s
 	for (worker->batch_count = 0; worker->batch_count < BATCHES_PER_TURN;) {
 		if (!pd_batch_load(batch, replay->log->order,
 				   turn * BATCHES_PER_TURN + worker->batch_count,
-				   (struct pd_selection){ 0 }, job) ||
+				   replay->log->selection, job) ||
 		    !pd_reserve(&worker->events, worker->events.count + batch->records.count,
 				&job->error))
 			return false;
@@ -128,6 +119,8 @@ bool pd_replay(const struct pd_event_decoder *decoder, struct pd_model model, st
 	struct replay replay = { decoder, model, log, .mutex = PTHREAD_MUTEX_INITIALIZER,
 				 .turned = PTHREAD_COND_INITIALIZER };
 	log->rows.item_size = PD_LOG_ROW_SIZE;
+	for (size_t i = 0; i < PD_MIN(decoder->capture->events.count, 64); i++)
+		log->selection.skipped_events |= decoder->layouts[i].kind ? 0 : PD_BIT(i);
 	log->order = pd_order_of(decoder->capture, job);
 	return log->order && pd_parallel(pool, pool->width, work, &replay, job) &&
 	       model.finish(model.context, err) && pd_push(&log->batch_ends, log->row_count, err) &&

@@ -11,6 +11,22 @@
 #define PD_UNKNOWN_DURATION UINT64_MAX
 #define PD_NO_RECORD UINT64_MAX
 
+/** Of the durations that are known. Starts zeroed. */
+struct pd_duration_sum {
+	uint64_t total;
+	uint64_t max;
+	bool is_known;
+};
+
+static inline void pd_add_duration(struct pd_duration_sum *sum, uint64_t duration)
+{
+	if (duration == PD_UNKNOWN_DURATION)
+		return;
+	sum->total += PD_MIN(duration, UINT64_MAX - sum->total);
+	sum->max = PD_MAX(sum->max, duration);
+	sum->is_known = true;
+}
+
 /** What every row starts with: the event that it was logged for. */
 struct pd_log_row {
 	uint64_t time;
@@ -33,15 +49,13 @@ struct pd_log_thread {
 /** Starts zeroed. Its rows are in time order, and are cut where the order's batches are. */
 struct pd_log {
 	const struct pd_order *order;
+	struct pd_selection selection; /* Of each batch, it has every row's record. */
 	struct pd_paged_array rows;
-	uint64_t row_count;
+	uint64_t row_count; /* A model counts a row when it comes to its event, and may fill it
+			       later. */
 	PD_VECTOR(uint64_t) batch_ends;
 	PD_VECTOR(struct pd_log_thread) threads;
 };
-
-/** The row is zeroed past its start, and is valid until the next call. NULL on failure. */
-void *pd_log_add(struct pd_log *log, const struct pd_trace_event *event, uint32_t thread,
-		 struct pd_error *err);
 
 /** Replaces `rows` with those of a batch. */
 bool pd_log_read(const struct pd_log *log, size_t batch, pd_buffer *rows, struct pd_error *err);

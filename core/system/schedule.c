@@ -19,9 +19,10 @@ struct thread {
 	uint64_t since;
 	uint32_t cpu;
 	bool exited;
-	/* While it is off: */
+	/* Its last run, and where in the log that goes: */
+	bool has_run;
+	struct pd_cpu_run run;
 	uint64_t row;
-	bool preempted;
 	/* The wakeup that it has had since it last got a CPU: */
 	uint64_t woken_at; /* Or 0. */
 	int32_t woken_by;
@@ -33,6 +34,7 @@ struct thread {
 struct builder {
 	struct pd_schedule *schedule;
 	struct pd_log *log;
+	enum pd_schedule_detail detail;
 	struct pd_switch_sources sources;
 	pd_gaps gaps;
 	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
@@ -46,6 +48,7 @@ static struct thread *add_thread(struct builder *b, int32_t tid)
 {
 	uint32_t *number = pd_map_add(&b->by_tid, tid, b->err);
 	if (!number || !pd_push(&b->threads, (struct thread){ UNSEEN }, b->err) ||
+	    !pd_push(&b->schedule->sums, (struct pd_run_sum){ 0 }, b->err) ||
 	    !pd_push(&b->log->threads, ((struct pd_log_thread){ .tid = tid }), b->err))
 		return NULL;
 	*number = b->threads.count - 1;
@@ -99,31 +102,43 @@ static void note_missing_end(struct builder *b, const struct thread *thread)
 		b->schedule->unmeasured.without_end++;
 }
 
-static struct pd_cpu_run *log_run(struct builder *b, struct thread *thread,
-				  const struct pd_trace_event *event)
+/** Logs the thread's last run, once nothing more will be learnt of it. */
+static void commit_run(struct builder *b, struct thread *thread)
 {
-	bool started = thread->status == RUNNING;
-	uint32_t number = (uint32_t)(thread - b->threads.items);
-	struct pd_cpu_run *run = pd_log_add(b->log, event, number, b->err);
-	if (!run)
-		return NULL;
-	run->row.time = b->now;
-	run->waiting = started ? thread->waited : PD_UNKNOWN_DURATION;
-	run->waker = started ? thread->waker : PD_NO_WAKER;
-	run->running = run->sleeping = run->off = PD_UNKNOWN_DURATION;
-	return run;
+	if (!thread->has_run)
+		return;
+	thread->has_run = false;
+	pd_add_run(&b->schedule->sums.items[thread->run.row.thread], &thread->run);
+	struct pd_cpu_run *row =
+		b->detail == PD_EACH_RUN ? pd_paged_item(&b->log->rows, thread->row, b->err) : NULL;
+	if (row)
+		*row = thread->run;
 }
 
-static struct pd_cpu_run *end_run(struct builder *b, struct thread *thread,
-				  const struct pd_trace_event *event)
+static void add_run(struct builder *b, struct thread *thread, uint64_t record, uint32_t cpu)
 {
-	struct pd_cpu_run *run = log_run(b, thread, event);
-	if (run && thread->status == RUNNING &&
+	bool started = thread->status == RUNNING;
+	commit_run(b, thread);
+	thread->has_run = true;
+	thread->row = b->log->row_count++;
+	thread->run = (struct pd_cpu_run){
+		{ b->now, record, cpu, (uint32_t)(thread - b->threads.items) },
+		.waiting = started ? thread->waited : PD_UNKNOWN_DURATION,
+		.running = PD_UNKNOWN_DURATION,
+		.sleeping = PD_UNKNOWN_DURATION,
+		.off = PD_UNKNOWN_DURATION,
+		.waker = started ? thread->waker : PD_NO_WAKER,
+	};
+}
+
+static void end_run(struct builder *b, struct thread *thread, const struct pd_trace_event *event)
+{
+	add_run(b, thread, event->record, event->cpu);
+	if (thread->status == RUNNING &&
 	    (thread->cpu == event->cpu || thread->cpu == PD_NO_CPU || event->cpu == PD_NO_CPU))
-		run->running = time_since(b, thread->since);
+		thread->run.running = time_since(b, thread->since);
 	else
 		note_missing_end(b, thread);
-	return run;
 }
 
 /** Linux has moved the higher bits around, and calls a preempted thread R+. */
@@ -136,37 +151,31 @@ static char state_letter(const struct builder *b, uint64_t state)
 static void switch_out(struct builder *b, struct thread *thread, const struct pd_trace_event *event)
 {
 	bool preempted = event->kind == PD_EVENT_SWITCH_OUT && event->value;
-	struct pd_cpu_run *run;
-	if (thread->status == OFF && event->kind > thread->told_by) {
-		run = pd_paged_item(&b->log->rows, thread->row, b->err);
-	} else {
-		run = end_run(b, thread, event);
+	struct pd_cpu_run *run = &thread->run;
+	if (thread->status != OFF || event->kind <= thread->told_by) {
+		end_run(b, thread, event);
 		thread->status = OFF;
 		thread->since = b->now;
-		thread->row = b->log->row_count - 1;
 	}
-	if (!run)
-		return;
 	if (event->kind == PD_EVENT_SCHED_SWITCH)
 		run->state = state_letter(b, event->value);
 	else if (preempted && !run->state)
 		run->state = 'R';
 	run->is_switch = true;
 	thread->told_by = event->kind;
-	thread->preempted = run->state == 'R';
 	thread->exited |= run->state == 'X' || run->state == 'Z';
 }
 
-/** Completes the row of the thread's last run. Returns how long the thread has waited. */
+/** Completes the thread's last run. Returns how long the thread has waited. */
 static uint64_t end_off_time(struct builder *b, struct thread *thread)
 {
 	uint64_t off = time_since(b, thread->since);
-	struct pd_cpu_run *run = pd_paged_item(&b->log->rows, thread->row, b->err);
-	if (!run || off == PD_UNKNOWN_DURATION)
+	struct pd_cpu_run *run = &thread->run;
+	if (off == PD_UNKNOWN_DURATION)
 		return PD_UNKNOWN_DURATION;
 	b->schedule->has_off_time = true;
 	run->off = off;
-	if (thread->preempted) {
+	if (run->state == 'R') {
 		run->sleeping = 0;
 		return off;
 	}
@@ -182,7 +191,8 @@ static void switch_in(struct builder *b, struct thread *thread, const struct pd_
 		thread->told_by = event->kind;
 		return;
 	}
-	bool slept = thread->status == UNSEEN || (thread->status == OFF && !thread->preempted);
+	bool slept =
+		thread->status == UNSEEN || (thread->status == OFF && thread->run.state != 'R');
 	thread->waited = PD_UNKNOWN_DURATION;
 	if (thread->status == RUNNING || b->schedule->coverage.some_cpus)
 		note_missing_end(b, thread);
@@ -242,9 +252,8 @@ static void follow_exit(struct builder *b, struct thread *thread,
 			const struct pd_trace_event *event)
 {
 	if (thread->status == RUNNING && !b->sources.uses_next_pid) {
-		struct pd_cpu_run *run = end_run(b, thread, event);
-		if (run)
-			run->state = 'X';
+		end_run(b, thread, event);
+		thread->run.state = 'X';
 		thread->status = UNSEEN;
 	}
 	thread->exited = true;
@@ -286,28 +295,28 @@ static bool finish(void *context, struct pd_error *err)
 	struct builder *b = context;
 	b->err = err;
 	pd_each(thread, &b->threads) {
-		struct pd_trace_event end = { b->now, PD_NO_RECORD, .cpu = thread->cpu };
 		note_missing_end(b, thread);
-		if (thread->status == RUNNING && thread->waited != PD_UNKNOWN_DURATION &&
-		    !log_run(b, thread, &end))
-			return false;
+		if (thread->status == RUNNING && thread->waited != PD_UNKNOWN_DURATION)
+			add_run(b, thread, PD_NO_RECORD, thread->cpu);
+		commit_run(b, thread);
 	}
-	return true;
+	return !pd_failed(err);
 }
 
 static void destroy(void *result)
 {
 	struct pd_schedule *schedule = result;
 	pd_log_deinit(&schedule->log);
+	free(schedule->sums.items);
 	free(schedule);
 }
 
-static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+static void *build(struct pd_capture *capture, uint64_t detail, struct pd_job *job)
 {
 	struct pd_schedule *schedule = pd_allocate(1, sizeof(*schedule), &job->error);
 	if (!schedule)
 		return NULL;
-	struct builder b = { schedule, &schedule->log };
+	struct builder b = { schedule, &schedule->log, detail };
 	struct pd_event_decoder decoder;
 	bool ok = pd_event_decoder_init(&decoder, capture, PD_SCHEDULE_TYPES, job) &&
 		  pd_find_coverage(capture, &schedule->coverage, job) &&
@@ -328,8 +337,9 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	return NULL;
 }
 
-const struct pd_schedule *pd_schedule_of(struct pd_capture *capture, struct pd_job *job)
+const struct pd_schedule *pd_schedule_of(struct pd_capture *capture, enum pd_schedule_detail detail,
+					 struct pd_job *job)
 {
 	static const struct pd_analysis analysis = { build, destroy };
-	return pd_analyse(capture, &analysis, 0, job);
+	return pd_analyse(capture, &analysis, detail, job);
 }

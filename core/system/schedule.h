@@ -26,13 +26,38 @@ struct pd_cpu_run {
 
 _Static_assert(sizeof(struct pd_cpu_run) == PD_LOG_ROW_SIZE, "a run is a row");
 
+struct pd_run_sum {
+	uint64_t runs;
+	uint64_t switches;
+	uint64_t last_time;
+	struct pd_duration_sum running, waiting, sleeping;
+};
+
+static inline void pd_add_run(struct pd_run_sum *sum, const struct pd_cpu_run *run)
+{
+	sum->runs++;
+	sum->switches += run->is_switch;
+	sum->last_time = run->row.time;
+	pd_add_duration(&sum->running, run->running);
+	pd_add_duration(&sum->waiting, run->waiting);
+	pd_add_duration(&sum->sleeping, run->sleeping);
+}
+
 struct pd_schedule {
 	struct pd_log log;
+	PD_VECTOR(struct pd_run_sum) sums; /* For each of the log's threads. */
 	struct pd_coverage coverage;
 	bool sees_returns; /* The capture says when threads get a CPU, not only when they leave. */
 	bool has_off_time;
 	struct pd_unmeasured unmeasured;
 };
 
-/** Takes a pass, the first time. */
-const struct pd_schedule *pd_schedule_of(struct pd_capture *capture, struct pd_job *job);
+/** Whether the log is to have its rows, which may need a temporary file. */
+enum pd_schedule_detail {
+	PD_SUMS_ONLY,
+	PD_EACH_RUN,
+};
+
+/** Takes a pass, the first time for each detail. */
+const struct pd_schedule *pd_schedule_of(struct pd_capture *capture, enum pd_schedule_detail detail,
+					 struct pd_job *job);

@@ -86,10 +86,11 @@ static struct pd_syscall *log_call(struct builder *b, struct thread *thread,
 {
 	size_t name = name_of(b, event, err);
 	struct pd_syscall *call =
-		name == PD_NO_NAME ? NULL
-				   : pd_log_add(b->log, event, thread - b->threads.items, err);
+		name == PD_NO_NAME ? NULL : pd_paged_item(&b->log->rows, b->log->row_count++, err);
 	if (!call)
 		return NULL;
+	call->row = (struct pd_log_row){ event->time, event->record, event->cpu,
+					 thread - b->threads.items };
 	call->has_entry = event->kind == PD_EVENT_SYSCALL_ENTRY;
 	call->is_restarted = call->has_entry && thread->status == INTERRUPTED &&
 			     (name == thread->name || is_called(b, name, "restart_syscall"));

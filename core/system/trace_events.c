@@ -54,13 +54,14 @@ static bool decode_sample(const struct pd_event_decoder *decoder, const struct p
 	struct pd_sample sample;
 	struct pd_error damage;
 	damage.cause = PD_OK;
-	if (!pd_read_sample_inline(&decoder->capture->events, record, &sample, &damage) ||
-	    !sample.who.event || sample.stray)
+	const struct pd_event *attr = pd_event_of(&decoder->capture->events, record, &sample.stray);
+	if (!attr || sample.stray || !decoder->layouts[attr->index].kind ||
+	    !pd_read_sample_inline(&decoder->capture->events, record, &sample, &damage))
 		return false;
-	const struct pd_event_layout *layout = &decoder->layouts[sample.who.event->index];
+	const struct pd_event_layout *layout = &decoder->layouts[attr->index];
 	const struct pd_trace_format *format = layout->format;
 	event->kind = layout->kind;
-	event->attr = (uint16_t)sample.who.event->index;
+	event->attr = (uint16_t)attr->index;
 	set_identity(event, &sample.who);
 	if (format) {
 		if (sample.raw.size < format->fixed_size)
@@ -71,7 +72,7 @@ static bool decode_sample(const struct pd_event_decoder *decoder, const struct p
 		if (layout->comm)
 			memcpy(event->comm, sample.raw.data + layout->comm->offset, PD_COMM_SIZE);
 	}
-	return layout->kind && pd_is_real_time(event->time);
+	return pd_is_real_time(event->time);
 }
 
 static bool decode_vdso(const struct pd_record *record, struct pd_trace_event *event)

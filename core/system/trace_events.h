@@ -32,8 +32,8 @@ struct pd_trace_event {
 	uint64_t time;
 	uint64_t record; /* Its number. */
 	int64_t value;
-	uint32_t cpu;
 	int32_t pid;
+	uint32_t cpu;
 	int32_t tid;
 	/* A tracepoint's fields number threads as the kernel does, outside any PID namespace. */
 	int32_t subject;

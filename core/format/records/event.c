@@ -162,6 +162,8 @@ bool pd_events_add_id(struct pd_events *events, struct pd_event *event, uint64_t
 		pd_map_add(events->opened ? &events->late_by_id : &events->by_id, id, err);
 	if (value)
 		*value = events->opened ? since << INDEX_BITS | event->index : event->index;
+	if (value && !events->opened)
+		events->by_low_bits[id % PD_CACHED_IDS] = (struct pd_cached_id){ id, event };
 	pthread_mutex_unlock(&events->late_mutex);
 	return value;
 }

@@ -78,6 +78,7 @@ enum pd_event_type {
 enum {
 	PD_FIRST_ATTR_SIZE = 64,
 	PD_MAX_EVENTS = 65536,
+	PD_CACHED_IDS = 1024,
 	PD_MAX_ATTR_BYTES = 64 << 20, /* Of all attrs together. */
 	PD_MAX_EVENT_NAME = 1024,     /* Each of its samples' lines repeats it. */
 };
@@ -168,6 +169,11 @@ struct pd_events {
 	bool revised; /* During the opening, an attr or ID came after records that it may explain.
 		       */
 	struct pd_map by_id;
+	/* A cache of by_id. The kernel counts IDs up, so their low bits seldom collide. */
+	struct pd_cached_id {
+		uint64_t id;
+		struct pd_event *event;
+	} by_low_bits[PD_CACHED_IDS];
 	pthread_mutex_t late_mutex;
 	struct pd_map late_by_id;
 	/* The first attr says where every record has its ID; 0 for nowhere. */
@@ -225,6 +231,9 @@ PD_INLINE struct pd_event *pd_event_of(struct pd_events *events, const struct pd
 	if (at < PD_RECORD_HEADER_SIZE || at > size - 8)
 		return first;
 	uint64_t id = pd_load(record->bytes.data + at, 8, record->big_endian);
+	const struct pd_cached_id *cached = &events->by_low_bits[id % PD_CACHED_IDS];
+	if (cached->id == id && cached->event)
+		return cached->event;
 	struct pd_event *event = pd_event_by_id(events, id, record->number);
 	*stray = !event && id != 0;
 	return event ?: first;

@@ -34,7 +34,7 @@ static bool load_batch(struct pd_log_reader *reader)
 	if (!pd_keep_going(job) || !pd_log_read(reader->log, number, &reader->rows, &job->error))
 		return false;
 	return !reader->wants_records || reader->rows.count == 0 ||
-	       pd_batch_load(&reader->batch, reader->log->order, number, (struct pd_selection){ 0 },
+	       pd_batch_load(&reader->batch, reader->log->order, number, reader->log->selection,
 			     job);
 }
 

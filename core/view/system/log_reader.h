@@ -48,22 +48,6 @@ static inline void pd_put_duration(struct pd_sink *sink, const char *key, uint64
 		pd_put_uint(sink, key, duration);
 }
 
-/** Of the durations that are known. Starts zeroed. */
-struct pd_duration_sum {
-	uint64_t total;
-	uint64_t max;
-	bool is_known;
-};
-
-static inline void pd_add_duration(struct pd_duration_sum *sum, uint64_t duration)
-{
-	if (duration == PD_UNKNOWN_DURATION)
-		return;
-	sum->total += PD_MIN(duration, UINT64_MAX - sum->total);
-	sum->max = PD_MAX(sum->max, duration);
-	sum->is_known = true;
-}
-
 /** A tab, and the number if it is known. */
 static inline void pd_out_cell(struct pd_out *out, uint64_t number, bool is_known)
 {

@@ -6,26 +6,25 @@
 #include "view/system/log_reader.h"
 #include "view/system/system.h"
 
-struct thread_sum {
-	const struct pd_log_thread *thread; /* NULL if it has no run. */
-	uint64_t last_time;
-	uint64_t switches;
-	struct pd_duration_sum running, waiting, sleeping;
+/** A row of `threads`. */
+struct thread_row {
+	const struct pd_log_thread *thread;
+	const struct pd_run_sum *sum;
 };
 
-static int compare_threads(const void *left, const void *right)
+static int compare_rows(const void *left, const void *right)
 {
-	const struct thread_sum *a = left;
-	const struct thread_sum *b = right;
-	return PD_ORDER(b->running.total, a->running.total)
-		       ?: PD_ORDER(a->thread->tid, b->thread->tid)
-			  ?: PD_ORDER(a->last_time, b->last_time) ?: PD_ORDER(a->thread, b->thread);
+	const struct thread_row *a = left;
+	const struct thread_row *b = right;
+	return PD_ORDER(b->sum->running.total, a->sum->running.total)
+		       ?: PD_ORDER(a->thread->tid, b->thread->tid) ?: PD_ORDER(a->thread, b->thread);
 }
 
-static void put_thread(const struct pd_log_reader *reader, const struct thread_sum *sum)
+static void put_row(const struct pd_log_reader *reader, const struct thread_row *row)
 {
 	struct pd_out *out = reader->chunk->out;
-	struct pd_thread_identity who = pd_identify_thread(reader, sum->thread, sum->last_time);
+	const struct pd_run_sum *sum = row->sum;
+	struct pd_thread_identity who = pd_identify_thread(reader, row->thread, sum->last_time);
 	if (who.pid > 0)
 		pd_out_int(out, who.pid);
 	pd_out_cell(out, who.tid, true);
@@ -39,37 +38,30 @@ static void put_thread(const struct pd_log_reader *reader, const struct thread_s
 	pd_out_char(out, '\n');
 }
 
+static bool put_table(const struct pd_log_reader *reader, const struct pd_run_sum *sums)
+{
+	PD_AUTO_FREE PD_VECTOR(struct thread_row) rows = { 0 };
+	for (size_t i = 0; i < reader->log->threads.count; i++) {
+		struct thread_row row = { &reader->log->threads.items[i], &sums[i] };
+		if (sums[i].runs && !pd_push(&rows, row, &reader->chunk->job->error))
+			return false;
+	}
+	pd_sort(&rows, compare_rows);
+	pd_out_string(reader->chunk->out,
+		      "pid\ttid\tcomm\tswitches\trunning\twaiting\tsleeping\tmax_wait\n");
+	pd_each(row, &rows)
+		put_row(reader, row);
+	return true;
+}
+
 static bool render_threads(struct pd_chunk *chunk)
 {
-	struct pd_error *err = &chunk->job->error;
-	const struct pd_schedule *schedule = pd_schedule_of(chunk->capture, chunk->job);
+	const struct pd_schedule *schedule =
+		pd_schedule_of(chunk->capture, PD_SUMS_ONLY, chunk->job);
 	PD_CLEANUP(pd_log_reader_deinit) struct pd_log_reader reader = { 0 };
 	if (!schedule || !pd_log_reader_init(&reader, chunk, &schedule->log))
 		return false;
-	PD_AUTO_FREE struct thread_sum *sums =
-		pd_allocate(schedule->log.threads.count, sizeof(*sums), err);
-	if (!sums)
-		return false;
-	for (const struct pd_cpu_run *run; (run = pd_next_log_row(&reader));) {
-		struct thread_sum *sum = &sums[run->row.thread];
-		sum->thread = &schedule->log.threads.items[run->row.thread];
-		sum->last_time = run->row.time;
-		sum->switches += run->is_switch;
-		pd_add_duration(&sum->running, run->running);
-		pd_add_duration(&sum->waiting, run->waiting);
-		pd_add_duration(&sum->sleeping, run->sleeping);
-	}
-	size_t count = 0;
-	for (size_t i = 0; i < schedule->log.threads.count; i++) {
-		if (sums[i].thread)
-			sums[count++] = sums[i];
-	}
-	qsort(sums, count, sizeof(*sums), compare_threads);
-	pd_out_string(chunk->out,
-		      "pid\ttid\tcomm\tswitches\trunning\twaiting\tsleeping\tmax_wait\n");
-	for (size_t i = 0; i < count; i++)
-		put_thread(&reader, &sums[i]);
-	return !pd_failed(err);
+	return put_table(&reader, schedule->sums.items);
 }
 
 static void put_waker(const struct pd_log_reader *reader, const struct pd_cpu_run *run,
@@ -90,7 +82,8 @@ static void put_waker(const struct pd_log_reader *reader, const struct pd_cpu_ru
 
 static bool render_runs(struct pd_chunk *chunk)
 {
-	const struct pd_schedule *schedule = pd_schedule_of(chunk->capture, chunk->job);
+	const struct pd_schedule *schedule =
+		pd_schedule_of(chunk->capture, PD_EACH_RUN, chunk->job);
 	PD_CLEANUP(pd_log_reader_deinit) struct pd_log_reader reader = { 0 };
 	if (!schedule || !pd_log_reader_init(&reader, chunk, &schedule->log))
 		return false;
@@ -128,7 +121,8 @@ bool pd_report_sched(struct pd_chunk *chunk)
 	bool found;
 	if (!pd_find_switches(chunk->capture, &found, chunk->job) || !found)
 		return !pd_failed(&chunk->job->error);
-	const struct pd_schedule *schedule = pd_schedule_of(chunk->capture, chunk->job);
+	const struct pd_schedule *schedule =
+		pd_schedule_of(chunk->capture, PD_SUMS_ONLY, chunk->job);
 	if (!schedule)
 		return false;
 	const char *without_end = "intervals that are left out, as their end is not in the capture";
