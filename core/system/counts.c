@@ -23,7 +23,7 @@ static bool collect(void *context, const struct pd_record *record, struct pd_err
 	struct pd_error damage = { 0 };
 	struct pd_cursor cur = pd_record_body(record, &damage);
 	struct pd_words words = pd_read_words(&cur, 5, "a count");
-	if (!pd_cursor_ok(&cur))
+	if (!words.data)
 		return true;
 	const struct pd_event *event =
 		pd_event_by_id(&c->capture->events, pd_word(words, 0), record->number);

@@ -29,10 +29,11 @@ static bool visit(void *context, const struct pd_record *record, struct pd_error
 		return true;
 	}
 	for (count = pd_check_count(&cur, count, 32, "entries"); count; count--) {
-		struct pd_words entry = pd_read_words(&cur, 4, "entry");
-		const struct pd_event *event =
-			pd_event_by_id(&f->capture->events, pd_word(entry, 0), UINT64_MAX);
-		int32_t cpu = (int32_t)pd_word(entry, 2);
+		uint64_t id = pd_read_u64(&cur, "id");
+		pd_read_u64(&cur, "idx");
+		int32_t cpu = (int32_t)pd_read_u64(&cur, "cpu");
+		pd_read_u64(&cur, "tid");
+		const struct pd_event *event = pd_event_by_id(&f->capture->events, id, UINT64_MAX);
 		if (cpu >= 0 && !is_dummy(event) && !pd_map_add(&f->cpus, cpu, err))
 			return false;
 	}

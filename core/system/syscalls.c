@@ -35,7 +35,8 @@ struct builder {
 	pd_gaps gaps;
 	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
 	PD_MAP(uint32_t) by_tid;
-	PD_MAP(bool) is_32_bit; /* By pid. */
+	PD_MAP(bool) is_32_bit;	    /* These two are by pid. */
+	PD_MAP(uint32_t) last_exec; /* The thread that called it. */
 };
 
 static bool is_32_bit(const struct builder *b, int32_t pid)
@@ -147,6 +148,32 @@ static bool leave_call(struct builder *b, struct thread *thread, const struct pd
 	return true;
 }
 
+static bool enter_call(struct builder *b, struct thread *thread, const struct pd_trace_event *event,
+		       struct pd_error *err)
+{
+	abandon_call(b, thread, event->time);
+	if (!log_call(b, thread, event, err))
+		return false;
+	if (!pd_starts_with(b->syscalls->names.names.list.items[thread->name], "execve"))
+		return true;
+	uint32_t *caller = pd_map_add(&b->last_exec, event->pid, err);
+	if (caller)
+		*caller = thread - b->threads.items;
+	return caller;
+}
+
+/** Whichever thread calls exec, it returns with the main thread's tid. */
+static void follow_exec(struct builder *b, struct thread *main_thread, int32_t pid)
+{
+	const uint32_t *number = pd_map_find(&b->last_exec, pid);
+	struct thread *caller = number ? &b->threads.items[*number] : main_thread;
+	if (caller != main_thread && caller->status == INSIDE) {
+		*main_thread = *caller;
+		caller->status = OUTSIDE;
+	}
+	main_thread->in_exec = true;
+}
+
 static bool apply(void *context, const struct pd_trace_event *event, struct pd_error *err)
 {
 	struct builder *b = context;
@@ -157,15 +184,14 @@ static bool apply(void *context, const struct pd_trace_event *event, struct pd_e
 		return false;
 	switch (event->kind) {
 	case PD_EVENT_SYSCALL_ENTRY:
-		abandon_call(b, thread, event->time);
-		return log_call(b, thread, event, err);
+		return enter_call(b, thread, event, err);
 	case PD_EVENT_SYSCALL_EXIT:
 		return leave_call(b, thread, event, err);
 	case PD_EVENT_FORK:
 		thread->status = FORKED;
 		return set_32_bit(b, event->pid, is_32_bit(b, event->other), err);
 	case PD_EVENT_EXEC:
-		thread->in_exec = true;
+		follow_exec(b, thread, event->pid);
 		return true;
 	default:
 		/* exit never returns, and nor does a call that the thread is killed in. */
@@ -242,6 +268,7 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	free(b.threads.items);
 	pd_map_deinit(&b.by_tid);
 	pd_map_deinit(&b.is_32_bit);
+	pd_map_deinit(&b.last_exec);
 	if (ok)
 		return syscalls;
 	destroy(syscalls);

@@ -64,7 +64,7 @@ static bool decode_sample(const struct pd_event_decoder *decoder, const struct p
 	event->attr = (uint16_t)attr->index;
 	set_identity(event, &sample.who);
 	if (format) {
-		if (sample.raw.size < format->fixed_size)
+		if (!sample.raw.data || sample.raw.size < format->fixed_size)
 			return false;
 		event->value = number_or_zero(layout->value, sample.raw, format->big_endian);
 		event->subject = number_or_zero(layout->subject, sample.raw, format->big_endian);

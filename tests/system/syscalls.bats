@@ -54,6 +54,15 @@ read duration=10 result=0
 END
 }
 
+@test "an exec from another thread returns in the main one" {
+	mount_calls <<'PY'
+s.pids[8] = 7
+s.enter(5, 7, 202), s.enter(10, 8, 59), c.exit(7, 1, 7, 1, time=11), c.comm(7, 7, "new", exec=True, time=12), s.leave(20, 7, 59)
+PY
+	assert_calls <<<$'futex missing=exit\nexecve duration=10 result=0'
+	assert_no_problems
+}
+
 @test "a call that lacks an end has no time" {
 	mount_calls <<'PY'
 s.leave(10, 7, 7, -4)

@@ -76,7 +76,7 @@ struct pd_expression pd_make_operation(struct pd_compiler *c, struct pd_expressi
 	}
 	if (is_constant) {
 		struct pd_evaluation evaluation = { 0 };
-		uint64_t value = pd_evaluate(&evaluation, &e);
+		uint64_t value = pd_evaluate_operation(&evaluation, &e);
 		return evaluation.failed ? PD_UNKNOWN_VALUE : pd_make_constant(value, e.type);
 	}
 	for (size_t i = 0; kinds[i]; i++)
