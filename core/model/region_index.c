@@ -1,71 +1,20 @@
-/*
- * The edges of all regions cut the address space into slices. A segment tree over the slices lists
- * each region at the few nodes that cover it, oldest first, so the newest region over an address at
- * any epoch is on the way from its leaf to the root. No state is copied for a fork or an overlap.
- */
+/* A process has an index of its own mappings. No state is copied for a fork. */
 #include "model/region_index.h"
 
+#include "base/cleanup.h"
 #include "base/search.h"
+#include "model/range_index.h"
 
 struct pd_region_index {
-	size_t slices;
-	uint64_t *starts;  /* Of the slices; the first is 0. */
-	uint32_t *bounds;  /* Node n lists entries[bounds[n]] up to entries[bounds[n + 1]]. */
-	uint32_t *entries; /* Numbers of regions. */
+	struct pd_range_index all;
+	struct pd_range_index injected;
+	uint32_t *injected_numbers; /* From the second index to the first. */
+	size_t injected_count;
 	/* The nearest ancestor that had mappings of its own, and when the line forked from it. */
 	const struct pd_process *ancestor;
 	pd_epoch forked;
 	uint32_t ancestors; /* How many such there are in all. */
 };
-
-static int compare_addresses(const void *a, const void *b)
-{
-	return PD_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-static size_t slice_of(const struct pd_region_index *index, uint64_t address)
-{
-	return pd_partition_point(i, index->slices, index->starts[i] <= address) - 1;
-}
-
-static void cut_slices(struct pd_region_index *index, const struct pd_process *process)
-{
-	size_t count = 1;
-	pd_each(region, &process->regions) {
-		index->starts[count++] = region->start;
-		index->starts[count++] = region->last + 1;
-	}
-	qsort(index->starts, count, sizeof(*index->starts), compare_addresses);
-	index->slices = 1;
-	for (size_t i = 1; i < count; i++) {
-		if (index->starts[i] != index->starts[index->slices - 1])
-			index->starts[index->slices++] = index->starts[i];
-	}
-}
-
-/** Before there are entries this counts a node's; afterwards it fills them in from the back. */
-static void enter(struct pd_region_index *index, size_t node, size_t region)
-{
-	if (index->entries)
-		index->entries[--index->bounds[node]] = (uint32_t)region;
-	else
-		index->bounds[node]++;
-}
-
-static void enter_regions(struct pd_region_index *index, const struct pd_process *process)
-{
-	for (size_t number = process->regions.count; number-- > 0;) {
-		const struct pd_region *region = &process->regions.items[number];
-		size_t low = index->slices + slice_of(index, region->start);
-		size_t high = index->slices + slice_of(index, region->last) + 1;
-		for (; low < high; low /= 2, high /= 2) {
-			if (low % 2)
-				enter(index, low++, number);
-			if (high % 2)
-				enter(index, --high, number);
-		}
-	}
-}
 
 static void find_ancestor(struct pd_region_index *index, const struct pd_process *process)
 {
@@ -86,57 +35,66 @@ bool pd_has_too_many_ancestors(const struct pd_process *process)
 
 bool pd_index_regions(struct pd_process *process, struct pd_arena *arena, struct pd_error *err)
 {
+	const struct pd_region *regions = process->regions.items;
+	size_t count = process->regions.count;
 	struct pd_region_index *index = pd_arena_allocate(arena, sizeof(*index), err);
-	uint64_t *starts = pd_arena_allocate(arena, (2 * process->regions.count + 1) * 8, err);
-	if (!index || !starts)
+	PD_AUTO_FREE struct pd_range *ranges = pd_allocate(count + 1, sizeof(*ranges), err);
+	if (!index || !ranges)
 		return false;
 	process->index = index;
-	index->starts = starts;
 	find_ancestor(index, process);
-	cut_slices(index, process);
-	size_t nodes = 2 * index->slices;
-	index->bounds = pd_arena_allocate(arena, (nodes + 1) * sizeof(uint32_t), err);
-	if (!index->bounds)
+	for (size_t i = 0; i < count; i++) {
+		ranges[i] = (struct pd_range){ regions[i].start, regions[i].last };
+		index->injected_count += regions[i].is_injected;
+	}
+	if (!pd_index_ranges(&index->all, ranges, count, arena, err))
 		return false;
-	enter_regions(index, process);
-	for (size_t node = 1; node <= nodes; node++)
-		index->bounds[node] += index->bounds[node - 1];
-	index->entries = pd_arena_allocate(arena, index->bounds[nodes] * sizeof(uint32_t), err);
-	if (!index->entries)
-		return false;
-	enter_regions(index, process);
-	return true;
+	if (!index->injected_count)
+		return true;
+	index->injected_numbers =
+		pd_arena_allocate(arena, index->injected_count * sizeof(uint32_t), err);
+	for (size_t i = 0, kept = 0; index->injected_numbers && i < count; i++) {
+		if (regions[i].is_injected) {
+			index->injected_numbers[kept] = (uint32_t)i;
+			ranges[kept++] = ranges[i];
+		}
+	}
+	return index->injected_numbers &&
+	       pd_index_ranges(&index->injected, ranges, index->injected_count, arena, err);
 }
 
-static void search_node(const struct pd_process *process, size_t node, pd_epoch epoch,
-			struct pd_mapped_range *found)
+/** A JIT compiler changes the protection of its memory, and each time all of it is mapped anew. */
+static const struct pd_region *injected_below(const struct pd_process *process,
+					      const struct pd_region *region, uint64_t address)
 {
 	const struct pd_region_index *index = process->index;
 	const struct pd_region *regions = process->regions.items;
-	const uint32_t *entries = index->entries + index->bounds[node];
-	size_t count = index->bounds[node + 1] - index->bounds[node];
-	size_t mapped = pd_partition_point(i, count, regions[entries[i]].since <= epoch);
-	if (mapped < count)
-		found->last_epoch = PD_MIN(found->last_epoch, regions[entries[mapped]].since - 1);
-	if (mapped && regions[entries[mapped - 1]].since > found->first_epoch) {
-		found->region = &regions[entries[mapped - 1]];
-		found->first_epoch = found->region->since;
-	}
+	const uint32_t *numbers = index->injected_numbers;
+	size_t older = pd_partition_point(i, index->injected_count, &regions[numbers[i]] < region);
+	size_t found = pd_find_range(&index->injected, address, older).newest;
+	if (found == PD_NO_RANGE ||
+	    pd_has_exec_between(process, regions[numbers[found]].since, region->since))
+		return NULL;
+	return &regions[numbers[found]];
 }
 
 static struct pd_mapped_range locate_own(const struct pd_process *process, uint64_t address,
 					 pd_epoch epoch)
 {
-	const struct pd_region_index *index = process->index;
-	size_t slice = slice_of(index, address);
+	const struct pd_region *regions = process->regions.items;
+	size_t mapped = pd_partition_point(i, process->regions.count, regions[i].since <= epoch);
+	struct pd_range_hit hit = pd_find_range(&process->index->all, address, mapped);
 	struct pd_mapped_range found = {
-		.first_address = index->starts[slice],
-		.last_address =
-			slice + 1 < index->slices ? index->starts[slice + 1] - 1 : UINT64_MAX,
-		.last_epoch = PD_LAST_EPOCH,
+		.first_address = hit.addresses.first,
+		.last_address = hit.addresses.last,
+		.last_epoch = hit.next == PD_NO_RANGE ? PD_LAST_EPOCH : regions[hit.next].since - 1,
 	};
-	for (size_t node = index->slices + slice; node; node /= 2)
-		search_node(process, node, epoch, &found);
+	if (hit.newest == PD_NO_RANGE)
+		return found;
+	found.region = &regions[hit.newest];
+	found.first_epoch = found.region->since;
+	if (found.region->is_memory && process->index->injected_count)
+		found.region = injected_below(process, found.region, address) ?: found.region;
 	return found;
 }
 

@@ -1,8 +1,11 @@
 #include "model/task_changes.h"
 
+#include <sys/sysmacros.h>
+
 #include "format/container/reader.h"
 #include "format/features/init_map.h"
 #include "format/records/trailer.h"
+#include "model/memory_names.h"
 
 enum {
 	MAX_CHANGES = 1 << 24, /* Each takes up to 300 bytes while the model is built. */
@@ -18,16 +21,15 @@ struct collector {
 	bool before_data;
 };
 
-static bool is_anonymous(struct pd_bytes name)
+static bool is_injected(struct pd_bytes name)
 {
-	static const char *const starts[] = {
-		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[stack", "[heap]", "[anon:",
-	};
-	for (size_t i = 0; i < PD_COUNT(starts); i++) {
-		if (pd_starts_with(name, starts[i]))
-			return true;
-	}
-	return name.size == 0;
+	return pd_ends_with(name, ".so") && strstr((const char *)name.data, "/jitted-");
+}
+
+static bool is_jitdump(struct pd_bytes name)
+{
+	return pd_ends_with(name, ".dump") &&
+	       memmem(name.data, name.size, "/jit-", strlen("/jit-"));
 }
 
 static struct pd_mapped_file classify(const struct pd_mapping *mapping)
@@ -44,20 +46,30 @@ static struct pd_mapped_file classify(const struct pd_mapping *mapping)
 	}
 	if (file.mode != PD_MODE_GUEST_USER)
 		file.mode = PD_MODE_USER;
-	if (is_anonymous(name)) {
+	if (pd_names_anonymous_memory(name)) {
 		file.kind = PD_MAPPED_ANONYMOUS;
 		file.pid = mapping->pid;
+		return file;
+	}
+	if (is_jitdump(name)) {
+		file.kind = PD_MAPPED_JITDUMP;
+		file.pid = mapping->pid;
+	}
+	if (mapping->inode) {
+		file.device = makedev(mapping->major, mapping->minor);
+		file.inode = mapping->inode;
+		file.generation = mapping->generation;
 	}
 	return file;
 }
 
 /** The file's number; PD_NO_NAME on failure. */
-static size_t add_file(struct collector *collector, struct pd_mapped_file file,
-		       struct pd_error *err)
+static size_t add_keyed_file(struct collector *collector, struct pd_mapped_file file,
+			     uint64_t generation, struct pd_error *err)
 {
 	pd_buffer *key = &collector->key;
-	int32_t head[] = { (int32_t)file.mode, (int32_t)file.kind, file.pid,
-			   (int32_t)file.build_id.size };
+	uint64_t head[] = { (uint64_t)file.mode << 16 | file.kind << 8 | file.build_id.size,
+			    (uint32_t)file.pid, file.inode, generation };
 	key->count = 0;
 	if (!pd_append(key, head, sizeof(head), err) ||
 	    !pd_append(key, file.build_id.data, file.build_id.size, err) ||
@@ -72,6 +84,20 @@ static size_t add_file(struct collector *collector, struct pd_mapped_file file,
 	return pd_push(&collector->tasks->files, file, err) ? number : PD_NO_NAME;
 }
 
+/** An inode's number is reused with another generation, which perf leaves 0 for running tasks. */
+static size_t add_file(struct collector *collector, struct pd_mapped_file file,
+		       struct pd_error *err)
+{
+	size_t number = add_keyed_file(collector, file, 0, err);
+	if (number == PD_NO_NAME || !file.generation)
+		return number;
+	struct pd_mapped_file *first = &collector->tasks->files.items[number];
+	first->generation = first->generation ?: file.generation;
+	return first->generation == file.generation
+		       ? number
+		       : add_keyed_file(collector, file, file.generation, err);
+}
+
 /** False if there is nothing to map, and on failure. */
 static bool add_region(struct collector *collector, const struct pd_mapping *mapping,
 		       struct pd_mapped_file file, struct pd_change *change, struct pd_error *err)
@@ -80,6 +106,13 @@ static bool add_region(struct collector *collector, const struct pd_mapping *map
 	if (mapping->len == 0 && (file.kind != PD_MAPPED_KERNEL || mapping->addr))
 		return false;
 	size_t number = add_file(collector, file, err);
+	if (number == PD_NO_NAME)
+		return false;
+	struct pd_mapped_file *added = &collector->tasks->files.items[number];
+	/* An MMAP2 without an inode was made up by some tool, and so may its length be. */
+	if (mapping->prot & PD_PROT_EXEC && (mapping->inode || !mapping->has_inode))
+		added->code_end = PD_MAX(added->code_end, mapping->pgoff + mapping->len);
+	bool in_user_space = file.mode == PD_MODE_USER || file.mode == PD_MODE_GUEST_USER;
 	struct pd_region region = {
 		.start = mapping->addr,
 		.last = mapping->addr + PD_MIN(mapping->len - 1, UINT64_MAX - mapping->addr),
@@ -90,12 +123,16 @@ static bool add_region(struct collector *collector, const struct pd_mapping *map
 		.prot = mapping->prot,
 		.flags = mapping->flags,
 		.file = (uint32_t)number,
+		.recorded_file = (uint32_t)number,
+		.is_memory = file.kind == PD_MAPPED_ANONYMOUS ||
+			     (in_user_space && pd_names_memory_file(added->name)),
+		.is_injected = is_injected(added->name),
 	};
 	change->type = PD_RECORD_MMAP;
 	change->pid = mapping->pid;
 	change->tid = mapping->tid;
 	change->subject = (uint32_t)collector->changes->regions.count;
-	return number != PD_NO_NAME && pd_push(&collector->changes->regions, region, err);
+	return pd_push(&collector->changes->regions, region, err);
 }
 
 static bool read_ksymbol(struct collector *collector, struct pd_cursor *cur,
@@ -162,6 +199,7 @@ static bool collect(void *context, const struct pd_record *record, struct pd_err
 		.sequence = (uint32_t)changes->list.count,
 		.type = record->type,
 		.exec = record->misc & PD_MISC_EXEC,
+		.in_guest = pd_is_guest(pd_record_mode(record)),
 	};
 	if (changes->list.count == MAX_CHANGES)
 		return pd_fail(err, PD_UNSUPPORTED, record->offset,

@@ -9,6 +9,7 @@ struct pd_change {
 	uint32_t sequence; /* Its place among the changes. */
 	uint32_t type;
 	bool exec; /* A COMM that is an exec, or a FORK that perf made up. */
+	bool in_guest;
 	int32_t pid;
 	int32_t tid;
 	int32_t parent_pid;

@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "format/analysis.h"
+#include "model/moved_text.h"
 #include "model/region_index.h"
 #include "model/task_changes.h"
 
@@ -16,47 +17,66 @@ struct pd_task_lookup {
 	struct moment *moments; /* Of each change, in the order that they take effect. */
 	/* In file order; `time` holds the latest epoch that any change up to there begins. */
 	struct moment *in_file;
-	/* While building, the place of the latest life; then of the first. */
+	/* By key_of(). While building, the place of the latest life; then of the first. */
 	struct pd_map by_pid;
 	struct pd_map by_tid;
 	struct pd_names file_keys;
 	struct pd_arena arena;
 };
 
-static struct pd_process *add_process(struct pd_tasks *tasks, int32_t pid, pd_epoch epoch,
-				      struct pd_error *err)
+/** A guest's pids and tids are not the host's. */
+static int64_t key_of(bool in_guest, int32_t number)
+{
+	return number + (in_guest ? INT64_C(1) << 32 : 0);
+}
+
+static int64_t key_of_process(const struct pd_process *process)
+{
+	return key_of(process->is_guest, process->pid);
+}
+
+static int64_t key_of_thread(const struct pd_thread *thread)
+{
+	return key_of(thread->process->is_guest, thread->tid);
+}
+
+static struct pd_process *add_process(struct pd_tasks *tasks, const struct pd_change *change,
+				      pd_epoch epoch, struct pd_error *err)
 {
 	struct pd_process *process =
 		pd_arena_allocate(&tasks->lookup->arena, sizeof(*process), err);
-	uint64_t *place = pd_map_add(&tasks->lookup->by_pid, (uint32_t)pid, err);
+	uint64_t *place =
+		pd_map_add(&tasks->lookup->by_pid, key_of(change->in_guest, change->pid), err);
 	if (!process || !place || !pd_push(&tasks->processes, process, err))
 		return NULL;
 	*place = tasks->processes.count - 1;
-	*process = (struct pd_process){ .pid = pid, .since = epoch };
+	*process = (struct pd_process){ change->pid, epoch, .is_guest = change->in_guest };
 	return process;
 }
 
 static struct pd_thread *add_thread(struct pd_tasks *tasks, struct pd_process *process, int32_t tid,
 				    pd_epoch epoch, struct pd_error *err)
 {
+	if (!process)
+		return NULL;
 	struct pd_thread *thread = pd_arena_allocate(&tasks->lookup->arena, sizeof(*thread), err);
-	uint64_t *place = pd_map_add(&tasks->lookup->by_tid, (uint32_t)tid, err);
-	if (!process || !thread || !place || !pd_push(&tasks->threads, thread, err))
+	uint64_t *place = pd_map_add(&tasks->lookup->by_tid, key_of(process->is_guest, tid), err);
+	if (!thread || !place || !pd_push(&tasks->threads, thread, err))
 		return NULL;
 	*place = tasks->threads.count - 1;
 	*thread = (struct pd_thread){ .tid = tid, .since = epoch, .process = process };
 	return thread;
 }
 
-static struct pd_process *latest_process(const struct pd_tasks *tasks, int32_t pid)
+static struct pd_process *latest_process(const struct pd_tasks *tasks, bool in_guest, int32_t pid)
 {
-	const uint64_t *place = pd_map_find(&tasks->lookup->by_pid, (uint32_t)pid);
+	const uint64_t *place = pd_map_find(&tasks->lookup->by_pid, key_of(in_guest, pid));
 	return place ? tasks->processes.items[*place] : NULL;
 }
 
-static struct pd_thread *latest_thread(const struct pd_tasks *tasks, int32_t tid)
+static struct pd_thread *latest_thread(const struct pd_tasks *tasks, bool in_guest, int32_t tid)
 {
-	const uint64_t *place = pd_map_find(&tasks->lookup->by_tid, (uint32_t)tid);
+	const uint64_t *place = pd_map_find(&tasks->lookup->by_tid, key_of(in_guest, tid));
 	return place ? tasks->threads.items[*place] : NULL;
 }
 
@@ -64,9 +84,9 @@ static struct pd_thread *latest_thread(const struct pd_tasks *tasks, int32_t tid
 static struct pd_thread *thread_of(struct pd_tasks *tasks, const struct pd_change *change,
 				   pd_epoch epoch, struct pd_error *err)
 {
-	struct pd_process *process =
-		latest_process(tasks, change->pid) ?: add_process(tasks, change->pid, epoch, err);
-	struct pd_thread *thread = latest_thread(tasks, change->tid);
+	struct pd_process *process = latest_process(tasks, change->in_guest, change->pid)
+					     ?: add_process(tasks, change, epoch, err);
+	struct pd_thread *thread = latest_thread(tasks, change->in_guest, change->tid);
 	if (thread && thread->process == process)
 		return thread;
 	return add_thread(tasks, process, change->tid, epoch, err);
@@ -75,12 +95,13 @@ static struct pd_thread *thread_of(struct pd_tasks *tasks, const struct pd_chang
 static bool apply_fork(struct pd_tasks *tasks, const struct pd_change *change, pd_epoch epoch,
 		       struct pd_error *err)
 {
-	const struct pd_thread *parent = latest_thread(tasks, change->parent_tid);
-	const struct pd_process *parent_process = latest_process(tasks, change->parent_pid);
-	struct pd_process *process = latest_process(tasks, change->pid);
+	bool in_guest = change->in_guest;
+	const struct pd_thread *parent = latest_thread(tasks, in_guest, change->parent_tid);
+	struct pd_process *parent_process = latest_process(tasks, in_guest, change->parent_pid);
+	struct pd_process *process = latest_process(tasks, in_guest, change->pid);
 	bool new_process = change->pid == change->tid && change->pid != change->parent_pid;
 	if (new_process || !process)
-		process = add_process(tasks, change->pid, epoch, err);
+		process = add_process(tasks, change, epoch, err);
 	struct pd_thread *thread = add_thread(tasks, process, change->tid, epoch, err);
 	if (!thread)
 		return false;
@@ -97,7 +118,10 @@ static bool apply_fork(struct pd_tasks *tasks, const struct pd_change *change, p
 static bool apply_mapping(struct pd_tasks *tasks, const struct pd_change *change,
 			  struct pd_region region, struct pd_error *err)
 {
-	enum pd_mode mode = tasks->files.items[region.file].mode;
+	struct pd_mapped_file *file = &tasks->files.items[region.file];
+	file->first_epoch = file->first_epoch ?: region.since;
+	file->last_epoch = region.since;
+	enum pd_mode mode = file->mode;
 	struct pd_process *process = mode == PD_MODE_KERNEL ? &tasks->kernel : &tasks->guest_kernel;
 	if (mode != PD_MODE_KERNEL && mode != PD_MODE_GUEST_KERNEL) {
 		struct pd_thread *thread = thread_of(tasks, change, region.since, err);
@@ -105,6 +129,7 @@ static bool apply_mapping(struct pd_tasks *tasks, const struct pd_change *change
 			return false;
 		process = thread->process;
 	}
+	region.process = process;
 	return pd_push(&process->regions, region, err);
 }
 
@@ -165,14 +190,14 @@ static int compare_processes(const void *left, const void *right)
 {
 	const struct pd_process *a = *(struct pd_process *const *)left;
 	const struct pd_process *b = *(struct pd_process *const *)right;
-	return PD_ORDER(a->pid, b->pid) ?: PD_ORDER(a->since, b->since);
+	return PD_ORDER(key_of_process(a), key_of_process(b)) ?: PD_ORDER(a->since, b->since);
 }
 
 static int compare_threads(const void *left, const void *right)
 {
 	const struct pd_thread *a = *(struct pd_thread *const *)left;
 	const struct pd_thread *b = *(struct pd_thread *const *)right;
-	return PD_ORDER(a->tid, b->tid) ?: PD_ORDER(a->since, b->since);
+	return PD_ORDER(key_of_thread(a), key_of_thread(b)) ?: PD_ORDER(a->since, b->since);
 }
 
 static bool prepare_lookups(struct pd_tasks *tasks, struct pd_error *err)
@@ -181,13 +206,18 @@ static bool prepare_lookups(struct pd_tasks *tasks, struct pd_error *err)
 	pd_each(process, &tasks->processes) {
 		if (!pd_index_regions(*process, &lookup->arena, err))
 			return false;
+		pd_trace_moved_text(*process);
+		if ((*process)->parent && (*process)->last_exec < (*process)->since)
+			((struct pd_process *)(*process)->parent)->has_clones = true;
 	}
 	pd_sort(&tasks->processes, compare_processes);
 	pd_sort(&tasks->threads, compare_threads);
-	for (size_t i = tasks->processes.count; i-- > 0;)
-		*pd_map_find(&lookup->by_pid, (uint32_t)tasks->processes.items[i]->pid) = i;
+	for (size_t i = tasks->processes.count; i-- > 0;) {
+		tasks->processes.items[i]->number = (uint32_t)i;
+		*pd_map_find(&lookup->by_pid, key_of_process(tasks->processes.items[i])) = i;
+	}
 	for (size_t i = tasks->threads.count; i-- > 0;)
-		*pd_map_find(&lookup->by_tid, (uint32_t)tasks->threads.items[i]->tid) = i;
+		*pd_map_find(&lookup->by_tid, key_of_thread(tasks->threads.items[i])) = i;
 	return pd_index_regions(&tasks->kernel, &lookup->arena, err) &&
 	       pd_index_regions(&tasks->guest_kernel, &lookup->arena, err);
 }
@@ -270,31 +300,58 @@ struct pd_era pd_era_of(const struct pd_tasks *tasks, uint64_t time, uint64_t re
 	return era;
 }
 
-const struct pd_thread *pd_thread_at(const struct pd_tasks *tasks, int32_t tid, pd_epoch epoch)
+uint64_t pd_time_of_epoch(const struct pd_tasks *tasks, pd_epoch epoch)
 {
-	const uint64_t *first = pd_map_find(&tasks->lookup->by_tid, (uint32_t)tid);
+	const struct pd_task_lookup *lookup = tasks->lookup;
+	return epoch && epoch <= lookup->epochs ? lookup->moments[epoch - 1].time : 0;
+}
+
+static const struct pd_thread *find_thread(const struct pd_tasks *tasks, int64_t key,
+					   pd_epoch epoch)
+{
+	const uint64_t *first = pd_map_find(&tasks->lookup->by_tid, key);
 	if (!first)
 		return NULL;
 	struct pd_thread **lives = tasks->threads.items + *first;
 	size_t later = tasks->threads.count - *first - 1;
 	/* Most numbers have one life, which needs no search. */
-	if (!later || lives[1]->tid != tid)
+	if (!later || lives[1]->tid != lives[0]->tid)
 		return lives[0];
-	return lives[pd_partition_point(i, later,
-					lives[i + 1]->tid == tid && lives[i + 1]->since <= epoch)];
+	return lives[pd_partition_point(
+		i, later, key_of_thread(lives[i + 1]) == key && lives[i + 1]->since <= epoch)];
 }
 
-const struct pd_process *pd_process_at(const struct pd_tasks *tasks, int32_t pid, pd_epoch epoch)
+const struct pd_thread *pd_thread_at(const struct pd_tasks *tasks, int32_t tid, pd_epoch epoch)
 {
-	const uint64_t *first = pd_map_find(&tasks->lookup->by_pid, (uint32_t)pid);
+	return find_thread(tasks, key_of(false, tid), epoch);
+}
+
+const struct pd_thread *pd_thread_in(const struct pd_tasks *tasks, enum pd_mode mode, int32_t tid,
+				     pd_epoch epoch)
+{
+	const struct pd_thread *guest =
+		pd_is_guest(mode) ? find_thread(tasks, key_of(true, tid), epoch) : NULL;
+	return guest ?: pd_thread_at(tasks, tid, epoch);
+}
+
+const struct pd_process *pd_process_in(const struct pd_tasks *tasks, enum pd_mode mode, int32_t pid,
+				       pd_epoch epoch)
+{
+	int64_t key = key_of(pd_is_guest(mode), pid);
+	const uint64_t *first = pd_map_find(&tasks->lookup->by_pid, key);
 	if (!first)
 		return NULL;
 	struct pd_process **lives = tasks->processes.items + *first;
 	size_t later = tasks->processes.count - *first - 1;
 	if (!later || lives[1]->pid != pid)
 		return lives[0];
-	return lives[pd_partition_point(i, later,
-					lives[i + 1]->pid == pid && lives[i + 1]->since <= epoch)];
+	return lives[pd_partition_point(
+		i, later, key_of_process(lives[i + 1]) == key && lives[i + 1]->since <= epoch)];
+}
+
+const struct pd_process *pd_process_at(const struct pd_tasks *tasks, int32_t pid, pd_epoch epoch)
+{
+	return pd_process_in(tasks, PD_MODE_USER, pid, epoch);
 }
 
 size_t pd_comm_at(const struct pd_thread *thread, pd_epoch epoch)

@@ -15,7 +15,7 @@ typedef uint32_t pd_epoch;
 
 #define PD_LAST_EPOCH UINT32_MAX
 
-/** Something that is mapped: one for each distinct name, build ID, mode and owner. */
+/** Something that is mapped: one for each distinct name, build ID, inode, mode and owner. */
 struct pd_mapped_file {
 	struct pd_bytes name;	  /* As recorded, and followed by a NUL. */
 	struct pd_bytes build_id; /* From its MMAP2 records; often empty. */
@@ -26,8 +26,16 @@ struct pd_mapped_file {
 		PD_MAPPED_KERNEL,    /* [kernel.kallsyms]_text; pgoff is that symbol's address. */
 		PD_MAPPED_MODULE,
 		PD_MAPPED_KSYMBOL, /* One function made at run time, such as a BPF program. */
+		PD_MAPPED_JITDUMP, /* jit-PID.dump, mapped only to have its name recorded. */
 	} kind;
-	int32_t pid; /* For PD_MAPPED_ANONYMOUS, who mapped it; otherwise 0. */
+	int32_t pid; /* For anonymous memory and a jitdump, who mapped it; otherwise 0. */
+	/* What else tells which file a process ran. Each is 0 if its mappings do not say. */
+	uint64_t device; /* As makedev() gives it. Containers see one file on several. */
+	uint64_t inode;
+	uint64_t generation;
+	uint64_t code_end;    /* The file offset at which its executable mappings end. */
+	pd_epoch first_epoch; /* Of its mappings. */
+	pd_epoch last_epoch;
 };
 
 /** One mapping record. */
@@ -42,6 +50,10 @@ struct pd_region {
 	uint32_t flags;
 	uint32_t file; /* In pd_tasks.files. */
 	pd_epoch since;
+	uint32_t recorded_file;		  /* Not `file` for text that was moved to memory. */
+	bool is_memory;			  /* Anonymous, a memfd, or huge pages. */
+	bool is_injected;		  /* One function, from perf inject --jit. */
+	const struct pd_process *process; /* Who mapped it. */
 };
 
 /** One life of a pid, or the kernel. */
@@ -52,7 +64,17 @@ struct pd_process {
 	const struct pd_process *parent;     /* Whose mappings it began with, or NULL. */
 	PD_VECTOR(struct pd_region) regions; /* Its own, oldest first. */
 	struct pd_region_index *index;
+	uint32_t number; /* In pd_tasks.processes. */
+	bool is_guest;
+	bool has_clones; /* It has children that never exec, and so go on running its code. */
 };
+
+/** Only a process's last exec is known. */
+static inline bool pd_has_exec_between(const struct pd_process *process, pd_epoch earlier,
+				       pd_epoch later)
+{
+	return earlier < process->last_exec && process->last_exec <= later;
+}
 
 struct pd_comm {
 	pd_epoch since;
@@ -72,6 +94,7 @@ struct pd_thread {
 struct pd_tasks {
 	PD_VECTOR(struct pd_mapped_file) files; /* In order of first appearance in the capture. */
 	struct pd_names comms;
+	/* In both lists, those of guests come after the host's. */
 	PD_VECTOR(struct pd_process *) processes; /* By pid, then by age; not the kernels. */
 	PD_VECTOR(struct pd_thread *) threads;	  /* By tid, then by age. */
 	struct pd_process kernel;
@@ -94,9 +117,27 @@ struct pd_era {
 
 struct pd_era pd_era_of(const struct pd_tasks *tasks, uint64_t time, uint64_t record_number);
 
-/** These give the first life for an epoch before it, and NULL if no record names the number. */
+/** When an epoch began; 0 if the capture does not tell. */
+uint64_t pd_time_of_epoch(const struct pd_tasks *tasks, pd_epoch epoch);
+
+/** The host's. These give the first life for an epoch before it, and NULL if no record names the
+ * number. */
 const struct pd_thread *pd_thread_at(const struct pd_tasks *tasks, int32_t tid, pd_epoch epoch);
 const struct pd_process *pd_process_at(const struct pd_tasks *tasks, int32_t pid, pd_epoch epoch);
+
+static inline bool pd_is_guest(enum pd_mode mode)
+{
+	return mode == PD_MODE_GUEST_KERNEL || mode == PD_MODE_GUEST_USER;
+}
+
+/**
+ * The same for a sample in any mode: a guest has its own pids. If no record names the guest's
+ * thread, the number is of the host's thread that runs the guest, whose mappings do not apply.
+ */
+const struct pd_thread *pd_thread_in(const struct pd_tasks *tasks, enum pd_mode mode, int32_t tid,
+				     pd_epoch epoch);
+const struct pd_process *pd_process_in(const struct pd_tasks *tasks, enum pd_mode mode, int32_t pid,
+				       pd_epoch epoch);
 
 /** The thread's name, as a number in pd_tasks.comms; PD_NO_NAME if it had none by then. */
 size_t pd_comm_at(const struct pd_thread *thread, pd_epoch epoch);

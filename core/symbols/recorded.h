@@ -23,11 +23,6 @@ void pd_recorded_ids_deinit(struct pd_recorded_ids *ids);
 const struct pd_listed_id *pd_recorded_entry(const struct pd_recorded_ids *ids,
 					     const struct pd_mapped_file *file);
 
-static inline bool pd_is_guest(enum pd_mode mode)
-{
-	return mode == PD_MODE_GUEST_KERNEL || mode == PD_MODE_GUEST_USER;
-}
-
 struct pd_module_name {
 	char text[NAME_MAX + 3];
 };
