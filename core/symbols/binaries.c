@@ -3,6 +3,7 @@
 
 #include "base/out.h"
 #include "format/analysis.h"
+#include "symbols/debug/debuginfod.h"
 #include "symbols/finding.h"
 
 const char *pd_binary_status_name(enum pd_binary_status status)
@@ -13,6 +14,7 @@ const char *pd_binary_status_name(enum pd_binary_status status)
 		[PD_BINARY_MISMATCH] = "mismatch",
 		[PD_BINARY_UNVERIFIED] = "unverified",
 		[PD_BINARY_NO_SYMBOLS] = "no-symbols",
+		[PD_BINARY_STALE] = "stale",
 	};
 	return names[status];
 }
@@ -32,26 +34,30 @@ bool pd_finding_report(struct pd_finding *finding, enum pd_binary_status status,
 	return true;
 }
 
-static enum pd_binary_status status_of(const struct pd_finding *finding)
+static enum pd_binary_status status_of(const struct pd_finding *finding,
+				       const struct pd_build_id *found_id)
 {
+	const struct pd_build_id *id = &finding->recorded_id;
 	if (!finding->image)
-		return PD_BINARY_MISMATCH;
+		return id->size && !pd_build_id_equal(id, found_id) ? PD_BINARY_MISMATCH
+								    : PD_BINARY_STALE;
 	if (!finding->image->table.entries.count)
 		return PD_BINARY_NO_SYMBOLS;
-	return finding->recorded_id.size ? PD_BINARY_OK : PD_BINARY_UNVERIFIED;
+	return id->size && !finding->id_is_borrowed ? PD_BINARY_OK : PD_BINARY_UNVERIFIED;
 }
 
 bool pd_finding_adopt(struct pd_binaries *binaries, struct pd_finding *finding,
 		      struct pd_search *search, const char *name)
 {
 	struct pd_error *err = &search->job->error;
+	pd_fetch_binary(binaries->places.debuginfod, search);
 	if (search->file.elf && !pd_failed(err))
 		finding->image = pd_image_of(&binaries->images, search, name);
 	pd_search_deinit(search);
 	if (pd_failed(err))
 		return false;
-	return !search->path[0] ||
-	       pd_finding_report(finding, status_of(finding), search->path, &search->found_id, err);
+	return !search->path[0] || pd_finding_report(finding, status_of(finding, &search->found_id),
+						     search->path, &search->found_id, err);
 }
 
 /** Undoes a search, also one that failed halfway. */
@@ -59,9 +65,15 @@ static void forget(struct pd_finding *finding)
 {
 	if (finding->own_listing)
 		pd_table_deinit(finding->own_listing);
+	if (finding->jit)
+		pd_jit_code_deinit(finding->jit);
+	pd_table_deinit(&finding->unwound);
+	free(finding->jit);
 	free(finding->own_listing);
 	free(finding->found_at);
 	finding->own_listing = NULL;
+	finding->jit = NULL;
+	finding->damage = (struct pd_error){ 0 };
 	finding->found_at = NULL;
 	finding->listing = NULL;
 	finding->slices = NULL;
@@ -74,9 +86,10 @@ static void forget(struct pd_finding *finding)
 static bool find(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
 {
 	static typeof(pd_find_file) *const finders[] = {
-		[PD_ROLE_FILE] = pd_find_file,	   [PD_ROLE_VDSO] = pd_find_vdso,
-		[PD_ROLE_JIT] = pd_find_jit,	   [PD_ROLE_KERNEL] = pd_find_kernel,
-		[PD_ROLE_MODULE] = pd_find_module, [PD_ROLE_KSYMBOL] = pd_find_ksymbol,
+		[PD_ROLE_FILE] = pd_find_file,	     [PD_ROLE_VDSO] = pd_find_vdso,
+		[PD_ROLE_JIT] = pd_find_jit,	     [PD_ROLE_KERNEL] = pd_find_kernel,
+		[PD_ROLE_MODULE] = pd_find_module,   [PD_ROLE_KSYMBOL] = pd_find_ksymbol,
+		[PD_ROLE_JITDUMP] = pd_find_jitdump,
 	};
 	struct pd_bytes name =
 		finding->role == PD_ROLE_KERNEL ? pd_bytes_of(PD_KERNEL_NAME) : finding->file->name;
@@ -98,11 +111,13 @@ static bool find(struct pd_binaries *binaries, struct pd_finding *finding, struc
 	return pd_finding_report(finding, PD_BINARY_OK, PD_FOUND_IN_CAPTURE, NULL, &job->error);
 }
 
-static enum pd_role role_of(const struct pd_mapped_file *file)
+enum pd_role pd_role_of(const struct pd_mapped_file *file)
 {
 	switch (file->kind) {
 	case PD_MAPPED_ANONYMOUS:
 		return PD_ROLE_JIT;
+	case PD_MAPPED_JITDUMP:
+		return PD_ROLE_JITDUMP;
 	case PD_MAPPED_KERNEL:
 		return PD_ROLE_KERNEL;
 	case PD_MAPPED_MODULE:
@@ -126,6 +141,9 @@ static bool write_key(struct pd_out *key, const struct pd_finding *finding, size
 	pd_out_write(key, finding->recorded_id.bytes, sizeof(finding->recorded_id.bytes));
 	if (finding->role == PD_ROLE_KERNEL || finding->role == PD_ROLE_MODULE)
 		pd_out_write(key, file->name.data, file->name.size + 1);
+	/* Without an ID of its own, each is checked against what was found. */
+	if (file->inode && (!finding->recorded_id.size || finding->id_is_borrowed))
+		pd_out_printf(key, "%" PRIx64 ".%" PRIx64 ":", file->inode, file->generation);
 	*name_at = key->size;
 	const char *name = (const char *)file->name.data;
 	struct pd_module_name module = pd_module_name_of(name);
@@ -162,15 +180,18 @@ static struct pd_finding *find_or_add(struct pd_binaries *binaries, const struct
 }
 
 static struct pd_finding *finding_for(struct pd_binaries *binaries,
-				      const struct pd_mapped_file *file, struct pd_error *err)
+				      const struct pd_mapped_file *file, struct pd_job *job)
 {
-	struct pd_finding draft = { .role = role_of(file), .file = file };
+	struct pd_error *err = &job->error;
+	struct pd_finding draft = { .role = pd_role_of(file), .file = file };
 	const struct pd_listed_id *entry = pd_recorded_entry(&binaries->ids, file);
 	draft.recorded_id = pd_build_id_from(file->build_id);
 	if (entry && !draft.recorded_id.size)
 		draft.recorded_id = pd_build_id_from(entry->id);
 	if (entry && entry->in_table)
 		draft.listed_name = (const char *)entry->name.data;
+	if (!pd_check_id_owner(binaries, &draft, job))
+		return NULL;
 	struct pd_out key = { 0 };
 	struct pd_finding *finding = NULL;
 	size_t name_at;
@@ -186,6 +207,18 @@ static struct pd_finding *finding_for(struct pd_binaries *binaries,
 	return finding;
 }
 
+struct pd_finding *pd_finding_of(struct pd_binaries *binaries, const struct pd_mapped_file *file,
+				 struct pd_job *job)
+{
+	struct pd_finding *finding = finding_for(binaries, file, job);
+	if (!finding || !pd_gate_enter(&finding->gate, job))
+		return NULL;
+	bool done = finding->done || (pd_keep_going(job) && find(binaries, finding, job));
+	finding->done = done;
+	pd_gate_leave(&finding->gate);
+	return done ? finding : NULL;
+}
+
 const struct pd_binary *pd_binary_if_known(const struct pd_binaries *binaries, uint32_t file)
 {
 	return (const struct pd_binary *)binaries->by_file[file];
@@ -198,14 +231,9 @@ const struct pd_binary *pd_binary_of(struct pd_binaries *binaries, uint32_t file
 	if (known)
 		return known;
 	struct pd_finding *finding =
-		finding_for(binaries, &binaries->tasks->files.items[file], &job->error);
-	if (!finding || !pd_gate_enter(&finding->gate, job))
-		return NULL;
-	if (!finding->done)
-		finding->done = pd_keep_going(job) && find(binaries, finding, job);
-	if (finding->done)
+		pd_finding_of(binaries, &binaries->tasks->files.items[file], job);
+	if (finding)
 		binaries->by_file[file] = finding;
-	pd_gate_leave(&finding->gate);
 	return pd_binary_if_known(binaries, file);
 }
 
@@ -218,6 +246,8 @@ static void destroy(void *result)
 	}
 	free(binaries->findings.items);
 	free(binaries->by_file);
+	free(binaries->jit_sources);
+	pd_evidence_deinit(&binaries->evidence);
 	pd_names_deinit(&binaries->keys);
 	pd_images_deinit(&binaries->images);
 	pd_recorded_ids_deinit(&binaries->ids);
@@ -256,7 +286,10 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	pd_images_init(&binaries->images);
 	binaries->by_file =
 		pd_allocate(tasks->files.count + 1, sizeof(*binaries->by_file), &job->error);
-	if (binaries->by_file &&
+	binaries->jit_sources = pd_allocate(tasks->processes.count + 1,
+					    sizeof(*binaries->jit_sources), &job->error);
+	if (binaries->by_file && binaries->jit_sources &&
+	    pd_evidence_init(&binaries->evidence, capture, tasks, job) &&
 	    pd_places_init(&binaries->places, &capture->options, &job->error) &&
 	    pd_recorded_ids_init(&binaries->ids, capture, job))
 		return binaries;

@@ -15,9 +15,10 @@ enum pd_binary_status {
 	PD_BINARY_MISMATCH,   /* Only a file with another build ID was found; it is not used. */
 	PD_BINARY_UNVERIFIED, /* Used, though there is no build ID to check it by. */
 	PD_BINARY_NO_SYMBOLS, /* Found, and its code can be read, but it names nothing. */
+	PD_BINARY_STALE,      /* As a mismatch, but by other evidence than a build ID. */
 };
 
-/** "ok", "missing", "mismatch", "unverified" or "no-symbols". */
+/** "ok", "missing", "mismatch", "unverified", "no-symbols" or "stale". */
 const char *pd_binary_status_name(enum pd_binary_status status);
 
 /** Any of the bytes may be empty. Names and paths are untrusted text. */
@@ -57,10 +58,11 @@ bool pd_kernel_is_pending(const struct pd_binaries *binaries);
 
 /** One for each function, so its address can be hashed. Two names for one file share theirs. */
 struct pd_symbol {
-	struct pd_bytes name; /* Demangled, and untrusted. */
+	struct pd_bytes name; /* Demangled, untrusted, and no other function's in its binary. */
 	uint64_t start;	      /* As its source states it; pd_place has the offset. */
 	uint64_t size;
 	bool is_made_up; /* `[NAME+0xSTART]`: only an unwind table knows of the function. */
+	struct pd_bytes plain_name; /* As perf prints it: nothing tells it from its namesakes. */
 };
 
 /** What a run-time address means. */

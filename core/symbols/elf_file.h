@@ -57,7 +57,7 @@ bool pd_elf_has_crc(const struct pd_elf *file, uint32_t crc, struct pd_job *job)
 
 /**
  * Fills and seals a table from a file, and from its debug file unless that is NULL. Addresses are
- * the file's virtual ones, or in a module offsets into .text.
+ * the file's virtual ones, or in a module offsets into .text. `damage` is for a Go program's table.
  */
 bool pd_elf_read_symbols(const struct pd_elf *file, const struct pd_elf *debug,
-			 struct pd_table *table, struct pd_job *job);
+			 struct pd_table *table, struct pd_error *damage, struct pd_job *job);

@@ -12,6 +12,14 @@ struct embedded {
 	struct pd_map by_dso_id;		  /* To a number in `names`. */
 };
 
+/** The files in which simpleperf saves the symbols of Android's JIT code. */
+static bool is_jit_cache(struct pd_bytes name)
+{
+	return name.size &&
+	       (memmem(name.data, name.size, "_jit_", strlen("_jit_")) ||
+		memmem(name.data, name.size, "/TemporaryFile", strlen("/TemporaryFile")));
+}
+
 static struct pd_embedded_file *add_file(struct embedded *embedded, struct pd_bytes name,
 					 uint64_t type, struct pd_error *err)
 {
@@ -20,7 +28,9 @@ static struct pd_embedded_file *add_file(struct embedded *embedded, struct pd_by
 	size_t number = pd_names_add(&embedded->names, name, err);
 	if (number == PD_NO_NAME)
 		return NULL;
-	struct pd_embedded_file empty = { .table.with_parameters = true };
+	struct pd_embedded_file empty = { .table.detail = PD_FULL_NAME };
+	if (is_jit_cache(name))
+		empty.table.kind = PD_TABLE_JIT;
 	if (number == embedded->files.count && !pd_push(&embedded->files, empty, err))
 		return NULL;
 	embedded->files.items[number].type = type;

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "symbols/embedded.h"
+#include "symbols/evidence.h"
 #include "symbols/image.h"
+#include "symbols/jit_code.h"
 #include "symbols/recorded.h"
 #include "symbols/slices.h"
 
 enum pd_role {
 	PD_ROLE_FILE,
 	PD_ROLE_VDSO,
-	PD_ROLE_JIT,
+	PD_ROLE_JIT, /* A perf map. */
+	PD_ROLE_JITDUMP,
 	PD_ROLE_KERNEL,
 	PD_ROLE_MODULE,
 	PD_ROLE_KSYMBOL,
@@ -21,12 +24,16 @@ struct pd_finding {
 	const struct pd_mapped_file *file; /* One of those that are this binary. */
 	const char *listed_name;	   /* Of its build-ID entry, or NULL. */
 	struct pd_build_id recorded_id;
+	/* Where a name has several inodes, the table's ID is of one of them. */
+	struct pd_build_id rivals_id; /* In place of recorded_id, for a file that was replaced. */
+	bool id_is_borrowed;	      /* For one on another device, which may be a copy. */
 	struct pd_gate gate;
 	bool done;
 
 	/* Any of these may be NULL. Names are looked up in this order. */
 	struct pd_embedded_file *embedded;
-	struct pd_table *listing; /* A kallsyms, a JIT map, or a KSYMBOL's name. */
+	struct pd_jit_code *jit;
+	struct pd_table *listing; /* A kallsyms, or a KSYMBOL's name. */
 	struct pd_slices *slices; /* With a kallsyms: the lines that are not in the listing. */
 	struct pd_image *image;
 	struct pd_embedded_file *embedded_kernel; /* For a module. */
@@ -35,6 +42,22 @@ struct pd_finding {
 	struct pd_table *own_listing; /* The listing, unless it is shared. */
 	struct pd_build_id found_id;
 	char *found_at;
+	struct pd_error damage; /* Of a jitdump. */
+
+	/* Read under the gate, when an address first needs it. */
+	struct pd_table unwound;
+	_Atomic enum {
+		PD_UNWOUND_UNREAD,
+		PD_UNWOUND_READ,
+		PD_UNWOUND_GONE
+	} unwound_state;
+};
+
+/** Where a process has listed its JIT code. */
+struct pd_jit_sources {
+	struct pd_mapped_file memory;	 /* A forked child may have mapped none of its own. */
+	struct pd_finding *_Atomic dump; /* Or NULL. */
+	struct pd_finding *_Atomic map;	 /* Set last. */
 };
 
 struct pd_binaries {
@@ -50,7 +73,9 @@ struct pd_binaries {
 	char kcore_dir[PATH_MAX]; /* Empty unless the capture is a directory. */
 	struct pd_places places;
 	struct pd_recorded_ids ids;
+	struct pd_evidence evidence;
 	struct pd_images images;
+	struct pd_jit_sources *jit_sources;  /* By process. */
 	struct pd_finding *_Atomic *by_file; /* Each is set once it is done. */
 	pthread_mutex_t mutex;		     /* For the next two. */
 	struct pd_names keys;
@@ -67,6 +92,12 @@ static inline bool pd_has_names(const struct pd_finding *finding)
 	       finding->binary.status == PD_BINARY_UNVERIFIED;
 }
 
+enum pd_role pd_role_of(const struct pd_mapped_file *file);
+
+/** As pd_binary_of(), also for a file that is not in pd_tasks.files. It always takes locks. */
+struct pd_finding *pd_finding_of(struct pd_binaries *binaries, const struct pd_mapped_file *file,
+				 struct pd_job *job);
+
 /** Sets what profile/binaries shows. The ID may be NULL. */
 bool pd_finding_report(struct pd_finding *finding, enum pd_binary_status status, const char *path,
 		       const struct pd_build_id *id, struct pd_error *err);
@@ -80,15 +111,42 @@ bool pd_finding_adopt(struct pd_binaries *binaries, struct pd_finding *finding,
 bool pd_find_file(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
 bool pd_find_vdso(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
 bool pd_find_jit(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+bool pd_find_jitdump(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
 bool pd_find_kernel(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
 bool pd_find_module(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
 bool pd_find_ksymbol(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job);
+
+/** Sets rivals_id or id_is_borrowed, if the table's ID is not of this very file. */
+bool pd_check_id_owner(struct pd_binaries *binaries, struct pd_finding *draft, struct pd_job *job);
+
+/** The search of pd_find_file(), which reads no symbols. Sets the name to go on with. */
+void pd_search_file(struct pd_binaries *binaries, const struct pd_finding *finding,
+		    struct pd_search *search, char name[PATH_MAX]);
+
+/** What a table has for an address. */
+struct pd_hit {
+	struct pd_table *table;
+	const struct pd_table_entry *entry; /* NULL for a miss. */
+	uint64_t address;		    /* In the table's terms. */
+	const struct pd_finding *jit;	    /* Whose JIT code it is, or NULL. */
+};
+
+/** For a region of memory. Check the job afterwards. */
+struct pd_hit pd_look_up_jit(struct pd_binaries *binaries, const struct pd_region *region,
+			     const struct pd_moment *moment, uint64_t address, struct pd_job *job);
+
+/** Whether that can depend on the moment. Check the job afterwards. */
+bool pd_jit_needs_moment(struct pd_binaries *binaries, const struct pd_region *region,
+			 struct pd_job *job);
+
+/** Whether a jitdump's times can be compared with the capture's. */
+bool pd_jitdump_is_timed(const struct pd_binaries *binaries, const struct pd_jit_code *code);
 
 /* Either may be empty. */
 struct pd_build_id pd_host_kernel_id(const struct pd_binaries *binaries);
 struct pd_build_id pd_running_kernel_id(struct pd_job *job);
 
-/** Whether the capture's kernel has the build ID of the running one. Check the job afterwards. */
+/** By the kernel's build ID, or else by what the capture shows. Check the job afterwards. */
 bool pd_is_running_kernel(const struct pd_binaries *binaries, struct pd_job *job);
 
 /** What to add to an address in the kernel's table for its run-time address; 0 if nothing tells. */

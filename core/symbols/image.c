@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "symbols/module.h"
-
 enum {
 	CODE_PAGE_SIZE = 256 << 10,
 	CODE_PAGE_OVERLAP = 16, /* So that no instruction lies across two pages. */
@@ -80,7 +78,7 @@ static bool read_symbols(struct pd_image *image, const struct pd_search *search,
 		pd_search_debug_file(&debug, search, name);
 	bool ok = !pd_failed(&search->job->error) &&
 		  pd_elf_read_symbols(&search->file, debug.done ? &debug.file : NULL, &image->table,
-				      search->job);
+				      &image->damage, search->job);
 	pd_search_deinit(&debug);
 	return ok;
 }
@@ -95,8 +93,7 @@ static bool load(struct pd_image *image, struct pd_search *search, const char *n
 		return pd_fail_memory(&search->job->error);
 	struct pd_error *err = &search->job->error;
 	/* No names are better than names for the wrong addresses. */
-	bool placed = file->header.e_type != ET_REL ||
-		      pd_module_text_offset(file, &image->text_offset, err);
+	bool placed = file->header.e_type != ET_REL || pd_lay_out_module(file, &image->module, err);
 	if (pd_failed(err) || !read_segments(image, file, err) ||
 	    (placed && !read_symbols(image, search, name)))
 		return false;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/gate.h"
+#include "symbols/module.h"
 #include "symbols/search.h"
 
 struct pd_segment {
@@ -26,11 +27,12 @@ struct pd_image {
 	GElf_Ehdr header;
 	bool has_code;
 	PD_VECTOR(struct pd_segment) segments; /* A module has one: its .text, at address 0. */
-	uint64_t text_offset;		       /* Of a module: how far into its mapping that is. */
+	struct pd_module_layout module;
 	/* Of the first executable segment, which a debug file states though it has no content. */
 	uint64_t code_address;
 	uint64_t code_alignment;
 	struct pd_table table;
+	struct pd_error damage; /* Of the table's source. */
 
 	/* The rest is image.c's own. */
 	struct pd_gate gate;

@@ -48,13 +48,6 @@ struct pd_build_id pd_running_kernel_id(struct pd_job *job)
 	return read_running_id("/sys/kernel/notes", job);
 }
 
-bool pd_is_running_kernel(const struct pd_binaries *binaries, struct pd_job *job)
-{
-	struct pd_build_id recorded = pd_host_kernel_id(binaries);
-	struct pd_build_id running = pd_running_kernel_id(job);
-	return recorded.size && pd_build_id_equal(&recorded, &running);
-}
-
 /** The run-time address of the symbol that ends the mapping's name, or 0 if it was hidden. */
 static uint64_t landmark_of(const struct pd_mapped_file *file, const struct pd_region *region)
 {
@@ -72,6 +65,55 @@ uint64_t pd_kernel_shift(const struct pd_table *table, const struct pd_mapped_fi
 		return 0;
 	uint64_t listed = pd_ends_with(file->name, "_stext") ? table->stext : table->text;
 	return listed ? landmark - listed : 0;
+}
+
+/** perf's mapping of the kernel ends at a symbol such as _etext, which moves with every build. */
+static bool ends_as_running_kernel(const struct pd_binaries *binaries, struct pd_job *job)
+{
+	const struct pd_mapped_file *file = binaries->host_kernel.file;
+	const struct pd_region *region = binaries->host_kernel.region;
+	struct pd_kallsyms *running =
+		landmark_of(file, region)
+			? pd_kallsyms_of(binaries->capture, PD_KALLSYMS_RUNNING, job)
+			: NULL;
+	if (!running)
+		return false;
+	uint64_t end = region->last + 1 - pd_kernel_shift(&running->table, file, region);
+	struct pd_table *table = pd_slice_at(&running->slices, &running->table, end, &job->error);
+	const struct pd_table_entry *entry = table ? pd_table_find(table, end) : NULL;
+	return entry && entry->start == end && pd_table_name(table, entry)[0] == '_';
+}
+
+bool pd_is_running_kernel(const struct pd_binaries *binaries, struct pd_job *job)
+{
+	const struct pd_evidence *evidence = &binaries->evidence;
+	struct pd_build_id recorded = pd_host_kernel_id(binaries);
+	if (recorded.size) {
+		struct pd_build_id running = pd_running_kernel_id(job);
+		return pd_build_id_equal(&recorded, &running);
+	}
+	if (evidence->boot == PD_MATCHES)
+		return true;
+	/* A recorder that was killed has written no features. */
+	if (evidence->host != PD_MATCHES || evidence->release != PD_MATCHES)
+		return binaries->capture->header.unfinished &&
+		       ends_as_running_kernel(binaries, job);
+	/* An update of the kernel may keep its release. */
+	return evidence->boot != PD_DIFFERS || ends_as_running_kernel(binaries, job);
+}
+
+/** A kernel that has moved shows another boot, though the capture may have been copied since. */
+static bool fits_running_kallsyms(const struct pd_binaries *binaries, struct pd_job *job)
+{
+	if (!pd_is_running_kernel(binaries, job))
+		return false;
+	if (pd_host_kernel_id(binaries).size)
+		return true;
+	const struct pd_kallsyms *running =
+		pd_kallsyms_of(binaries->capture, PD_KALLSYMS_RUNNING, job);
+	return running && (!pd_kernel_shift(&running->table, binaries->host_kernel.file,
+					    binaries->host_kernel.region) ||
+			   ends_as_running_kernel(binaries, job));
 }
 
 static bool lists_module(const struct pd_binaries *binaries, const struct pd_finding *finding,
@@ -101,7 +143,7 @@ static bool is_verified(const struct pd_binaries *binaries, const struct pd_find
 		return true;
 	if (finding->role == PD_ROLE_MODULE)
 		return origin == PD_KALLSYMS_RUNNING && finding->recorded_id.size;
-	return origin != PD_KALLSYMS_GIVEN &&
+	return origin != PD_KALLSYMS_GIVEN && finding->recorded_id.size &&
 	       landmark_of(binaries->host_kernel.file, binaries->host_kernel.region);
 }
 
@@ -111,7 +153,7 @@ static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *findin
 {
 	if (pd_has_names(finding) || pd_is_guest(finding->file->mode))
 		return true;
-	if (origin == PD_KALLSYMS_RUNNING && !pd_is_running_kernel(binaries, job))
+	if (origin == PD_KALLSYMS_RUNNING && !fits_running_kallsyms(binaries, job))
 		return !pd_failed(&job->error);
 	struct pd_kallsyms *kallsyms = pd_kallsyms_of(binaries->capture, origin, job);
 	if (!kallsyms)
@@ -218,6 +260,17 @@ bool pd_find_kernel(struct pd_binaries *binaries, struct pd_finding *finding, st
 	       try_kallsyms(binaries, finding, PD_KALLSYMS_RUNNING, job);
 }
 
+/** Whether the capture shows that a module was laid out as its file suggests. */
+static bool is_laid_out_so(const struct pd_binaries *binaries,
+			   const struct pd_module_layout *layout)
+{
+	/* These bits are 0 in each address that an arm64 kernel is linked for. */
+	const uint64_t random_bits = 0xfe0000000;
+	uint64_t text = landmark_of(binaries->host_kernel.file, binaries->host_kernel.region);
+	return (!layout->assumes_kaslr || text & random_bits) &&
+	       (!layout->assumes_no_cortex_a53 || !binaries->evidence.may_have_cortex_a53);
+}
+
 static bool find_module_file(struct pd_binaries *binaries, struct pd_finding *finding,
 			     struct pd_job *job)
 {
@@ -229,7 +282,14 @@ static bool find_module_file(struct pd_binaries *binaries, struct pd_finding *fi
 	if (search.id.size || !pd_is_guest(finding->file->mode))
 		pd_search_path(&search, "%s", name);
 	pd_search_by_id(&search);
-	return pd_finding_adopt(binaries, finding, &search, name);
+	if (!pd_finding_adopt(binaries, finding, &search, name))
+		return false;
+	if (finding->image && !finding->embedded &&
+	    !is_laid_out_so(binaries, &finding->image->module)) {
+		finding->image = NULL;
+		finding->binary.status = PD_BINARY_NO_SYMBOLS;
+	}
+	return true;
 }
 
 bool pd_find_module(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)

@@ -100,7 +100,7 @@ static bool read_kallsyms_line(struct pd_table *table, struct line line,
 	else
 		pd_table_note_landmark(table, name, entry->start);
 	entry->name = place_of(table, name);
-	entry->in_module = tab;
+	entry->in_module = tab != NULL;
 	return name[0] && name[0] != '$' && read_binding(line.next[0], entry);
 }
 
@@ -130,7 +130,6 @@ bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct 
 
 bool pd_parse_jit_map(struct pd_table *table, struct pd_error *err)
 {
-	table->last_name_wins = true;
 	if (!make_room_for_nul(table, err))
 		return false;
 	struct line line;
@@ -142,5 +141,5 @@ bool pd_parse_jit_map(struct pd_table *table, struct pd_error *err)
 		if (!pd_push(&table->entries, entry, err))
 			return false;
 	}
-	return pd_table_seal(table, err);
+	return true;
 }

@@ -7,9 +7,12 @@ enum {
 	PD_MAX_LISTING_SIZE = 512 << 20
 };
 
-/* Lines that make no sense are skipped. The table is sealed. */
+/* Lines that make no sense are skipped. */
 
-/** Lines of `ADDRESS TYPE NAME`, with a tab and `[MODULE]` after some. Collects those modules. */
+/**
+ * Lines of `ADDRESS TYPE NAME`, with a tab and `[MODULE]` after some. Collects those modules, and
+ * seals the table.
+ */
 bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct pd_error *err);
 
 /** Lines of `START SIZE NAME`, as JIT compilers write them to perf-PID.map. */

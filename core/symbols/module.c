@@ -117,12 +117,13 @@ static bool size_as_loaded(const struct pd_elf *file, struct target target, cons
 	return true;
 }
 
-bool pd_module_text_offset(const struct pd_elf *file, uint64_t *offset, struct pd_error *err)
+bool pd_lay_out_module(const struct pd_elf *file, struct pd_module_layout *layout,
+		       struct pd_error *err)
 {
 	enum {
 		MAX_FILLED_SECTIONS = 2
 	};
-	*offset = 0;
+	*layout = (struct pd_module_layout){ 0 };
 	/* There, perf itself moves the mapping's start to .text. */
 	if (file->header.e_machine == EM_S390)
 		return true;
@@ -137,13 +138,19 @@ bool pd_module_text_offset(const struct pd_elf *file, uint64_t *offset, struct p
 			if (++filled > MAX_FILLED_SECTIONS ||
 			    !size_as_loaded(file, target, name, &header, err))
 				return false;
+			/* Before 6.5, branches got no stubs without RANDOMIZE_BASE. */
+			layout->assumes_kaslr |=
+				strcmp(name, ".plt") == 0 && target.release < RELEASE(6, 5);
 		} else if (!is_lasting_code(file, &header, target)) {
 			continue;
 		}
 		uint64_t alignment = PD_MAX(header.sh_addralign, 1);
 		end += (alignment - end % alignment) % alignment;
 		if (strcmp(name, ".text") == 0) {
-			*offset = end;
+			layout->text_offset = end;
+			/* For its erratum 843419, the loader adds stubs and aligns sections anew.
+			 */
+			layout->assumes_no_cortex_a53 = end && file->header.e_machine == EM_AARCH64;
 			return true;
 		}
 		end += header.sh_size;

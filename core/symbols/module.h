@@ -6,5 +6,13 @@
 
 #include "symbols/elf_file.h"
 
-/** How far into the mapping .text lies. False if the file does not tell, and on failure. */
-bool pd_module_text_offset(const struct pd_elf *file, uint64_t *offset, struct pd_error *err);
+struct pd_module_layout {
+	uint64_t text_offset; /* How far into the mapping .text lies. */
+	/* On arm64, that holds only for some kernels and processors. */
+	bool assumes_kaslr;
+	bool assumes_no_cortex_a53;
+};
+
+/** False if the file does not tell, and on failure. */
+bool pd_lay_out_module(const struct pd_elf *file, struct pd_module_layout *layout,
+		       struct pd_error *err);

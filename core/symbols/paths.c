@@ -136,7 +136,7 @@ bool pd_path_exists(const struct pd_opener *opener, const char *path)
 static bool is_stored_file(const char *path, struct stat *status)
 {
 	struct statfs system;
-	return lstat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size > 0 &&
+	return stat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size > 0 &&
 	       statfs(path, &system) == 0 && system.f_type != PROC_SUPER_MAGIC &&
 	       system.f_type != SYSFS_MAGIC;
 }
@@ -156,6 +156,34 @@ int pd_open_regular(const struct pd_opener *opener, const char *path, struct sta
 		return fd;
 	close(fd);
 	return -1;
+}
+
+int pd_open_below(const struct pd_opener *opener, const char *root, const char *path,
+		  struct stat *status, struct pd_error *err)
+{
+	/* A new mount namespace starts with our mounts in it. */
+	pd_each(mount, &opener->mounts.list) {
+		if (pd_starts_with(pd_bytes_of(path), (const char *)mount->data))
+			return -1;
+	}
+	if (path[0] != '/' || strstr(path, "//") || strstr(path, "/./") || strstr(path, "/../"))
+		return -1;
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS };
+	int folder = open(root, O_PATH | O_CLOEXEC);
+	long found = folder < 0 ? -1 : syscall(SYS_openat2, folder, path, &how, sizeof(how));
+	char link[32];
+	snprintf(link, sizeof(link), "/proc/self/fd/%ld", found);
+	int fd = -1;
+	if (found < 0)
+		check_resources(path, err);
+	else if (is_stored_file(link, status))
+		fd = pd_open_kernel_file(link, err);
+	if (found >= 0)
+		close((int)found);
+	if (folder >= 0)
+		close(folder);
+	return fd;
 }
 
 int pd_open_kernel_file(const char *path, struct pd_error *err)

@@ -22,6 +22,10 @@ void pd_opener_deinit(struct pd_opener *opener);
 int pd_open_regular(const struct pd_opener *opener, const char *path, struct stat *status,
 		    struct pd_error *err);
 
+/** The same below another root, such as a container's. No link on the way is followed. */
+int pd_open_below(const struct pd_opener *opener, const char *root, const char *path,
+		  struct stat *status, struct pd_error *err);
+
 /** Whether there is anything at a path, outside those mounts. */
 bool pd_path_exists(const struct pd_opener *opener, const char *path);
 

@@ -24,7 +24,7 @@ bool pd_open_debug_file(struct pd_binaries *binaries, const struct pd_binary *bi
 			struct pd_elf *file, char path[PATH_MAX], struct pd_job *job)
 {
 	struct pd_search own = { &binaries->places, job };
-	struct pd_search debug = { 0 };
+	struct pd_search debug = { .wants_dwarf = true };
 	if (pd_reopen_binary(binaries, binary, &own.file, job)) {
 		const struct pd_finding *finding = (const struct pd_finding *)binary;
 		snprintf(own.path, sizeof(own.path), "%s", finding->image->path);

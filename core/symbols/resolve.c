@@ -1,6 +1,9 @@
 /* From a run-time address to a place in its binary. */
+#include "base/search.h"
+#include "symbols/eh_frame.h"
 #include "symbols/finding.h"
 #include "symbols/listings.h"
+#include "symbols/reopen.h"
 
 static void place_in_file(const struct pd_finding *finding, const struct pd_region *region,
 			  uint64_t address, struct pd_place *place)
@@ -59,10 +62,11 @@ static struct pd_place place_of(const struct pd_finding *finding, const struct p
 			finding->embedded ? pd_embedded_address(finding->embedded, region, address)
 					  : address - region->start;
 		if (!finding->embedded && finding->image)
-			place.elf_address -= finding->image->text_offset;
+			place.elf_address -= finding->image->module.text_offset;
 		place.file_offset = place.elf_address;
 		break;
 	case PD_ROLE_JIT:
+	case PD_ROLE_JITDUMP:
 		break;
 	}
 	return place;
@@ -77,92 +81,163 @@ static struct pd_image *image_for(const struct pd_finding *finding, const struct
 	return is_other_vdso ? NULL : finding->image;
 }
 
-struct hit {
-	struct pd_table *table;
-	const struct pd_table_entry *entry; /* NULL for a miss. */
-	uint64_t address;		    /* In the table's terms. */
-};
-
-static struct hit look_up(struct pd_table *table, uint64_t address)
+static struct pd_hit look_up(struct pd_table *table, uint64_t address)
 {
-	return (struct hit){ table, pd_table_find(table, address), address };
+	return (struct pd_hit){ table, pd_table_find(table, address), address };
 }
 
-static struct hit look_up_in_listing(const struct pd_finding *finding,
-				     const struct pd_region *region, const struct pd_place *place,
-				     uint64_t address, struct pd_error *err)
+static struct pd_hit look_up_in_listing(const struct pd_finding *finding,
+					const struct pd_region *region,
+					const struct pd_place *place, uint64_t address,
+					struct pd_error *err)
 {
 	if (finding->role == PD_ROLE_KERNEL) {
 		uint64_t shift = pd_kernel_shift(finding->listing, finding->file, region);
 		struct pd_table *table =
 			pd_slice_at(finding->slices, finding->listing, address - shift, err);
-		struct hit hit = table ? look_up(table, address - shift) : (struct hit){ 0 };
-		return hit.entry && hit.entry->in_module && shift ? (struct hit){ 0 } : hit;
+		struct pd_hit hit = table ? look_up(table, address - shift) : (struct pd_hit){ 0 };
+		return hit.entry && hit.entry->in_module && shift ? (struct pd_hit){ 0 } : hit;
 	}
 	if (finding->role != PD_ROLE_MODULE)
 		return look_up(finding->listing, place->elf_address);
-	struct hit hit = look_up(finding->listing, address);
+	struct pd_hit hit = look_up(finding->listing, address);
 	struct pd_module_name name = pd_module_name_of((const char *)finding->file->name.data);
 	bool is_its_own = hit.entry && hit.entry->in_module && hit.entry->start >= region->start &&
 			  strcmp(pd_module_of(hit.table, hit.entry), name.text) == 0;
-	return is_its_own ? hit : (struct hit){ 0 };
+	return is_its_own ? hit : (struct pd_hit){ 0 };
 }
 
-static struct hit look_up_everywhere(const struct pd_finding *finding,
-				     const struct pd_region *region, const struct pd_place *place,
-				     uint64_t address, struct pd_error *err)
+/** False if the file has changed since it was found, and on failure. */
+static bool read_unwind_table(struct pd_binaries *binaries, struct pd_finding *finding,
+			      struct pd_job *job)
 {
-	struct hit hit = { 0 };
+	if (finding->unwound_state != PD_UNWOUND_UNREAD || !pd_gate_enter(&finding->gate, job))
+		return finding->unwound_state == PD_UNWOUND_READ;
+	const char *base = pd_base_name((const char *)finding->binary.name.data);
+	struct pd_bytes name = pd_bytes_of(finding->role == PD_ROLE_VDSO ? "vdso" : base);
+	struct pd_elf file = { 0 };
+	if (finding->unwound_state == PD_UNWOUND_UNREAD) {
+		if (pd_reopen_binary(binaries, &finding->binary, &file, job))
+			pd_read_unwound_functions(&file, name, &finding->unwound, job);
+		if (pd_failed(&job->error))
+			pd_table_deinit(&finding->unwound);
+		else
+			finding->unwound_state = file.elf ? PD_UNWOUND_READ : PD_UNWOUND_GONE;
+	}
+	pd_elf_close(&file);
+	pd_gate_leave(&finding->gate);
+	return finding->unwound_state == PD_UNWOUND_READ;
+}
+
+/** Whether no function starts or ends between a symbol's start and an address. */
+static bool reaches(const struct pd_table *unwound, uint64_t start, uint64_t address)
+{
+	const struct pd_table_entry *functions = unwound->entries.items;
+	size_t before =
+		pd_partition_point(i, unwound->entries.count, functions[i].start <= address);
+	if (!before)
+		return true;
+	uint64_t end = functions[before - 1].start + functions[before - 1].size;
+	return functions[before - 1].start <= start && (end <= start || address < end);
+}
+
+static struct pd_hit look_up_in_image(struct pd_binaries *binaries, struct pd_finding *finding,
+				      uint64_t address, struct pd_job *job)
+{
+	struct pd_hit hit = look_up(&finding->image->table, address);
+	if ((hit.entry && !hit.entry->is_sizeless) ||
+	    (finding->role != PD_ROLE_FILE && finding->role != PD_ROLE_VDSO))
+		return hit;
+	if (!read_unwind_table(binaries, finding, job))
+		return (struct pd_hit){ 0 };
+	return hit.entry && reaches(&finding->unwound, hit.entry->start, address)
+		       ? hit
+		       : look_up(&finding->unwound, address);
+}
+
+/**
+ * Some writers leave the protection and the flags at 0, and others put more into the protection:
+ * simpleperf a mark for JIT code, perf inject a file's mode. Dex files are interpreted.
+ */
+static bool may_hold_code(const struct pd_finding *finding, const struct pd_region *region)
+{
+	return region->prot >= PD_PROT_EXEC || (!region->prot && !region->flags) ||
+	       finding->role == PD_ROLE_KERNEL || finding->role == PD_ROLE_MODULE ||
+	       (finding->embedded && finding->embedded->type == PD_FILE_DEX);
+}
+
+static struct pd_hit look_up_everywhere(struct pd_binaries *binaries, struct pd_finding *finding,
+					const struct pd_region *region,
+					const struct pd_moment *moment,
+					const struct pd_place *place, uint64_t address,
+					struct pd_job *job)
+{
+	struct pd_hit hit = { 0 };
 	struct pd_embedded_file *embedded = finding->embedded;
-	struct pd_image *image = image_for(finding, region);
 	if (embedded)
 		hit = look_up(&embedded->table, pd_embedded_address(embedded, region, address));
+	if (!hit.entry && region->is_memory)
+		hit = pd_look_up_jit(binaries, region, moment, address, job);
+	else if (!hit.entry && finding->jit)
+		hit = (struct pd_hit){ &finding->jit->table, pd_jit_latest(finding->jit, address),
+				       address };
 	if (!hit.entry && finding->listing)
-		hit = look_up_in_listing(finding, region, place, address, err);
-	if (!hit.entry && image)
-		hit = look_up(&image->table, place->elf_address);
+		hit = look_up_in_listing(finding, region, place, address, &job->error);
+	if (!hit.entry && image_for(finding, region))
+		hit = look_up_in_image(binaries, finding, place->elf_address, job);
 	if (!hit.entry && finding->embedded_kernel)
 		hit = look_up(&finding->embedded_kernel->table, address);
 	return hit;
 }
 
-static const struct pd_finding *finding_of(struct pd_binaries *binaries,
-					   const struct pd_region *region, struct pd_job *job)
+static struct pd_finding *finding_of(struct pd_binaries *binaries, const struct pd_region *region,
+				     struct pd_job *job)
 {
-	return (const struct pd_finding *)pd_binary_of(binaries, region->file, job);
-}
-
-bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,
-		struct pd_place *place, struct pd_job *job)
-{
-	const struct pd_finding *finding = finding_of(binaries, region, job);
-	if (!finding)
-		return false;
-	*place = place_of(finding, region, address);
-	struct hit hit = look_up_everywhere(finding, region, place, address, &job->error);
-	if (!hit.entry || pd_failed(&job->error))
-		return !pd_failed(&job->error);
-	place->symbol = pd_table_symbol(hit.table, hit.entry, &job->error);
-	place->symbol_offset = hit.address - hit.entry->start;
-	return place->symbol;
+	return (struct pd_finding *)pd_binary_of(binaries, region->file, job);
 }
 
 bool pd_resolve_at(struct pd_binaries *binaries, const struct pd_region *region,
 		   const struct pd_moment *moment, uint64_t address, struct pd_place *place,
 		   struct pd_job *job)
 {
-	return pd_resolve(binaries, region, address, place, job);
+	struct pd_finding *finding = finding_of(binaries, region, job);
+	if (!finding)
+		return false;
+	*place = place_of(finding, region, address);
+	if (!may_hold_code(finding, region))
+		return true;
+	struct pd_hit hit =
+		look_up_everywhere(binaries, finding, region, moment, place, address, job);
+	if (!hit.entry || pd_failed(&job->error))
+		return !pd_failed(&job->error);
+	if (hit.jit)
+		*place = place_of(hit.jit, region, address);
+	place->symbol = pd_table_symbol(hit.table, hit.entry, &job->error);
+	place->symbol_offset = hit.address - hit.entry->start;
+	return place->symbol;
+}
+
+bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,
+		struct pd_place *place, struct pd_job *job)
+{
+	return pd_resolve_at(binaries, region, &(struct pd_moment){ 0 }, address, place, job);
 }
 
 bool pd_naming_of(struct pd_binaries *binaries, const struct pd_region *region,
 		  enum pd_naming *naming, struct pd_job *job)
 {
 	const struct pd_finding *finding = finding_of(binaries, region, job);
-	bool by_offset =
-		finding && (finding->role == PD_ROLE_FILE || finding->role == PD_ROLE_VDSO) &&
-		(!finding->embedded || pd_embedded_goes_by_offset(finding->embedded, region));
-	*naming = by_offset ? PD_NAMED_BY_OFFSET : PD_NAMED_BY_ADDRESS;
-	return finding;
+	*naming = PD_NAMED_BY_ADDRESS;
+	if (!finding || !may_hold_code(finding, region))
+		return finding;
+	if (region->is_memory) {
+		if (pd_jit_needs_moment(binaries, region, job))
+			*naming = PD_NAMED_BY_MOMENT;
+	} else if ((finding->role == PD_ROLE_FILE || finding->role == PD_ROLE_VDSO) &&
+		   (!finding->embedded || pd_embedded_goes_by_offset(finding->embedded, region))) {
+		*naming = PD_NAMED_BY_OFFSET;
+	}
+	return !pd_failed(&job->error);
 }
 
 bool pd_code_at(struct pd_binaries *binaries, const struct pd_region *region, uint64_t address,

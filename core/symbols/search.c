@@ -4,6 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "symbols/debug/debuginfod.h"
+#include "symbols/debug/sections.h"
+
 #define DEBUG_FOLDER "/usr/lib/debug"
 
 bool pd_places_init(struct pd_places *places, const struct pd_options *options,
@@ -17,11 +20,14 @@ bool pd_places_init(struct pd_places *places, const struct pd_options *options,
 		snprintf(places->cache, sizeof(places->cache), "%s", cache);
 	else if (home)
 		snprintf(places->cache, sizeof(places->cache), "%s/.debug", home);
+	if (options->debuginfod && !(places->debuginfod = pd_debuginfod_create(err)))
+		return false;
 	return pd_opener_init(&places->opener, err);
 }
 
 void pd_places_deinit(struct pd_places *places)
 {
+	pd_debuginfod_destroy(places->debuginfod);
 	pd_opener_deinit(&places->opener);
 }
 
@@ -36,22 +42,31 @@ static void note_file(struct pd_search *search, const struct pd_elf *file, const
 	search->found_id = file->id;
 }
 
+void pd_search_refuse(struct pd_search *search, struct pd_elf *file, const char *path)
+{
+	if (!search->path[0])
+		note_file(search, file, path);
+	pd_elf_close(file);
+}
+
 void pd_search_offer(struct pd_search *search, struct pd_elf *file, const char *path)
 {
 	bool is_right = search->id.size ? pd_build_id_equal(&search->id, &file->id)
 					: !search->checks_crc ||
 						  pd_elf_has_crc(file, search->crc, search->job);
+	is_right &= !search->refused_id.size || !pd_build_id_equal(&search->refused_id, &file->id);
 	bool is_enough = search->wants_symtab ? pd_elf_has_symtab(file) : pd_elf_has_code(file);
+	if (search->wants_dwarf)
+		is_enough = pd_elf_has_dwarf(file);
 	if (is_right && (is_enough || (!search->wants_symtab && !search->file.elf))) {
 		note_file(search, file, path);
 		pd_elf_close(&search->file);
 		search->file = *file;
 		search->done = is_enough;
 		*file = (struct pd_elf){ 0 };
-	} else if (!search->path[0]) {
-		note_file(search, file, path);
+	} else {
+		pd_search_refuse(search, file, path);
 	}
-	pd_elf_close(file);
 }
 
 void pd_search_path(struct pd_search *search, const char *format, ...)
@@ -166,4 +181,5 @@ void pd_search_debug_file(struct pd_search *search, const struct pd_search *bina
 	search_by_link(search, binary->path, name, pd_base_name(name));
 	snprintf(guess, sizeof(guess), "%s.debug", pd_base_name(name));
 	search_by_link(search, binary->path, name, guess);
+	pd_fetch_debug_file(search->places->debuginfod, search);
 }

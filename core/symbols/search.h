@@ -10,6 +10,7 @@ struct pd_places {
 	const struct pd_options *options;
 	struct pd_opener opener;
 	char cache[PATH_MAX]; /* perf's build-ID cache; empty if there is no home folder. */
+	struct pd_debuginfod *debuginfod; /* NULL without that option. */
 };
 
 bool pd_places_init(struct pd_places *places, const struct pd_options *options,
@@ -20,8 +21,10 @@ void pd_places_deinit(struct pd_places *places);
 struct pd_search {
 	const struct pd_places *places;
 	struct pd_job *job;
-	struct pd_build_id id; /* If there is none, any file will do. */
-	bool wants_symtab;     /* Rather than code. */
+	struct pd_build_id id;	       /* If there is none, any file will do. */
+	struct pd_build_id refused_id; /* Known to be another file's. */
+	bool wants_symtab;	       /* Rather than code. */
+	bool wants_dwarf; /* Likewise. A copy of the binary may have a symtab, but not that. */
 	bool checks_crc;
 	uint32_t crc;
 
@@ -37,6 +40,9 @@ __attribute__((format(printf, 2, 3))) void pd_search_path(struct pd_search *sear
 
 /** Tries a file that is open already, and takes it over. */
 void pd_search_offer(struct pd_search *search, struct pd_elf *file, const char *path);
+
+/** Takes over an open file that is not the one, and notes it if nothing else has been seen. */
+void pd_search_refuse(struct pd_search *search, struct pd_elf *file, const char *path);
 
 /** Tries each symfs folder, by full path and by base name. */
 void pd_search_symfs(struct pd_search *search, const char *name);

@@ -50,6 +50,10 @@ PD_INLINE bool take_line(struct cutting *cutting, const char *line, size_t size,
 	bool is_due = cutting->offset - cutting->open.text.offset >= SLICE_SIZE;
 	if (is_due && (high != last[0] || low != last[1]) && !cut(cutting, line, size, err))
 		return false;
+	struct pd_bytes name = { (const uint8_t *)line + NAME_AT, size - NAME_AT };
+	bool is_code = (line[TYPE_AT] | ' ') == 't' || (line[TYPE_AT] | ' ') == 'w';
+	if (is_code && !pd_push(&cutting->slices->whole.names.hashes, pd_hash(name, 0), err))
+		return false;
 	if (pd_is_landmark(line + NAME_AT))
 		pd_table_note_landmark(cutting->rest, line + NAME_AT, strtoull(line, NULL, 16));
 	last[0] = high;
@@ -103,6 +107,7 @@ static struct pd_table *table_of(struct pd_slices *slices, struct pd_slice *slic
 	struct pd_table *table = slice->table;
 	if (table || !(table = pd_allocate(1, sizeof(*table), err)))
 		return table;
+	table->whole = &slices->whole;
 	struct pd_names modules = { 0 };
 	struct pd_table *rival = NULL;
 	bool ok = parse(&slices->source, slice->text, table, &modules, err);
@@ -148,8 +153,11 @@ bool pd_cut_kallsyms(struct pd_slices *slices, struct pd_source source, struct p
 	if (!first)
 		return false;
 	slices->list.items->first_address = first->entries.count ? first->entries.items->start : 0;
-	if (lies_outside(rest, slices, slices->list.items->first_address))
-		return true;
+	if (lies_outside(rest, slices, slices->list.items->first_address)) {
+		rest->whole = &slices->whole;
+		slices->whole.text = rest->text;
+		return pd_chain_namesakes(&slices->whole.names, err);
+	}
 	drop_slices(slices);
 	pd_table_deinit(rest);
 	return parse_from(&source, 0, rest, modules, err);
@@ -168,6 +176,7 @@ void pd_slices_deinit(struct pd_slices *slices)
 {
 	drop_slices(slices);
 	free(slices->list.items);
+	pd_namesakes_deinit(&slices->whole.names);
 	if (slices->is_open)
 		pd_source_deinit(&slices->source);
 }

@@ -20,6 +20,7 @@ struct pd_slice {
 struct pd_slices {
 	struct pd_source source;
 	PD_VECTOR(struct pd_slice) list;
+	struct pd_whole_table whole;
 	uint64_t end_address;
 	bool is_open;
 };

@@ -1,7 +1,8 @@
 #include "symbols/table.h"
 
+#include "base/cleanup.h"
+#include "base/out.h"
 #include "base/search.h"
-#include "symbols/demangle.h"
 
 enum {
 	PAGE_SIZE = 4096,
@@ -67,7 +68,7 @@ static bool sort(struct pd_table *table, struct pd_error *err)
 static size_t name_rank(const char *mangled)
 {
 	char room[PD_MAX_SYMBOL_NAME];
-	struct pd_bytes name = pd_demangle(mangled, false, room);
+	struct pd_bytes name = pd_demangle(mangled, PD_NAME_ONLY, room);
 	size_t underscores = 0;
 	while (underscores < name.size && name.data[underscores] == '_')
 		underscores++;
@@ -96,6 +97,18 @@ static bool is_better_alias(const struct pd_table *table, const struct pd_table_
 	return order ? order > 0 : is_syscall_alias(earlier_name);
 }
 
+static void merge_alias(const struct pd_table *table, struct pd_table_entry *kept,
+			const struct pd_table_entry *later)
+{
+	struct pd_table_entry sized = later->is_sizeless ? *kept : *later;
+	if (is_better_alias(table, later, kept))
+		*kept = *later;
+	if (kept->is_sizeless && !sized.is_sizeless) {
+		kept->size = sized.size;
+		kept->is_sizeless = false;
+	}
+}
+
 bool pd_table_settle(struct pd_table *table, struct pd_error *err)
 {
 	if (!sort(table, err))
@@ -107,14 +120,15 @@ bool pd_table_settle(struct pd_table *table, struct pd_error *err)
 		struct pd_table_entry entry = entries[i];
 		/* The gap between the kernel and its modules belongs to neither. */
 		bool is_last = i + 1 == count || entries[i + 1].in_module != entry.in_module;
+		entry.is_sizeless |= !entry.size;
 		if (!entry.size && is_last)
 			entry.size = PAGE_SIZE + -entry.start % PAGE_SIZE;
 		else if (!entry.size)
 			entry.size = entries[i + 1].start - entry.start;
 		if (!kept || entries[kept - 1].start != entry.start)
 			entries[kept++] = entry;
-		else if (is_better_alias(table, &entry, &entries[kept - 1]))
-			entries[kept - 1] = entry;
+		else
+			merge_alias(table, &entries[kept - 1], &entry);
 	}
 	table->entries.count = kept;
 	return true;
@@ -122,10 +136,13 @@ bool pd_table_settle(struct pd_table *table, struct pd_error *err)
 
 bool pd_table_seal(struct pd_table *table, struct pd_error *err)
 {
+	return sort(table, err) && pd_table_seal_unsorted(table, err);
+}
+
+bool pd_table_seal_unsorted(struct pd_table *table, struct pd_error *err)
+{
 	if (!table->entries.count)
 		return true;
-	if (!sort(table, err))
-		return false;
 	table->symbols = pd_allocate(table->entries.count, sizeof(*table->symbols), err);
 	if (table->symbols)
 		pthread_mutex_init(&table->mutex, NULL);
@@ -136,34 +153,61 @@ const struct pd_table_entry *pd_table_find(const struct pd_table *table, uint64_
 {
 	const struct pd_table_entry *entries = table->entries.items;
 	size_t end = pd_partition_point(i, table->entries.count, entries[i].start <= address);
-	const struct pd_table_entry *best = NULL;
 	for (size_t back = 1; back <= PD_MIN(end, MAX_NESTING); back++) {
 		const struct pd_table_entry *entry = &entries[end - back];
-		if (address != entry->start && address - entry->start >= entry->size)
-			continue;
-		if (!table->last_name_wins)
+		if (address == entry->start || address - entry->start < entry->size)
 			return entry;
-		if (!best || entry->name > best->name)
-			best = entry;
 	}
-	return best;
+	return NULL;
 }
 
-static const struct pd_symbol *make_symbol(struct pd_table *table,
-					   const struct pd_table_entry *entry, struct pd_error *err)
+static void put_name(struct pd_out *out, const struct pd_table *table,
+		     const struct pd_table_entry *entry, unsigned needs)
 {
+	const char *stored = pd_table_name(table, entry);
+	if (table->kind == PD_TABLE_MADE_UP) {
+		pd_out_printf(out, "[%s+0x%" PRIx64 "]", stored, entry->start);
+		return;
+	}
 	char room[PD_MAX_SYMBOL_NAME];
-	struct pd_bytes name =
-		pd_demangle(pd_table_name(table, entry), table->with_parameters, room);
-	struct pd_bytes suffix = pd_bytes_of(entry->is_plt ? "@plt" : "");
-	size_t size = name.size + suffix.size;
-	struct pd_symbol *symbol =
-		pd_arena_allocate(&table->arena, sizeof(*symbol) + size + 1, err);
-	if (!symbol)
+	struct pd_bytes name = pd_demangle(
+		stored, needs & PD_NEEDS_SIGNATURE ? PD_SIGNATURE : table->detail, room);
+	pd_out_write(out, name.data, name.size);
+	pd_out_string(out, entry->is_plt ? "@plt" : "");
+	/* Counted from _text, a kernel's addresses are the same after each boot. */
+	uint64_t text = table->whole ? table->whole->text : table->text;
+	if (needs & PD_NEEDS_SOURCE)
+		pd_out_printf(out, "@%.255s", pd_table_source(table, entry));
+	else if (needs & PD_NEEDS_ADDRESS)
+		pd_out_printf(out, "@0x%" PRIx64,
+			      entry->start - (entry->in_module || entry->start < text ? 0 : text));
+}
+
+static struct pd_bytes keep_name(struct pd_table *table, const struct pd_table_entry *entry,
+				 unsigned needs, struct pd_error *err)
+{
+	PD_CLEANUP(pd_out_deinit) struct pd_out out = { 0 };
+	put_name(&out, table, entry, needs);
+	struct pd_bytes name = { (const uint8_t *)out.data, out.size };
+	if (out.failed)
+		pd_fail_memory(err);
+	else
+		name.data = (const uint8_t *)pd_arena_copy(&table->arena, name, err);
+	return name;
+}
+
+static const struct pd_symbol *make_symbol(struct pd_table *table, size_t index,
+					   struct pd_error *err)
+{
+	const struct pd_table_entry *entry = &table->entries.items[index];
+	unsigned needs = table->kind == PD_TABLE_SYMBOLS ? pd_needs_of(table, index, err) : 0;
+	struct pd_bytes plain = keep_name(table, entry, 0, err);
+	struct pd_bytes name = needs ? keep_name(table, entry, needs, err) : plain;
+	struct pd_symbol *symbol = pd_arena_allocate(&table->arena, sizeof(*symbol), err);
+	if (!symbol || pd_failed(err))
 		return NULL;
-	uint8_t *text = (uint8_t *)(symbol + 1);
-	memcpy(mempcpy(text, name.data, name.size), suffix.data, suffix.size);
-	*symbol = (struct pd_symbol){ { text, size }, entry->start, entry->size };
+	*symbol = (struct pd_symbol){ name, entry->start, entry->size,
+				      table->kind == PD_TABLE_MADE_UP, plain };
 	return symbol;
 }
 
@@ -174,7 +218,7 @@ const struct pd_symbol *pd_table_symbol(struct pd_table *table, const struct pd_
 	if (!table->symbols[index]) {
 		pthread_mutex_lock(&table->mutex);
 		if (!table->symbols[index])
-			table->symbols[index] = make_symbol(table, entry, err);
+			table->symbols[index] = make_symbol(table, index, err);
 		pthread_mutex_unlock(&table->mutex);
 	}
 	return table->symbols[index];
@@ -186,7 +230,9 @@ void pd_table_deinit(struct pd_table *table)
 		pthread_mutex_destroy(&table->mutex);
 	free(table->entries.items);
 	free(table->strings.items);
+	free(table->sources.items);
 	free(table->symbols);
+	pd_namesakes_deinit(&table->namesakes);
 	pd_arena_deinit(&table->arena);
 	*table = (struct pd_table){ 0 };
 }

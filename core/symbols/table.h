@@ -5,6 +5,8 @@
 #pragma once
 
 #include "symbols/binaries.h"
+#include "symbols/demangle.h"
+#include "symbols/namesakes.h"
 
 /** Their order is perf's preference among aliases. */
 enum pd_binding {
@@ -16,18 +18,32 @@ enum pd_binding {
 struct pd_table_entry {
 	uint64_t start;
 	uint64_t size;
-	uint32_t name;	 /* Where it starts in the table's strings. */
-	uint8_t binding; /* A pd_binding. */
-	bool is_plt;	 /* A stub that jumps to the function of that name. */
-	bool in_module;	 /* From kallsyms: the string after the name is [module]. */
+	uint32_t name;		  /* Where it starts in the table's strings. */
+	uint32_t binding : 2;	  /* A pd_binding. */
+	uint32_t is_plt : 1;	  /* A stub that jumps to the function of that name. */
+	uint32_t in_module : 1;	  /* From kallsyms: the string after the name is [module]. */
+	uint32_t is_sizeless : 1; /* Its size is only the distance to whatever comes next. */
+	uint32_t source : 27;	  /* In the table's sources, from 1; 0 if unknown. */
+};
+
+/** What the tables that a kallsyms is cut into know of all of it. */
+struct pd_whole_table {
+	struct pd_namesakes names; /* With the pd_hash() of each function's. */
+	uint64_t text;
 };
 
 /** Starts zeroed. */
 struct pd_table {
 	PD_VECTOR(struct pd_table_entry) entries;
-	pd_buffer strings; /* Each ends in a NUL. */
-	bool with_parameters;
-	bool last_name_wins; /* Where entries overlap: a JIT compiler reuses its memory. */
+	pd_buffer strings;	     /* Each ends in a NUL. */
+	PD_VECTOR(uint32_t) sources; /* Where the names of source files start in the strings. */
+	enum pd_detail detail;
+	enum {
+		PD_TABLE_SYMBOLS,
+		PD_TABLE_JIT,	  /* A name that recurs is one function, compiled again. */
+		PD_TABLE_MADE_UP, /* Each entry has the name of the binary. */
+	} kind;
+	const struct pd_whole_table *whole; /* Or NULL. */
 	/* A kernel's _text and _stext, or 0. They tell how far it was moved at boot. */
 	uint64_t text;
 	uint64_t stext;
@@ -35,6 +51,7 @@ struct pd_table {
 	const struct pd_symbol *_Atomic *symbols; /* By entry; NULL until it is hit. */
 	pthread_mutex_t mutex;
 	struct pd_arena arena;
+	struct pd_namesakes namesakes;
 };
 
 /** Keeps every name's place within 32 bits. */
@@ -44,6 +61,12 @@ static inline const char *pd_table_name(const struct pd_table *table,
 					const struct pd_table_entry *entry)
 {
 	return (const char *)table->strings.items + entry->name;
+}
+
+static inline const char *pd_table_source(const struct pd_table *table,
+					  const struct pd_table_entry *entry)
+{
+	return (const char *)table->strings.items + table->sources.items[entry->source - 1];
 }
 
 /** Adds an entry with a copy of its name. */
@@ -70,6 +93,9 @@ bool pd_table_settle(struct pd_table *table, struct pd_error *err);
 
 /** Sorts, and ends the filling. */
 bool pd_table_seal(struct pd_table *table, struct pd_error *err);
+
+/** Ends the filling of a table that has an index of its own, and is not for pd_table_find(). */
+bool pd_table_seal_unsorted(struct pd_table *table, struct pd_error *err);
 
 /** The entry of a sorted table that holds an address, or NULL. */
 const struct pd_table_entry *pd_table_find(const struct pd_table *table, uint64_t address);

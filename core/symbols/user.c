@@ -1,29 +1,96 @@
-/* Finding what a process has mapped: programs, libraries, the vdso, and JIT code. */
+/* Finding what a process has mapped: programs, libraries and the vdso. */
 #include <stdio.h>
 
 #include "symbols/finding.h"
-#include "symbols/listings.h"
-#include "symbols/whole_file.h"
 
 #define DELETED " (deleted)"
 
-bool pd_find_file(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
+/**
+ * The path that a file had before it was deleted. rpm installs a file as `NAME;HEX` and renames it,
+ * which can leave that name to the file that it replaced.
+ */
+static size_t former_size(struct pd_bytes name)
+{
+	name.size -= pd_ends_with(name, DELETED) ? strlen(DELETED) : 0;
+	const char *text = (const char *)name.data;
+	const char *mark = memrchr(text, ';', name.size);
+	size_t digits = mark ? strspn(mark + 1, "0123456789abcdef") : 0;
+	return digits == 8 && mark + 1 + digits == text + name.size ? (size_t)(mark - text)
+								    : name.size;
+}
+
+/** A former path most likely has another file now, so only the inode can speak for it. */
+static void search_recorded_path(const struct pd_binaries *binaries,
+				 const struct pd_mapped_file *file, const char *path,
+				 bool is_former, struct pd_search *search)
+{
+	if (search->id.size) {
+		pd_search_path(search, "%s", path);
+		return;
+	}
+	struct pd_elf found = { 0 };
+	if (search->done || pd_is_guest(file->mode) || (is_former && !file->inode) ||
+	    !pd_elf_open(&found, &binaries->places.opener, path, search->job))
+		return;
+	if ((is_former && found.status.st_ino != file->inode) ||
+	    pd_contradicts(&binaries->evidence, file, &found))
+		pd_search_refuse(search, &found, path);
+	else
+		pd_search_offer(search, &found, path);
+}
+
+void pd_search_file(struct pd_binaries *binaries, const struct pd_finding *finding,
+		    struct pd_search *search, char name[PATH_MAX])
 {
 	const struct pd_mapped_file *file = finding->file;
-	bool is_deleted = pd_ends_with(file->name, DELETED);
-	size_t size = file->name.size - (is_deleted ? strlen(DELETED) : 0);
-	char name[PATH_MAX] = "";
-	if (size < sizeof(name))
-		snprintf(name, sizeof(name), "%.*s", (int)size, (const char *)file->name.data);
-	struct pd_search search = { &binaries->places, job, finding->recorded_id };
-	pd_search_symfs(&search, name);
-	/* What is now at a deleted file's path, or at a guest's, is most likely another file. */
-	if (search.id.size || (!is_deleted && !pd_is_guest(file->mode)))
-		pd_search_path(&search, "%s", name);
-	if (is_deleted)
-		pd_search_path(&search, "%s", (const char *)file->name.data);
-	pd_search_by_id(&search);
+	const char *recorded = (const char *)file->name.data;
+	size_t size = former_size(file->name);
+	bool has_former = size < file->name.size;
+	snprintf(name, PATH_MAX, "%.*s", size < PATH_MAX ? (int)size : 0, recorded);
+	search->id = finding->recorded_id;
+	search->refused_id = finding->rivals_id;
+	pd_search_symfs(search, name);
+	search_recorded_path(binaries, file, name, has_former, search);
+	if (has_former) {
+		pd_search_symfs(search, recorded);
+		search_recorded_path(binaries, file, recorded, false, search);
+	}
+	pd_search_by_id(search);
+	if (finding->id_is_borrowed && search->file.elf && !pd_has_shape_of(file, &search->file))
+		pd_elf_close(&search->file);
+}
+
+bool pd_find_file(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
+{
+	char name[PATH_MAX];
+	struct pd_search search = { &binaries->places, job };
+	pd_search_file(binaries, finding, &search, name);
 	return pd_finding_adopt(binaries, finding, &search, name);
+}
+
+/** perf reads the ID from the path when the recording ends, so the last file has it as a rule. */
+bool pd_check_id_owner(struct pd_binaries *binaries, struct pd_finding *draft, struct pd_job *job)
+{
+	const struct pd_evidence *evidence = &binaries->evidence;
+	const struct pd_mapped_file *file = draft->file;
+	const struct pd_mapped_file *owner = pd_last_rival(evidence, file);
+	if (!owner || !draft->recorded_id.size)
+		return true;
+	struct pd_elf found = { 0 };
+	if (pd_elf_open(&found, &binaries->places.opener, (const char *)file->name.data, job) &&
+	    pd_build_id_equal(&found.id, &draft->recorded_id)) {
+		const struct pd_mapped_file *same =
+			pd_rival_with_inode(evidence, file, found.status.st_ino);
+		if (same && !pd_was_replaced(evidence, same, found.source.fd, &found.status))
+			owner = same;
+	}
+	pd_elf_close(&found);
+	draft->id_is_borrowed = owner->device != file->device;
+	if (owner != file && !draft->id_is_borrowed) {
+		draft->rivals_id = draft->recorded_id;
+		draft->recorded_id = (struct pd_build_id){ 0 };
+	}
+	return !pd_failed(&job->error);
 }
 
 bool pd_find_vdso(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
@@ -38,42 +105,4 @@ bool pd_find_vdso(struct pd_binaries *binaries, struct pd_finding *finding, stru
 		pd_search_offer(&search, &own, name);
 	pd_search_by_id(&search);
 	return pd_finding_adopt(binaries, finding, &search, name);
-}
-
-static bool try_jit_map(struct pd_binaries *binaries, struct pd_finding *finding,
-			const char *folder, const char *name, struct pd_job *job)
-{
-	char path[PATH_MAX];
-	if (finding->listing ||
-	    (size_t)snprintf(path, sizeof(path), "%s%s", folder, name) >= sizeof(path))
-		return true;
-	struct stat status;
-	int fd = pd_open_regular(&binaries->places.opener, path, &status, &job->error);
-	if (fd < 0)
-		return !pd_failed(&job->error);
-	struct pd_table *table = pd_allocate(1, sizeof(*table), &job->error);
-	pd_buffer text = { 0 };
-	if (!pd_read_and_close(fd, PD_MAX_LISTING_SIZE, &text, job) || !table) {
-		free(text.items);
-		free(table);
-		return false;
-	}
-	table->strings = text;
-	finding->own_listing = table;
-	finding->listing = table;
-	return pd_parse_jit_map(table, &job->error) &&
-	       pd_finding_report(finding,
-				 table->entries.count ? PD_BINARY_UNVERIFIED : PD_BINARY_NO_SYMBOLS,
-				 path, NULL, &job->error);
-}
-
-bool pd_find_jit(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
-{
-	const char *name = (const char *)finding->binary.name.data;
-	pd_each(folder, &binaries->places.options->symfs) {
-		if (!try_jit_map(binaries, finding, *folder, name, job) ||
-		    !try_jit_map(binaries, finding, *folder, strrchr(name, '/'), job))
-			return false;
-	}
-	return pd_is_guest(finding->file->mode) || try_jit_map(binaries, finding, "", name, job);
 }

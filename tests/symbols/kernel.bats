@@ -104,10 +104,13 @@ make_arm64_module() {
 }
 
 # mount_module_hits OFFSET...: samples at these offsets into the mapping of m.ko.
+# $MIDR is the processor, and $TEXT the kernel's address: by default a Cortex-A76, and a random one.
 mount_module_hits() {
-	symbols_capture module.data "$@" <<-'PY'
+	symbols_capture module.data "${MIDR-0x00000000414fd0b0}" "${TEXT:-0xffffd2a5c8000000}" "$@" <<-'PY'
+		c.feature(9, c.string(ARGS[0]))
+		map_kernel(c, int(ARGS[1], 0))
 		map_module(c, 0xFFFFFFFFC0000000, "/lib/modules/0/m.ko", "0011223344556677")
-		hit(c, *(0xFFFFFFFFC0000000 + int(offset, 0) for offset in ARGS), mode="kernel")
+		hit(c, *(0xFFFFFFFFC0000000 + int(offset, 0) for offset in ARGS[2:]), mode="kernel")
 	PY
 	mount_perffs module.data symfs=.
 }
@@ -123,6 +126,21 @@ mount_module_hits() {
 			probe+0x4 (/lib/modules/0/m.ko)
 		END
 	done
+}
+
+@test "an arm64 module lends no names where the loader may have laid it out otherwise" {
+	local midr
+	make_arm64_module m.ko 6.12.0
+	for midr in 0x00000000410fd034 ''; do
+		MIDR=$midr mount_module_hits 88
+		assert_names '[unknown]'
+		assert_binary /lib/modules/0/m.ko no-symbols m.ko
+	done
+	TEXT=0xffff800080000000 mount_module_hits 88
+	assert_names near
+	make_arm64_module m.ko 6.1.0
+	TEXT=0xffff800008000000 mount_module_hits 96
+	assert_names '[unknown]'
 }
 
 @test "a module's .text lies behind any other code that comes first" {
@@ -338,5 +356,5 @@ PY
 	done
 	assert_line kernel.folded ":7;listed_schedule 1"
 	grep -q 'open.*listing"' kernel.calls
-	assert_equal "$(grep -c 'open.*listing"' user.calls)" 0
+	assert_no_match user.calls 'open.*listing"'
 }

@@ -27,7 +27,7 @@ id_path() {
 
 # only_frames < SCRIPT: `symbol+offset (binary)` for each sample without a call chain.
 only_frames() {
-	sed -E "s/^.*: +[0-9a-f]+ //; s|$PWD/||"
+	sed -E "s/^.*: +[0-9a-f]+ //; s|$PWD/||; s/^\[[^ ]*\+0x[0-9a-f]+\]\+0x[0-9a-f]+/[unknown]/"
 }
 
 # assert_frames <<'END': those of the mount, with paths relative to the test's folder.
@@ -61,7 +61,7 @@ dump_vdso() {
 # perf 6.1 misnames some PLT entries, so those lines are left to the test that asks objdump.
 assert_agrees_with_perf() {
 	command -v perf >/dev/null || skip "perf is not installed"
-	cat "$MNT/profile/script.txt" >ours.txt
+	sed -E 's/@(\w[-.[:alnum:]_]*\.[coS]|compat|0x\w+)\+0x/+0x/; s/\[[^ ]*\+0x[0-9a-f]+\]\+0x[0-9a-f]+/[unknown]/' "$MNT/profile/script.txt" >ours.txt
 	# perf reads a recorded vdso only from its cache.
 	if dump_vdso; then
 		install -D vdso "$HOME/.debug/.build-id/$(id_path vdso)/vdso"

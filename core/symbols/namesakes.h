@@ -1,0 +1,34 @@
+/*
+ * Telling apart the functions of a table that would have one name. To demangle them all would take
+ * too long, so they are grouped by pd_mangled_hash(), and a group is demangled when it is hit.
+ */
+#pragma once
+
+#include "base/vector.h"
+
+struct pd_table;
+
+/** What a function's name needs, to be no other's. */
+enum {
+	PD_NEEDS_SIGNATURE = 1,
+	PD_NEEDS_SOURCE = 2,
+	PD_NEEDS_ADDRESS = 4,
+};
+
+/** Starts zeroed. */
+struct pd_namesakes {
+	PD_VECTOR(uint64_t) hashes;
+	/* Chains of those that share their low bits; each link is an index + 1. */
+	uint32_t *first;
+	uint32_t *next;
+	size_t mask;
+	uint8_t *needs; /* By entry. */
+};
+
+/** Once all hashes are in. */
+bool pd_chain_namesakes(struct pd_namesakes *namesakes, struct pd_error *err);
+
+/** The needs of an entry of a sealed table, whose mutex is held. Check the error afterwards. */
+unsigned pd_needs_of(struct pd_table *table, size_t index, struct pd_error *err);
+
+void pd_namesakes_deinit(struct pd_namesakes *namesakes);
