@@ -3,8 +3,6 @@
 #include "base/cleanup.h"
 #include "symbols/debug/linked.h"
 #include "symbols/debug/relocate.h"
-#include "symbols/finding.h"
-#include "symbols/reopen.h"
 
 /** No unit describes the linker's stubs, and to look for one would be to read every unit. */
 static bool is_compiled_code(const struct pd_elf *elf, const GElf_Shdr *header)
@@ -29,40 +27,20 @@ static struct pd_code_bounds code_bounds_of(const struct pd_elf *elf)
 	return code;
 }
 
-/** Opens the binary or its debug file, whichever has DWARF. */
-static bool find_dwarf(struct pd_debug_file *file, const struct pd_binary *binary,
-		       struct pd_elf *elf, struct pd_job *job)
+bool pd_debug_file_open(struct pd_debug_file *file, const struct pd_places *places,
+			const struct pd_elf *elf, const char *path, struct pd_job *job)
 {
-	char separate[PATH_MAX];
-	const char *path = (const char *)binary->found_at.data;
-	if (!pd_reopen_binary(file->binaries, binary, elf, job))
-		return false;
-	if (!pd_elf_has_dwarf(elf)) {
-		pd_elf_close(elf);
-		path = separate;
-		if (!pd_open_debug_file(file->binaries, binary, elf, separate, job) ||
-		    !pd_elf_has_dwarf(elf))
-			return false;
-	}
-	file->path = strdup(path);
-	return file->path || pd_fail_memory(&job->error);
-}
-
-bool pd_debug_file_open(struct pd_debug_file *file, struct pd_binaries *binaries,
-			const struct pd_binary *binary, struct pd_job *job)
-{
-	PD_CLEANUP(pd_elf_close) struct pd_elf elf = { 0 };
 	PD_CLEANUP(pd_elf_close) struct pd_elf shared = { 0 };
-	file->binaries = binaries;
+	file->places = places;
+	file->code = code_bounds_of(elf);
+	file->path = strdup(path);
 	pd_gate_init(&file->gate);
-	if (find_dwarf(file, binary, &elf, job) &&
-	    pd_debug_sections_init(&file->own, &elf, &file->problem, job)) {
-		file->code = code_bounds_of(&elf);
+	if (!file->path)
+		pd_fail_memory(&job->error);
+	else if (pd_debug_sections_init(&file->own, elf, &file->problem, job) &&
+		 pd_open_dwz_file(places, elf, path, &shared, &file->problem, job))
 		file->has_shared =
-			pd_open_dwz_file(&binaries->places, &elf, file->path, &shared,
-					 &file->problem, job) &&
 			pd_debug_sections_init(&file->shared, &shared, &file->problem, job);
-	}
 	if (!pd_failed(&job->error))
 		return true;
 	pd_debug_file_close(file);
@@ -107,7 +85,7 @@ static void read_scopes(struct pd_dwarf_reader *reader, void *context)
 	pd_scopes_deinit(scopes);
 	scopes->ranges.code = target->file->code;
 	if (pd_open_unit(reader, target->unit->offset, &die) &&
-	    pd_enter_split_unit(&target->file->binaries->places, reader, &die))
+	    pd_enter_split_unit(target->file->places, reader, &die))
 		pd_scopes_read(scopes, reader, &die);
 }
 

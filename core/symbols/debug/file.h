@@ -1,13 +1,13 @@
-/* A binary's DWARF, wherever it is kept, and what has been read from it so far. */
+/* The DWARF of one ELF file, and what has been read from it so far. */
 #pragma once
 
-#include "symbols/binaries.h"
 #include "symbols/debug/units.h"
+#include "symbols/search.h"
 
-/** Starts zeroed, and must not move. */
+/** Starts zeroed, which is a file without DWARF. It must not move. */
 struct pd_debug_file {
-	struct pd_binaries *binaries;
-	char *path;		 /* NULL if there is no DWARF. */
+	const struct pd_places *places;
+	char *path;
 	struct pd_error problem; /* With the file as a whole. */
 	struct pd_code_bounds code;
 	struct pd_debug_sections own;
@@ -18,9 +18,9 @@ struct pd_debug_file {
 	struct pd_unit_table all_units;
 };
 
-/** DWARF that is missing or cannot be read is no failure. */
-bool pd_debug_file_open(struct pd_debug_file *file, struct pd_binaries *binaries,
-			const struct pd_binary *binary, struct pd_job *job);
+/** The ELF file may be closed afterwards. DWARF that cannot be read is no failure. */
+bool pd_debug_file_open(struct pd_debug_file *file, const struct pd_places *places,
+			const struct pd_elf *elf, const char *path, struct pd_job *job);
 
 /** Leaves it zeroed. */
 void pd_debug_file_close(struct pd_debug_file *file);

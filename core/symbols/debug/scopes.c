@@ -9,7 +9,9 @@
 #include "symbols/demangle.h"
 
 enum {
-	DIES_BETWEEN_POLLS = 1 << 14
+	DIES_BETWEEN_POLLS = 1 << 14,
+	MAX_DEPTH = 1024,
+	MAX_SIZE_OF_NAMES = 128 << 20, /* Any number of functions can share one long string. */
 };
 
 struct pd_scope_name {
@@ -37,6 +39,7 @@ struct walk {
 	PD_VECTOR(struct surroundings) open; /* For each DIE whose children are being read. */
 	pd_declarations declarations;
 	PD_VECTOR(struct inlined_call) calls;
+	size_t size_of_names;
 };
 
 static void end_walk(struct walk *walk)
@@ -84,6 +87,9 @@ static bool add_declaration(struct walk *walk, Dwarf_Die *die, struct surroundin
 /** Notes a DIE, and returns whether its children can matter. */
 static bool visit(struct walk *walk, Dwarf_Die *die, struct surroundings *within)
 {
+	if (walk->open.count > MAX_DEPTH)
+		return pd_fail(walk->reader->problem, PD_UNSUPPORTED, PD_NO_OFFSET,
+			       "entries are nested more than %d deep", MAX_DEPTH);
 	switch (dwarf_tag(die)) {
 	case DW_TAG_subprogram:
 		return add_declaration(walk, die, within) &&
@@ -137,12 +143,27 @@ static void read_dies(struct walk *walk, Dwarf_Die *unit)
 	}
 }
 
-static struct pd_scope_name *add_name(struct pd_scopes *scopes, const struct pd_out *text,
-				      struct pd_error *err)
+/** NULL if the job has failed, or the reader has a problem. `text` is only room to work in. */
+static struct pd_scope_name *add_name(struct walk *walk, Dwarf_Die *function, struct pd_out *text)
 {
+	struct pd_error *problem = walk->reader->problem;
+	if (walk->size_of_names > MAX_SIZE_OF_NAMES) {
+		pd_fail(problem, PD_UNSUPPORTED, PD_NO_OFFSET, "its names take more than %d MiB",
+			MAX_SIZE_OF_NAMES >> 20);
+		return NULL;
+	}
+	text->size = 0;
+	pd_write_function_name(text, walk->reader, function, &walk->declarations);
+	walk->size_of_names += text->size;
+	if (text->failed)
+		pd_fail_memory(walk->err);
+	else if (!text->size)
+		pd_fail(problem, PD_MALFORMED, PD_NO_OFFSET, "an inlined function has no name");
+	if (text->failed || !text->size)
+		return NULL;
 	struct pd_scope_name *name =
-		pd_arena_allocate(&scopes->arena, sizeof(*name) + text->size + 1, err);
-	if (!name || !pd_push(&scopes->names, name, err))
+		pd_arena_allocate(&walk->scopes->arena, sizeof(*name) + text->size + 1, walk->err);
+	if (!name || !pd_push(&walk->scopes->names, name, walk->err))
 		return NULL;
 	memcpy(name->stored, text->data, text->size);
 	return name;
@@ -156,18 +177,8 @@ static bool name_calls(struct walk *walk)
 	pd_each(call, &walk->calls) {
 		struct pd_scope_name **name =
 			pd_map_add(&by_die, (uintptr_t)call->function.addr, walk->err);
-		if (name && !*name) {
-			text.size = 0;
-			pd_write_function_name(&text, walk->reader, &call->function,
-					       &walk->declarations);
-			if (text.failed)
-				pd_fail_memory(walk->err);
-			else if (text.size)
-				*name = add_name(walk->scopes, &text, walk->err);
-			else
-				pd_fail(walk->reader->problem, PD_MALFORMED, PD_NO_OFFSET,
-					"an inlined function has no name");
-		}
+		if (name && !*name)
+			*name = add_name(walk, &call->function, &text);
 		if (!name || pd_failed(walk->err))
 			break;
 		walk->scopes->list.items[call->scope].name = *name;

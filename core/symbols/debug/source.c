@@ -1,8 +1,10 @@
 #include "symbols/debug/source.h"
 
+#include "base/cleanup.h"
 #include "format/analysis.h"
 #include "symbols/debug/file.h"
 #include "symbols/finding.h"
+#include "symbols/reopen.h"
 
 /** However many binaries lead to one image, they share one of these. */
 struct entry {
@@ -77,6 +79,23 @@ static struct entry *find_or_add(struct pd_debug_info *info, const struct pd_ima
 	}
 }
 
+/** Opens the binary or its debug file, whichever has DWARF. If neither has, the file stays empty.
+ */
+static bool open_file(struct pd_debug_file *file, struct pd_binaries *binaries,
+		      const struct pd_binary *binary, struct pd_job *job)
+{
+	PD_CLEANUP(pd_elf_close) struct pd_elf elf = { 0 };
+	char path[PATH_MAX];
+	if (pd_reopen_binary(binaries, binary, &elf, job) && pd_elf_has_dwarf(&elf))
+		return pd_debug_file_open(file, &binaries->places, &elf,
+					  (const char *)binary->found_at.data, job);
+	pd_elf_close(&elf);
+	if (!pd_failed(&job->error) && pd_open_debug_file(binaries, binary, &elf, path, job) &&
+	    pd_elf_has_dwarf(&elf))
+		return pd_debug_file_open(file, &binaries->places, &elf, path, job);
+	return !pd_failed(&job->error);
+}
+
 /** NULL if the binary has no ELF file, or on failure. */
 static struct pd_debug_file *file_of(struct pd_debug_info *info, const struct pd_binary *binary,
 				     struct pd_job *job)
@@ -88,8 +107,7 @@ static struct pd_debug_file *file_of(struct pd_debug_info *info, const struct pd
 		return NULL;
 	if (!entry->is_open && pd_gate_enter(&entry->gate, job)) {
 		if (!entry->is_open)
-			entry->is_open =
-				pd_debug_file_open(&entry->file, info->binaries, binary, job);
+			entry->is_open = open_file(&entry->file, info->binaries, binary, job);
 		pd_gate_leave(&entry->gate);
 	}
 	return entry->is_open ? &entry->file : NULL;
