@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "symbols/debug/debuginfod.h"
 
 /** What a file says about its dwz file. DWARF 5 has a checksum in place of the build ID. */
 struct dwz_link {
@@ -52,6 +53,7 @@ bool pd_open_dwz_file(const struct pd_places *places, const struct pd_elf *file,
 	pd_search_path(&search, "%.*s%s", name[0] == '/' ? 0 : (int)(pd_base_name(path) - path),
 		       path, name);
 	pd_search_by_id(&search);
+	pd_fetch_debug_file(places->debuginfod, &search);
 	if (!search.file.elf ||
 	    (!gnu.name.size && !pd_bytes_equal(standard.id, read_standard_link(&search.file).id)))
 		return pd_fail(problem, PD_NOT_FOUND, PD_NO_OFFSET,
