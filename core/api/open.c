@@ -26,7 +26,7 @@ static struct pd_capture *create(const struct pd_options *options, struct pd_err
 	pd_index_init(&capture->index);
 	pd_events_init(&capture->events, err);
 	capture->analyses = pd_analyses_create(err);
-	capture->tree = pd_tree_create(capture, err);
+	capture->tree = capture->analyses ? pd_tree_create(capture, err) : NULL;
 	if (options)
 		pd_options_copy(&capture->options, options, err);
 	if (!pd_failed(err))

@@ -1,6 +1,7 @@
 core_sources += files(
   'batch.c',
   'clock.c',
+  'event_order.c',
   'inventory.c',
   'losses.c',
   'moved_text.c',

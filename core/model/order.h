@@ -18,11 +18,21 @@ const struct pd_order *pd_order_of(struct pd_capture *capture, struct pd_job *jo
 
 #define PD_ANY_EVENT SIZE_MAX
 
+/** The times from `first` to `last`. */
+struct pd_time_range {
+	uint64_t first;
+	uint64_t last;
+};
+
+#define PD_ALL_TIMES ((struct pd_time_range){ 0, UINT64_MAX })
+
 /** Which records a batch is to hold. */
 struct pd_selection {
 	bool samples_only;
 	size_t event;		 /* With samples_only: an attr number, or PD_ANY_EVENT. */
 	uint64_t skipped_events; /* The bits of attrs below 64 whose samples are left out. */
+	/* Optional. Only batches that reach into these are numbered; they have other times too. */
+	const struct pd_time_range *times;
 };
 
 /** Starts zeroed, and can load one batch after another. */

@@ -56,5 +56,28 @@ static inline bool pd_is_before(struct pd_instant a, struct pd_instant b)
 	return a.block != b.block ? a.block < b.block : a.position < b.position;
 }
 
+/** Sets `keys` to those of a batch's selected records, in order. The selection's times are ignored.
+ */
+bool pd_gather_keys(const struct pd_order *order, size_t batch, struct pd_selection selection,
+		    pd_sort_keys *keys, struct pd_error *err);
+
+/** Some of one event's samples. */
+struct pd_event_batch {
+	uint64_t time; /* Of the first. */
+	struct pd_extent keys;
+};
+
+typedef PD_VECTOR(struct pd_event_batch) pd_event_batches;
+
+/** The order again for each event, so that to read many events is not to read all keys for each. */
+struct pd_event_order {
+	struct pd_spool keys;
+	pd_event_batches *batches; /* By attr number. */
+	size_t event_count;
+};
+
+/** Takes a pass over the keys, the first time. */
+const struct pd_event_order *pd_event_order_of(struct pd_capture *capture, struct pd_job *job);
+
 /** A stable sort by time that is quick on keys that come in sorted stretches. */
 bool pd_sort_by_time(pd_sort_keys *keys, pd_sort_keys *spare, struct pd_error *err);

@@ -10,5 +10,7 @@ enum pd_stack_end {
 	PD_STACK_UNMAPPED,
 	PD_STACK_BAD_RULE,
 	PD_STACK_UNKNOWN_ARCH,
+	PD_STACK_NEVER_CAME, /* The record with its deferred user part. */
+	PD_STACK_NOT_UNWOUND,
 	PD_STACK_END_COUNT,
 };

@@ -5,14 +5,15 @@
 
 /* Measuring lets go of its gate after so many chunks a thread, so that readers can use them. */
 enum {
-	BATCH_PER_THREAD = 64
+	BATCH_PER_THREAD = 64,
 };
 
-void pd_content_init(struct pd_content *content, bool chunked)
+void pd_content_init(struct pd_content *content, bool chunked, atomic_size_t *account)
 {
 	*content = (struct pd_content){
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 		.chunk_count = chunked ? SIZE_MAX : 1,
+		.account = account,
 	};
 	pd_gate_init(&content->measuring);
 }
@@ -23,6 +24,21 @@ void pd_content_deinit(struct pd_content *content)
 		return;
 	free(content->sizes.items);
 	free(content->ends.items);
+}
+
+static size_t index_bytes(const struct pd_content *content)
+{
+	return (content->sizes.capacity + content->ends.capacity) * sizeof(uint64_t);
+}
+
+void pd_forget_seek_index(struct pd_content *content)
+{
+	pthread_mutex_lock(&content->mutex);
+	*content->account -= index_bytes(content);
+	pd_content_deinit(content);
+	memset(&content->sizes, 0, sizeof(content->sizes));
+	memset(&content->ends, 0, sizeof(content->ends));
+	pthread_mutex_unlock(&content->mutex);
 }
 
 static uint64_t known_size(const struct pd_content *content)
@@ -61,6 +77,7 @@ static bool render(struct pd_node *node, struct pd_chunk *chunk)
 	struct pd_error *err = &chunk->job->error;
 	chunk->capture = node->capture;
 	chunk->node = node;
+	chunk->query = node->query;
 	chunk->argument = node->argument;
 	bool limited = node->row->flags & PD_LIMITED;
 	/* A writer asks for more room than it fills, but never for twice as much. */
@@ -75,10 +92,13 @@ static bool render(struct pd_node *node, struct pd_chunk *chunk)
 	if (chunk->out->failed)
 		return pd_fail_memory(err);
 	pthread_mutex_lock(&content->mutex);
+	size_t before = index_bytes(content);
 	if (chunk->past_end)
 		content->chunk_count = PD_MIN(content->chunk_count, chunk->number);
 	else
 		note_size(content, chunk->number, chunk->out->size, err);
+	if (content->account)
+		*content->account += index_bytes(content) - before;
 	pthread_mutex_unlock(&content->mutex);
 	return !pd_failed(err);
 }

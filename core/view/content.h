@@ -9,10 +9,14 @@ struct pd_content {
 	PD_VECTOR(uint64_t) sizes; /* Each chunk's size + 1, or 0 while unknown. */
 	PD_VECTOR(uint64_t) ends;  /* Of the chunks from the first, as far as all are known. */
 	size_t chunk_count;	   /* SIZE_MAX while unknown. */
+	atomic_size_t *account;	   /* Optional: counts the memory of the two vectors. */
 };
 
-void pd_content_init(struct pd_content *content, bool chunked);
+void pd_content_init(struct pd_content *content, bool chunked, atomic_size_t *account);
 void pd_content_deinit(struct pd_content *content);
+
+/** For one with an account. Its chunks are measured again if they are needed. */
+void pd_forget_seek_index(struct pd_content *content);
 
 /** Renders or counts one chunk, and notes its size. A chunk past the end is empty. */
 bool pd_render_chunk(struct pd_node *node, size_t number, struct pd_out *out, struct pd_job *job);

@@ -8,7 +8,10 @@
 
 static bool render_attr_link(struct pd_chunk *chunk)
 {
-	pd_out_printf(chunk->out, "../../attrs/%" PRIu64, chunk->argument);
+	for (const struct pd_node *above = chunk->node->parent; above != above->parent;
+	     above = above->parent)
+		pd_out_string(chunk->out, "../");
+	pd_out_printf(chunk->out, "attrs/%" PRIu64, chunk->argument);
 	return true;
 }
 
@@ -19,12 +22,7 @@ static const struct pd_row event_rows[] = {
 	{ "format", pd_render_format, .offer = pd_offer_with_format, .flags = PD_NO_PASS },
 	{ "fields", pd_render_format_fields, .offer = pd_offer_with_format, .flags = PD_NO_PASS },
 	{ "count", pd_render_count, .offer = pd_offer_count },
-	{ "folded", pd_render_event_folded, .offer = pd_offer_stack_view,
-	  .flags = PD_CHUNKED | PD_LIMITED },
-	{ "top", pd_render_event_top, .offer = pd_offer_stack_view,
-	  .flags = PD_CHUNKED | PD_LIMITED },
-	{ "flamegraph.svg", pd_render_event_flamegraph, .offer = pd_offer_stack_view,
-	  .flags = PD_CHUNKED | PD_LIMITED },
+	{ .rows = pd_stack_rows, .offer = pd_offer_with_event_samples, .flags = PD_INCLUDED },
 	{ 0 },
 };
 

@@ -14,6 +14,7 @@ core_sources += files(
   'timeline.c',
   'tracepoints.c',
   'tree.c',
+  'where.c',
 )
 
 subdir('etm')

@@ -2,6 +2,7 @@
 
 #include "format/records/describe.h"
 #include "model/clock.h"
+#include "profile/sample_counts.h"
 #include "view/event_names.h"
 
 static const char readme[] =
@@ -15,6 +16,7 @@ static const char readme[] =
 	"events/NAME/       an event's samples, top functions, stacks and flame graph\n"
 	"processes/PID/     threads, mappings and stacks\n"
 	"profile/           all samples with symbols; `binaries` explains any [unknown]\n"
+	"where/FILTER/      the same for some of the samples; see where/README\n"
 	"sched/, syscalls/  where threads ran and waited; what each system call took\n"
 	"etm/, aux/         Arm trace, decoded; other hardware trace, as it is\n"
 	"export/perf.data   one uncompressed, repaired file that an older perf opens\n"
@@ -26,7 +28,7 @@ static const char readme[] =
 	"last-save          says what a save changed, or why it was refused\n"
 	"The first save keeps the original as CAPTURE.orig.\n"
 	"\n"
-	"  grep pid=42 records/*.txt\n"
+	"  grep -w pid=42 records/*.txt\n"
 	"  sed -i 's,^/app/,/srv/build/,' filenames\n";
 
 bool pd_render_readme(struct pd_chunk *chunk)
@@ -141,17 +143,17 @@ static void put_wall_time(struct pd_sink *sink, const char *key, const struct pd
 	pd_value_wall_time(sink, wall);
 }
 
-static void put_time_span(const struct pd_totals *totals, const struct pd_clock *clock,
+static void put_time_span(struct pd_time_range times, const struct pd_clock *clock,
 			  struct pd_sink *sink)
 {
 	pd_put_text(sink, "clock", pd_bytes_of(clock->name));
-	if (totals->first_time > totals->last_time)
+	if (times.first > times.last)
 		return;
-	pd_put_uint(sink, "start_time", totals->first_time);
-	pd_put_uint(sink, "end_time", totals->last_time);
-	pd_put_uint(sink, "duration", totals->last_time - totals->first_time);
-	put_wall_time(sink, "start_wall", clock, totals->first_time);
-	put_wall_time(sink, "end_wall", clock, totals->last_time);
+	pd_put_uint(sink, "start_time", times.first);
+	pd_put_uint(sink, "end_time", times.last);
+	pd_put_uint(sink, "duration", times.last - times.first);
+	put_wall_time(sink, "start_wall", clock, times.first);
+	put_wall_time(sink, "end_wall", clock, times.last);
 }
 
 bool pd_render_summary(struct pd_chunk *chunk)
@@ -169,12 +171,36 @@ bool pd_render_summary(struct pd_chunk *chunk)
 	put_record_counts(totals, &sink);
 	put_event_counts(capture, names, "samples", count_samples(totals),
 			 offsetof(struct pd_event, samples), &sink);
-	put_time_span(totals, clock, &sink);
+	put_time_span((struct pd_time_range){ totals->first_time, totals->last_time }, clock,
+		      &sink);
 	pd_put_uint(&sink, "lost_records", totals->lost_records);
 	put_event_counts(capture, names, "lost_samples", totals->lost_samples,
 			 offsetof(struct pd_event, lost_samples), &sink);
 	put_event_counts(capture, names, "throttles", totals->throttles,
 			 offsetof(struct pd_event, throttles), &sink);
+	pd_end_line(&sink);
+	return true;
+}
+
+bool pd_render_filter_summary(struct pd_chunk *chunk)
+{
+	const struct pd_sample_counts *counts PD_AUTO_RELEASE =
+		pd_sample_counts_of(chunk->query, chunk->job);
+	const struct pd_names *names =
+		counts ? pd_event_file_names(chunk->capture, chunk->job) : NULL;
+	const struct pd_clock *clock = names ? pd_clock_of(chunk->capture, chunk->job) : NULL;
+	if (!clock)
+		return false;
+	struct pd_sink sink;
+	pd_sink_init(&sink, chunk->out, PD_LINES);
+	pd_put_uint(&sink, "samples", counts->samples);
+	pd_begin_object(&sink, pd_bytes_of("samples"));
+	for (size_t i = 0; i < names->list.count; i++) {
+		pd_key_text(&sink, names->list.items[i]);
+		pd_value_uint(&sink, pd_count_for(&counts->events, i));
+	}
+	pd_end_object(&sink);
+	put_time_span(counts->times, clock, &sink);
 	pd_end_line(&sink);
 	return true;
 }

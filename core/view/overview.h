@@ -6,3 +6,4 @@
 bool pd_render_readme(struct pd_chunk *chunk);
 bool pd_render_header(struct pd_chunk *chunk);
 bool pd_render_summary(struct pd_chunk *chunk);
+bool pd_render_filter_summary(struct pd_chunk *chunk);

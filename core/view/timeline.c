@@ -2,7 +2,7 @@
 
 #include "format/records/describe.h"
 #include "model/clock.h"
-#include "model/order.h"
+#include "profile/scan.h"
 #include "view/record_line.h"
 
 static void put_type(const struct pd_record *record, struct pd_sink *sink)
@@ -39,7 +39,13 @@ static bool render_batch(struct pd_chunk *chunk, struct pd_selection selection, 
 	struct pd_error problem;
 	bool ok = pd_batch_load(&batch, order, chunk->number, selection, chunk->job);
 	chunk->past_end = batch.past_end;
+	const struct pd_query *query = chunk->query;
+	struct pd_observer *observer =
+		ok && query->filter ? pd_borrow_observer(chunk->capture, chunk->job) : NULL;
 	pd_each(record, &batch.records) {
+		if (query->filter &&
+		    (!observer || !pd_query_keeps_sample(query, observer, record, chunk->job)))
+			continue;
 		pd_begin_line(&writer.sink);
 		if (!selection.samples_only)
 			put_type(record, &writer.sink);
@@ -48,6 +54,7 @@ static bool render_batch(struct pd_chunk *chunk, struct pd_selection selection, 
 		pd_write_record(&writer, record, &problem);
 		pd_end_line(&writer.sink);
 	}
+	pd_return_observer(observer);
 	pd_batch_deinit(&batch);
 	return ok;
 }
@@ -68,12 +75,17 @@ const struct pd_row pd_timeline_rows[] = {
 	{ 0 },
 };
 
+static struct pd_selection samples_of(const struct pd_chunk *chunk)
+{
+	return (struct pd_selection){ true, chunk->argument, .times = &chunk->query->times };
+}
+
 bool pd_render_event_samples_text(struct pd_chunk *chunk)
 {
-	return render_batch(chunk, (struct pd_selection){ true, chunk->argument }, PD_LOGFMT);
+	return render_batch(chunk, samples_of(chunk), PD_LOGFMT);
 }
 
 bool pd_render_event_samples_json(struct pd_chunk *chunk)
 {
-	return render_batch(chunk, (struct pd_selection){ true, chunk->argument }, PD_JSON);
+	return render_batch(chunk, samples_of(chunk), PD_JSON);
 }

@@ -5,12 +5,21 @@
 
 #include "view/content.h"
 
+enum {
+	/* A caller may hold a node for good, so those under filters cannot be dropped. */
+	FILTER_NODE_BYTES = 96 << 20,
+	NODE_OVERHEAD = 256, /* Its key, its share of the tables, and a short seek index. */
+	FILTER_INDEX_BYTES = 16 << 20,
+};
+
 struct pd_tree {
 	pthread_mutex_t mutex;
 	struct pd_node root;
 	struct pd_names keys; /* The parent's address, then the name. */
 	PD_VECTOR(struct pd_node *) nodes;
 	struct pd_arena arena;
+	size_t filter_node_bytes;
+	atomic_size_t filter_index_bytes;
 };
 
 struct pd_listing_state {
@@ -28,11 +37,15 @@ struct key {
 struct pd_tree *pd_tree_create(struct pd_capture *capture, struct pd_error *err)
 {
 	static const struct pd_row root = { "", .rows = pd_root_rows };
-	struct pd_tree *tree = pd_allocate(1, sizeof(*tree), err);
+	struct pd_job job = { 0 };
+	const struct pd_query *query = pd_whole_query(capture, &job);
+	if (!query)
+		pd_fail_with(err, &job.error);
+	struct pd_tree *tree = query ? pd_allocate(1, sizeof(*tree), err) : NULL;
 	if (!tree)
 		return NULL;
 	pthread_mutex_init(&tree->mutex, NULL);
-	tree->root = (struct pd_node){ capture, &tree->root, &root, root.name };
+	tree->root = (struct pd_node){ capture, &tree->root, &root, root.name, query };
 	return tree;
 }
 
@@ -67,15 +80,36 @@ static struct pd_node *find_node(struct pd_tree *tree, struct pd_bytes key)
 	return number == PD_NO_NAME ? NULL : tree->nodes.items[number];
 }
 
+static bool make_room_under_filters(struct pd_tree *tree, size_t size, struct pd_error *err)
+{
+	if (tree->filter_node_bytes > FILTER_NODE_BYTES)
+		return pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET,
+			       "the paths of all filters so far fill the limit of %d MB; open the "
+			       "capture again to ask for more",
+			       FILTER_NODE_BYTES >> 20);
+	tree->filter_node_bytes += size;
+	if (tree->filter_index_bytes > FILTER_INDEX_BYTES) {
+		pd_each(node, &tree->nodes) {
+			if ((*node)->query->filter && (*node)->content)
+				pd_forget_seek_index((*node)->content);
+		}
+	}
+	return true;
+}
+
 static struct pd_node *add_node(struct pd_tree *tree, struct pd_bytes key, struct pd_node model,
 				struct pd_error *err)
 {
+	size_t size = sizeof(model) + sizeof(*model.content) + 3 * key.size + NODE_OVERHEAD;
+	if (model.query->filter && !make_room_under_filters(tree, size, err))
+		return NULL;
 	struct pd_node *node = pd_arena_allocate(&tree->arena, sizeof(*node), err);
 	if (model.row->render) {
 		model.content = pd_arena_allocate(&tree->arena, sizeof(*model.content), err);
 		if (!model.content)
 			return NULL;
-		pd_content_init(model.content, model.row->flags & PD_CHUNKED);
+		pd_content_init(model.content, model.row->flags & PD_CHUNKED,
+				model.query->filter ? &tree->filter_index_bytes : NULL);
 	}
 	if (!node || !pd_reserve(&tree->nodes, tree->nodes.count + 1, err))
 		return NULL;
@@ -88,11 +122,33 @@ static struct pd_node *add_node(struct pd_tree *tree, struct pd_bytes key, struc
 	return node;
 }
 
+static bool ask_table(struct pd_listing *listing, const struct pd_row *rows)
+{
+	const char *wanted = listing->wanted;
+	for (const struct pd_row *row = rows; row->name || row->offer || row->rows; row++) {
+		if (listing->done || (wanted && row->name && strcmp(row->name, wanted) != 0))
+			continue;
+		listing->state->row = row;
+		if (!(row->offer ? row->offer(listing)
+				 : pd_offer(listing, NULL, listing->argument)))
+			return false;
+	}
+	return true;
+}
+
 bool pd_offer(struct pd_listing *listing, const char *name, uint64_t argument)
+{
+	const struct pd_row *row = listing->state->row;
+	return row->flags & PD_INCLUDED ? ask_table(listing, row->rows)
+					: pd_offer_query(listing, name, argument, listing->query);
+}
+
+bool pd_offer_query(struct pd_listing *listing, const char *name, uint64_t argument,
+		    const struct pd_query *query)
 {
 	struct pd_listing_state *state = listing->state;
 	struct pd_tree *tree = listing->capture->tree;
-	struct pd_node model = { listing->capture, listing->directory, state->row,
+	struct pd_node model = { listing->capture, listing->directory, state->row, .query = query,
 				 .argument = argument };
 	struct key room;
 	struct pd_bytes key = make_key(&room, listing->directory, name ?: state->row->name);
@@ -132,22 +188,14 @@ bool pd_offer_with_types(struct pd_listing *listing, uint64_t types)
 static bool ask_rows(struct pd_node *directory, const char *wanted, struct pd_listing_state *state,
 		     struct pd_job *job)
 {
-	struct pd_listing listing = { directory->capture,  directory,
-				      directory->argument, wanted,
-				      .job = job,	   .state = state };
+	struct pd_listing listing = { directory->capture,  directory, directory->query,
+				      directory->argument, wanted,    .job = job,
+				      .state = state };
 	/* A path through a file leads nowhere; to list a file is the caller's mistake. */
 	if (!directory->row->rows)
 		return pd_fail(&job->error, wanted ? PD_NOT_FOUND : PD_INVALID, PD_NO_OFFSET,
 			       "%s is not a directory", directory->name);
-	for (const struct pd_row *row = directory->row->rows; row->name || row->offer; row++) {
-		if (listing.done || (wanted && row->name && strcmp(row->name, wanted) != 0))
-			continue;
-		state->row = row;
-		if (!(row->offer ? row->offer(&listing)
-				 : pd_offer(&listing, NULL, listing.argument)))
-			return false;
-	}
-	return true;
+	return ask_table(&listing, directory->row->rows);
 }
 
 bool pd_list(struct pd_node *directory, bool (*visit)(void *context, struct pd_node *entry),

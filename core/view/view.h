@@ -8,12 +8,13 @@
 #pragma once
 
 #include "base/out.h"
-#include "format/capture.h"
+#include "profile/query.h"
 
 struct pd_chunk {
 	struct pd_capture *capture;
 	const struct pd_node *node;
-	uint64_t argument; /* The node's. */
+	const struct pd_query *query; /* These two are the node's. */
+	uint64_t argument;
 	size_t number;
 	struct pd_out *out;
 	struct pd_job *job;
@@ -24,7 +25,8 @@ struct pd_chunk {
 struct pd_listing {
 	struct pd_capture *capture;
 	struct pd_node *directory;
-	uint64_t argument;  /* The directory's. */
+	const struct pd_query *query; /* These two are the directory's. */
+	uint64_t argument;
 	const char *wanted; /* The name that is being looked up; NULL when all are listed. */
 	bool done;	    /* No more entries are needed: do not start a pass for them. */
 	struct pd_job *job;
@@ -37,6 +39,8 @@ enum {
 	PD_SYMLINK = 1 << 2, /* What it renders is a link's target. */
 	/* It repeats names from the capture, so a few bytes could ask for gigabytes of text. */
 	PD_LIMITED = 1 << 3,
+	/* It is no entry: its `rows` are further rows of the directory, if it is offered. */
+	PD_INCLUDED = 1 << 4,
 };
 
 enum {
@@ -59,12 +63,17 @@ struct pd_node {
 	struct pd_node *parent;
 	const struct pd_row *row;
 	const char *name;
-	uint64_t argument; /* Says which one it is: a record type, an event, a CPU. */
+	const struct pd_query *query; /* Which samples it is about; mostly, its parent's. */
+	uint64_t argument;	      /* Says which one it is: a record type, an event, a CPU. */
 	struct pd_content *content;
 };
 
 /** Adds an entry for the row that is being asked. A NULL name stands for the row's own. */
 bool pd_offer(struct pd_listing *listing, const char *name, uint64_t argument);
+
+/** The same, for an entry that asks another query than its directory does. */
+bool pd_offer_query(struct pd_listing *listing, const char *name, uint64_t argument,
+		    const struct pd_query *query);
 
 __attribute__((format(printf, 3, 4))) bool pd_offerf(struct pd_listing *listing, uint64_t argument,
 						     const char *format, ...);
@@ -73,6 +82,19 @@ __attribute__((format(printf, 3, 4))) bool pd_offerf(struct pd_listing *listing,
 bool pd_offer_with_types(struct pd_listing *listing, uint64_t types);
 
 extern const struct pd_row pd_root_rows[];
+extern const struct pd_row pd_query_rows[]; /* What both the root and each filter have. */
+
+/**
+ * Of a list that is cut into chunks of so many items, sets which are this chunk's. Chunk 0 exists
+ * even if there are none, for a header.
+ */
+static inline void pd_items_of_chunk(struct pd_chunk *chunk, size_t count, size_t per_chunk,
+				     size_t *first, size_t *end)
+{
+	*first = chunk->number * per_chunk;
+	*end = PD_MIN(*first + per_chunk, count);
+	chunk->past_end = *first > 0 && *first >= *end;
+}
 
 struct pd_tree *pd_tree_create(struct pd_capture *capture, struct pd_error *err);
 void pd_tree_destroy(struct pd_tree *tree);

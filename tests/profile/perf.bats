@@ -11,8 +11,8 @@ own_names_only() {
 
 # assert_script_agrees CAPTURE: byte for byte, apart from the names outside our own program.
 assert_script_agrees() {
-	mount_perffs "$1"
-	perf script -i "$1" | own_names_only >expected
+	mount_perffs "$1" -o inlines=off
+	perf script --no-inline -i "$1" | own_names_only >expected
 	assert_match expected ' hot\+0x'
 	own_names_only <"$MNT/profile/script.txt" | diff -u expected -
 }
@@ -45,9 +45,9 @@ assert_script_agrees() {
 	for options in --sample-cpu -g; do
 		perf record -q -N --no-bpf-event "$options" -e sched:sched_process_exec -o perf.data -- true 2>/dev/null ||
 			skip "perf cannot record tracepoints here"
-		mount_perffs perf.data
+		mount_perffs perf.data -o inlines=off
 		assert_match "$MNT/profile/script.txt" 'sched:sched_process_exec: filename=/.*true pid=[0-9]+ old_pid=[0-9]+$'
-		diff -u <(perf script -i perf.data | own_names_only) <(own_names_only <"$MNT/profile/script.txt")
+		assert_same <(perf script --no-inline -i perf.data | own_names_only) <(own_names_only <"$MNT/profile/script.txt")
 	done
 }
 
@@ -68,5 +68,5 @@ assert_script_agrees() {
 	record_program perf.data spin -F 200 --call-graph dwarf,1024
 	mount_perffs perf.data
 	assert_match "$MNT/problems" 'area=stack .*DWARF'
-	assert_match "$MNT"/events/*/folded '^spin;hot [0-9]+$'
+	assert_match "$MNT"/events/*/folded '^spin;\[truncated\];hot [0-9]+$'
 }

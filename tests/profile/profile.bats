@@ -11,7 +11,7 @@ check_folded() {
 shop;main;parse 140
 shop;main;parse;do_syscall;vfs_read 20
 shop;main;walk;walk;walk 30
-worker;[unknown];serve;[unknown] 10
+worker;[unknown];serve;[lib.so] 10
 END
 	assert_text "$MNT/events/page-faults/folded" <<<"shop;walk 3"
 	assert_no_problems
@@ -32,15 +32,15 @@ END
 	shop_capture perf.data
 	mount_perffs perf.data
 	assert_text "$MNT/events/cycles/top" <<'END'
-self%	self	total%	total	symbol	binary
-70.00%	140	80.00%	160	parse	/opt/shop
-15.00%	30	15.00%	30	walk	/opt/shop
-10.00%	20	10.00%	20	vfs_read	[kernel.kallsyms]
-5.00%	10	5.00%	10	[unknown]	/no/such/lib.so
-0.00%	0	95.00%	190	main	/opt/shop
-0.00%	0	10.00%	20	do_syscall	[kernel.kallsyms]
-0.00%	0	5.00%	10	[unknown]	[unknown]
-0.00%	0	5.00%	10	serve	/opt/shop
+self%	self	total%	total	symbol	binary	samples
+70.00%	140	80.00%	160	parse	/opt/shop	2
+15.00%	30	15.00%	30	walk	/opt/shop	1
+10.00%	20	10.00%	20	vfs_read	[kernel.kallsyms]	1
+5.00%	10	5.00%	10	[lib.so]	/no/such/lib.so	1
+0.00%	0	95.00%	190	main	/opt/shop	0
+0.00%	0	10.00%	20	do_syscall	[kernel.kallsyms]	0
+0.00%	0	5.00%	10	[unknown]	[unknown]	0
+0.00%	0	5.00%	10	serve	/opt/shop	0
 END
 }
 
@@ -84,13 +84,13 @@ END
 	shop_capture perf.data
 	mount_perffs perf.data
 	assert_text <(tr '\t' '|' <"$MNT/profile/samples.tsv") <<'END'
-time|cpu|pid|tid|comm|event|period|ip|binary|symbol|stack
-1000000000|1|7|7|shop|cycles|100|0000000000400110|/opt/shop|parse|main;parse
-2000000000|0|7|7|shop|cycles|30|0000000000400210|/opt/shop|walk|main;walk;walk;walk
-3000000000|0|7|7|shop|cycles|20|ffffffff81000204|[kernel.kallsyms]|vfs_read|main;parse;do_syscall;vfs_read
-4000000000|0|7|8|worker|cycles|10|00007f0000000010|/no/such/lib.so|[unknown]|[unknown];serve;[unknown]
-5000000000|0|9|9|shop|cycles|40|0000000000400110|/opt/shop|parse|main;parse
-6000001999||9|9|shop|page-faults|3|0000000000400210|/opt/shop|walk|walk
+time|cpu|pid|tid|comm|event|period|ip|binary|symbol|stack|address|source
+1000000000|1|7|7|shop|cycles|100|0000000000400110|/opt/shop|parse|main;parse|0000000000000110|
+2000000000|0|7|7|shop|cycles|30|0000000000400210|/opt/shop|walk|main;walk;walk;walk|0000000000000210|
+3000000000|0|7|7|shop|cycles|20|ffffffff81000204|[kernel.kallsyms]|vfs_read|main;parse;do_syscall;vfs_read|ffffffff81000204|
+4000000000|0|7|8|worker|cycles|10|00007f0000000010|/no/such/lib.so|[unknown]|[unknown];serve;[lib.so]|0000000000001010|
+5000000000|0|9|9|shop|cycles|40|0000000000400110|/opt/shop|parse|main;parse|0000000000000110|
+6000001999||9|9|shop|page-faults|3|0000000000400210|/opt/shop|walk|walk|0000000000000210|
 END
 }
 
@@ -292,8 +292,8 @@ c.callchain_deferred(app["main"], app.chain("main", "load"), pid=7, tid=7, time=
 PY
 	mount_perffs perf.data
 	assert_text "$MNT/events/cycles/folded" <<'END'
+:7;[truncated];write 80
 :7;main;load;read 30
-:7;write 80
 :8;main;save;write 40
 END
 	assert_equal "$(grep -c 'load+0x10' "$MNT/profile/script.txt")" 2
@@ -362,7 +362,7 @@ for time in 10, 20:
 profile.sample(c, 7, 30, app.chain("main", "load"))
 PY
 	mount_perffs perf.data
-	assert_text "$MNT/events/cycles/folded" <<<$':7;load 2\n:7;main;load 1'
+	assert_text "$MNT/events/cycles/folded" <<<$':7;[truncated];load 2\n:7;main;load 1'
 	assert_match "$MNT/problems" 'kind=unsupported area=stack subject=cycles cause=".*DWARF.*: 2 samples"'
 }
 
@@ -400,12 +400,12 @@ PY
 	odd_capture perf.data
 	mount_perffs perf.data
 	assert_text "$MNT"/events/*/folded <<'END'
-</text><script>;a\x3bb;tab\there;line\nbreak;\"quoted\" ]]> &amp\x3b;v<int>::operator,(é) 3
 \"x\x3b\t\n\xff;\"quoted\" ]]> &amp\x3b 1
+</text><script>;a\x3bb;tab\there;line\nbreak;\"quoted\" ]]> &amp\x3b;v<int>::operator,(é) 3
 END
-	assert_equal "$(awk -F '\t' '{ print NF }' "$MNT/profile/samples.tsv" | xargs)" "11 11 11"
+	assert_equal "$(awk -F '\t' '{ print NF }' "$MNT/profile/samples.tsv" | xargs)" "13 13 13"
 	assert_equal "$(awk -F '\t' '{ print NF }' "$MNT/profile/binaries" | xargs)" "6 6"
-	assert_equal "$(awk -F '\t' '{ print NF }' "$MNT"/events/*/top | xargs)" "6 6 6 6 6 6"
+	assert_equal "$(awk -F '\t' '{ print NF }' "$MNT"/events/*/top | xargs)" "7 7 7 7 7 7"
 	assert_equal "$(wc -l <"$MNT/profile/script.txt")" 10
 	assert_line "$MNT/profile/script.txt" $'\t              10 a;b+0x10 (/opt/\\"my\\tapp;\\n)'
 	assert_line "$MNT/processes/7/threads" 'tid=8 samples=1 comm="\"x;\t\n\xff"'

@@ -24,6 +24,21 @@ with open("expected", "w") as expected:
 PY
 	cmp expected <("$PERFFS" cat perf.data events/cycles/folded)
 	cmp expected <(on_one_cpu "$PERFFS" cat perf.data processes/7/cycles.folded)
+}
+
+@test "stacks that share nothing need a temporary file, and say so if there is none" {
+	build_capture perf.data <<'PY'
+import random
+from builder import CONTEXT_USER, profile
+c.event("cycles", sample_type="tid period callchain")
+names = [chr(ord("a") + n) for n in range(26)]
+app = profile.Program(c, "/app", names).map(7, 0x1000)
+pick = random.Random(1)
+tip = c.u64(*app.chain(*names * 150))
+for _ in range(800):
+    c.record(9, c.u32(7, 7) + c.u64(1, 1 + 3900 + 4, CONTEXT_USER) + tip + c.u64(*app.chain(*pick.choices(names, k=4))), 2)
+PY
+	assert_equal "$("$PERFFS" cat perf.data events/cycles/folded | weight_of)" 800
 	TMPDIR=/no/such/folder assert_refusal 1 'temporary file' "$PERFFS" cat perf.data events/cycles/folded
 }
 

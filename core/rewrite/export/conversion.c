@@ -2,7 +2,7 @@
 
 #include "rewrite/output.h"
 #include "rewrite/record_edit.h"
-#include "stacks/chains.h"
+#include "unwind/outside_chains.h"
 
 #define DEFER_FLAGS (PD_BIT(38) | PD_BIT(39)) /* defer_callchain and defer_output */
 
@@ -56,7 +56,7 @@ bool pd_conversion_init(struct pd_conversion *conversion, struct pd_capture *cap
 	}
 	if (conversion->changes_events ||
 	    pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED))
-		conversion->deferred = pd_chains_of(capture, job);
+		conversion->deferred = pd_outside_chains_of(capture, job);
 	conversion->changed_types = changed_types(conversion);
 	return !pd_failed(&job->error);
 }

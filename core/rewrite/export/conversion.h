@@ -14,7 +14,7 @@ struct pd_conversion {
 	PD_VECTOR(struct pd_event) events; /* The capture's, as the export describes them. */
 	bool changes_events;
 	uint64_t changed_types; /* A block without any of these pd_type_bit() stays as it is. */
-	const struct pd_chains *deferred; /* NULL if no event defers its call chains. */
+	const struct pd_outside_chains *deferred; /* NULL if no event defers its call chains. */
 };
 
 bool pd_conversion_init(struct pd_conversion *conversion, struct pd_capture *capture,

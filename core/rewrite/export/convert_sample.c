@@ -1,6 +1,6 @@
 /* A sample in an export. */
 #include "rewrite/export/conversion.h"
-#include "stacks/chains.h"
+#include "unwind/outside_chains.h"
 
 static bool add_entries(struct pd_converter *converter, struct pd_words entries)
 {
@@ -16,8 +16,9 @@ static bool join_deferred(struct pd_converter *converter, const struct pd_sample
 {
 	struct pd_error *err = &converter->job->error;
 	struct pd_words own = sample->callchain;
-	struct pd_words user = pd_deferred_chain(converter->conversion->deferred, &sample->who,
-						 pd_word(own, own.count - 1), &converter->loaded, err);
+	struct pd_words user =
+		pd_deferred_chain(converter->conversion->deferred, &sample->who,
+				  pd_word(own, own.count - 1), &converter->loaded, err);
 	own.count -= 2;
 	converter->chain.count = 0;
 	return !pd_failed(err) && add_entries(converter, own) &&
@@ -40,9 +41,9 @@ bool pd_convert_sample(struct pd_converter *converter, const struct pd_record *r
 	if (!join_deferred(converter, &sample))
 		return false;
 	size_t room = sample.callchain.count + (PD_MAX_ENCODED_RECORD - record->bytes.size) / 8;
-	sample.callchain = (struct pd_words){ (const uint8_t *)converter->chain.items,
-					      PD_MIN(converter->chain.count, room),
-					      BYTE_ORDER == BIG_ENDIAN };
+	sample.callchain =
+		(struct pd_words){ (const uint8_t *)converter->chain.items,
+				   PD_MIN(converter->chain.count, room), BYTE_ORDER == BIG_ENDIAN };
 	return pd_encode_sample(&converter->enc,
 				&conversion->events.items[sample.who.event->index].attr,
 				record->misc, &sample);

@@ -1,21 +1,8 @@
 /* `binaries`: a row for each mapped file, which says why its frames have names or have none. */
 #include "base/escape.h"
 #include "base/number.h"
-#include "format/analysis.h"
-#include "stacks/functions.h"
-#include "stacks/stack.h"
+#include "profile/hit_binaries.h"
 #include "view/profile/views.h"
-
-enum {
-	ROWS_PER_CHUNK = 1024
-};
-
-struct row {
-	const struct pd_binary *binary;
-	uint64_t samples;
-};
-
-typedef PD_VECTOR(struct row) row_list;
 
 /** Stands for the addresses that lie in no mapping. */
 static const struct pd_binary unmapped = {
@@ -23,63 +10,51 @@ static const struct pd_binary unmapped = {
 	.name = { (const uint8_t *)PD_UNKNOWN_NAME, sizeof(PD_UNKNOWN_NAME) - 1 },
 };
 
-struct worker {
-	_Alignas(64) row_list rows;
-	struct pd_map places; /* From a binary to its row + 1. */
-};
-
-struct counting {
+struct search {
 	const struct pd_tasks *tasks;
 	struct pd_binaries *binaries;
-	struct worker workers[PD_MAX_THREADS];
 };
 
-static bool add(struct worker *worker, const struct pd_binary *binary, uint64_t samples,
-		struct pd_error *err)
-{
-	struct row row = { binary ?: &unmapped };
-	uint64_t *place = pd_map_add(&worker->places, (uintptr_t)row.binary, err);
-	if (!place || (!*place && !pd_push(&worker->rows, row, err)))
-		return false;
-	*place = *place ?: worker->rows.count;
-	worker->rows.items[*place - 1].samples += samples;
-	return true;
-}
-
-/** A sample counts for the binary of its ip. Its callers' binaries only get a row. */
-static bool count_stack(void *context, size_t worker_number, struct pd_stack *stack,
-			struct pd_job *job)
-{
-	struct worker *worker = &((struct counting *)context)->workers[worker_number];
-	const struct pd_frame *frame =
-		pd_find_frames(stack, job) ? pd_find_ip_frame(stack, job) : NULL;
-	if (!frame || !add(worker, frame->callee->binary, 1, &job->error))
-		return false;
-	pd_each(caller, &stack->frames) {
-		if ((*caller)->callee->binary != frame->callee->binary &&
-		    !add(worker, (*caller)->callee->binary, 0, &job->error))
-			return false;
-		frame = *caller;
-	}
-	return true;
-}
-
 /** Memory that is no file has a row only if a frame lies in it. */
-static bool add_file(struct pd_step *step)
+static bool always_has_row(const struct pd_mapped_file *file)
 {
-	struct counting *counting = step->context;
-	const struct pd_mapped_file *file = &counting->tasks->files.items[step->index];
-	if (file->kind == PD_MAPPED_ANONYMOUS || file->kind == PD_MAPPED_KSYMBOL)
-		return true;
-	const struct pd_binary *binary =
-		pd_binary_of(counting->binaries, (uint32_t)step->index, step->job);
-	return binary && add(&counting->workers[step->worker], binary, 0, &step->job->error);
+	return file->kind != PD_MAPPED_ANONYMOUS && file->kind != PD_MAPPED_KSYMBOL;
+}
+
+static bool find_file(struct pd_step *step)
+{
+	const struct search *search = step->context;
+	return !always_has_row(&search->tasks->files.items[step->index]) ||
+	       pd_binary_of(search->binaries, (uint32_t)step->index, step->job);
+}
+
+static bool add_row(pd_hit_binaries *rows, struct pd_map *listed, struct pd_hit_binary row,
+		    struct pd_error *err)
+{
+	row.binary = row.binary ?: &unmapped;
+	return pd_map_find(listed, (uintptr_t)row.binary) ||
+	       (pd_map_add(listed, (uintptr_t)row.binary, err) && pd_push(rows, row, err));
+}
+
+static bool add_mapped_files(pd_hit_binaries *rows, struct pd_map *listed,
+			     struct pd_capture *capture, struct pd_job *job)
+{
+	struct search search = { pd_tasks_of(capture, job) };
+	search.binaries = search.tasks ? pd_binaries_of(capture, job) : NULL;
+	bool ok = search.binaries &&
+		  pd_parallel(&capture->pool, search.tasks->files.count, find_file, &search, job);
+	for (uint32_t file = 0; ok && file < search.tasks->files.count; file++) {
+		struct pd_hit_binary row = { pd_binary_if_known(search.binaries, file) };
+		if (always_has_row(&search.tasks->files.items[file]))
+			ok = add_row(rows, listed, row, &job->error);
+	}
+	return ok;
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left;
-	const struct row *b = right;
+	const struct pd_hit_binary *a = left;
+	const struct pd_hit_binary *b = right;
 	if (a->samples != b->samples)
 		return PD_ORDER(b->samples, a->samples);
 	int order = pd_compare_bytes(a->binary->name, b->binary->name);
@@ -88,39 +63,27 @@ static int compare_rows(const void *left, const void *right)
 	return order ?: PD_ORDER(a->binary->status, b->binary->status);
 }
 
-static void destroy(void *result)
+static bool build(void *result, const struct pd_query *query, struct pd_result_key key,
+		  struct pd_job *job)
 {
-	free(((row_list *)result)->items);
-	free(result);
-}
-
-static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
-{
-	struct counting counting = { pd_tasks_of(capture, job) };
-	counting.binaries = counting.tasks ? pd_binaries_of(capture, job) : NULL;
-	bool ok = counting.binaries &&
-		  pd_parallel(&capture->pool, counting.tasks->files.count, add_file, &counting,
-			      job) &&
-		  pd_scan_stacks(capture, PD_ALL_EVENTS, count_stack, &counting, job);
-	struct worker *first = &counting.workers[0];
-	for (struct worker *worker = first + 1; worker < first + PD_MAX_THREADS; worker++) {
-		pd_each(row, &worker->rows)
-			ok = ok && add(first, row->binary, row->samples, &job->error);
-		free(worker->rows.items);
-		pd_map_deinit(&worker->places);
-	}
-	pd_map_deinit(&first->places);
-	row_list *rows = ok ? pd_allocate(1, sizeof(*rows), &job->error) : NULL;
-	if (!rows) {
-		free(first->rows.items);
-		return NULL;
-	}
-	*rows = first->rows;
+	pd_hit_binaries *rows = result;
+	const pd_hit_binaries *hits PD_AUTO_RELEASE = pd_hit_binaries_of(query, job);
+	struct pd_map listed = { 0 };
+	bool ok = hits;
+	for (size_t i = 0; ok && i < hits->count; i++)
+		ok = add_row(rows, &listed, hits->items[i], &job->error);
+	ok = ok && (query->filter || add_mapped_files(rows, &listed, query->capture, job));
+	pd_map_deinit(&listed);
 	pd_sort(rows, compare_rows);
-	return rows;
+	return ok;
 }
 
-static void put_row(struct pd_out *out, const struct row *row)
+static size_t footprint(const void *result)
+{
+	return ((const pd_hit_binaries *)result)->capacity * sizeof(struct pd_hit_binary);
+}
+
+static void put_row(struct pd_out *out, const struct pd_hit_binary *row)
 {
 	const struct pd_binary *binary = row->binary;
 	pd_out_string(out, pd_binary_status_name(binary->status));
@@ -139,13 +102,15 @@ static void put_row(struct pd_out *out, const struct row *row)
 
 bool pd_render_binaries(struct pd_chunk *chunk)
 {
-	static const struct pd_analysis analysis = { build, destroy };
-	const row_list *rows = pd_analyse(chunk->capture, &analysis, 0, chunk->job);
+	static const struct pd_result_kind kind = { sizeof(pd_hit_binaries), build,
+						    pd_free_first_member, footprint };
+	const pd_hit_binaries *rows PD_AUTO_RELEASE =
+		pd_result_of(chunk->query, &kind, (struct pd_result_key){ 0 }, chunk->job);
 	if (!rows)
 		return false;
-	size_t first = chunk->number * ROWS_PER_CHUNK;
-	size_t end = PD_MIN(first + ROWS_PER_CHUNK, rows->count);
-	chunk->past_end = first > 0 && first >= end;
+	size_t first;
+	size_t end;
+	pd_items_of_chunk(chunk, rows->count, PD_ROWS_PER_CHUNK, &first, &end);
 	if (first == 0)
 		pd_out_string(chunk->out,
 			      "status\tsamples\trecorded_id\tfound_id\tname\tfound_at\n");

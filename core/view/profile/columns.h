@@ -48,3 +48,12 @@ static inline void pd_out_percent(struct pd_out *out, uint64_t part, uint64_t wh
 	pd_out_digits(out, scaled % unit, decimals);
 	pd_out_char(out, '%');
 }
+
+/** The columns `share%` and `weight`, each with a tab after it. */
+static inline void pd_out_weight_columns(struct pd_out *out, uint64_t weight, uint64_t whole)
+{
+	pd_out_percent(out, weight, whole, 2, 0);
+	pd_out_char(out, '\t');
+	pd_out_uint(out, weight);
+	pd_out_char(out, '\t');
+}

@@ -1,7 +1,5 @@
 #include "view/profile/flame.h"
 
-#include "stacks/stack.h"
-
 /* Sorted stacks are the graph from left to right: a box is open while they start with its path. */
 struct layout {
 	struct pd_flame *flame;
@@ -52,49 +50,51 @@ static bool close_boxes(struct layout *layout, size_t depth, struct pd_error *er
 	return true;
 }
 
-static bool add_stack(struct layout *layout, const struct pd_folded *stack, struct pd_error *err)
+static uint32_t key_at(const struct pd_stack *stack, size_t depth)
+{
+	return depth ? stack->frames[depth - 1] : stack->comm;
+}
+
+static bool add_stack(struct layout *layout, const struct pd_stack *stack, struct pd_error *err)
 {
 	struct pd_flame *flame = layout->flame;
-	size_t depth = PD_MIN(stack->count, PD_MAX_BOX_DEPTH);
+	size_t depth = PD_MIN(stack->depth + 1, PD_MAX_BOX_DEPTH);
 	size_t shared = 0;
 	while (shared < PD_MIN(depth, layout->depth) &&
-	       layout->open[shared].label == stack->labels[shared])
+	       layout->open[shared].key == key_at(stack, shared))
 		shared++;
 	if (!close_boxes(layout, shared, err))
 		return false;
 	for (; layout->depth < depth; layout->depth++)
 		layout->open[layout->depth] = (struct pd_box){
 			.start = flame->weight,
-			.label = stack->labels[layout->depth],
+			.key = key_at(stack, layout->depth),
 			.depth = (uint32_t)layout->depth + 1,
 		};
-	flame->left_out += stack->count - depth;
+	flame->left_out += stack->depth + 1 - depth;
 	pd_add_weight(&flame->weight, stack->weight);
 	return true;
 }
 
-bool pd_lay_out_flame(struct pd_flame *flame, struct pd_capture *capture, size_t event,
+bool pd_lay_out_flame(struct pd_flame *flame, const struct pd_query *query, size_t event,
 		      struct pd_job *job)
 {
-	const struct pd_tally *tally = pd_tally_of(capture, PD_BY_EVENT, job);
-	if (!tally)
+	const struct pd_profile *profile PD_AUTO_RELEASE =
+		pd_profile_of(query, &pd_stacks_by_function, job);
+	if (!profile)
 		return false;
 	struct layout layout = { flame };
-	pd_buffer page = { 0 };
-	for (size_t number = 0; pd_keep_going(job); number++) {
-		if (!pd_load_tally_page(tally, event, number, &page, &job->error) || !page.count)
-			break;
-		const struct pd_folded *stack = pd_next_folded(&page, NULL);
-		while (stack && add_stack(&layout, stack, &job->error))
-			stack = pd_next_folded(&page, stack);
-	}
-	free(page.items);
+	struct pd_stack_cursor cursor PD_AUTO_CURSOR = pd_stacks_of(profile, event);
+	const struct pd_stack *stack;
+	while ((stack = pd_next_stack(&cursor, job)) && add_stack(&layout, stack, &job->error))
+		continue;
 	if (pd_failed(&job->error) || !close_boxes(&layout, 0, &job->error))
 		return false;
 	prune(&layout);
 	pd_sort(&flame->boxes, compare_places);
 	pd_each(box, &flame->boxes)
 		flame->depth = PD_MAX(flame->depth, box->depth);
-	flame->labels = tally->ranking.labels;
+	flame->catalog = profile->catalog;
+	flame->samples = pd_totals_of(profile, event).samples;
 	return true;
 }

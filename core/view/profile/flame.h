@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "stacks/tally.h"
+#include "profile/profile.h"
 
 enum {
 	PD_MAX_BOXES = 10000,
@@ -12,18 +12,19 @@ enum {
 struct pd_box {
 	uint64_t start; /* The weight of all that lies to its left. */
 	uint64_t weight;
-	uint32_t label;
+	uint32_t key;	/* A thread's name, or a frame. */
 	uint32_t depth; /* 1 for a thread. */
 };
 
 struct pd_flame {
-	const struct pd_label *labels;
+	const struct pd_catalog *catalog;
 	PD_VECTOR(struct pd_box) boxes; /* Each before its callees, from left to right. */
 	uint64_t weight;
+	uint64_t samples;
 	uint64_t left_out; /* Boxes that were too narrow or too deep. */
 	uint32_t depth;
 };
 
 /** The flame must be zeroed; its boxes are the caller's to free. */
-bool pd_lay_out_flame(struct pd_flame *flame, struct pd_capture *capture, size_t event,
+bool pd_lay_out_flame(struct pd_flame *flame, const struct pd_query *query, size_t event,
 		      struct pd_job *job);

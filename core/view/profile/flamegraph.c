@@ -3,12 +3,10 @@
  * document: nothing from a capture goes anywhere but into escaped text and attribute values.
  */
 #include "base/escape.h"
-#include "format/analysis.h"
-#include "stacks/functions.h"
 #include "view/profile/columns.h"
 #include "view/profile/flame.h"
 #include "view/profile/flamegraph_assets.h"
-#include "view/profile/profile.h"
+#include "view/profile/views.h"
 
 /* In pixels. Widths are shares of the window's; names are cut for this one until the script runs.
  */
@@ -27,43 +25,20 @@ enum {
 	SHADES = 8,
 };
 
-struct graph {
-	struct pd_flame flame;
-	const struct pd_functions *functions;
-	struct pd_map by_label; /* The heaviest function of each name. */
-};
-
-static void destroy(void *result)
+static bool build(void *flame, const struct pd_query *query, struct pd_result_key key,
+		  struct pd_job *job)
 {
-	struct graph *graph = result;
-	free(graph->flame.boxes.items);
-	pd_map_deinit(&graph->by_label);
-	free(graph);
+	return pd_lay_out_flame(flame, query, key.number, job);
 }
 
-static bool index_functions(struct graph *graph, struct pd_error *err)
+static void deinit(void *flame)
 {
-	for (size_t i = graph->functions->list.count; i-- > 0;) {
-		uint32_t label = graph->functions->list.items[i].label->number;
-		uint64_t *place = pd_map_add(&graph->by_label, label, err);
-		if (!place)
-			return false;
-		*place = i;
-	}
-	return true;
+	free(((struct pd_flame *)flame)->boxes.items);
 }
 
-static void *build(struct pd_capture *capture, uint64_t event, struct pd_job *job)
+static size_t footprint(const void *flame)
 {
-	struct graph *graph = pd_allocate(1, sizeof(*graph), &job->error);
-	if (!graph)
-		return NULL;
-	graph->functions = pd_functions_of(capture, event, job);
-	if (graph->functions && index_functions(graph, &job->error) &&
-	    pd_lay_out_flame(&graph->flame, capture, event, job))
-		return graph;
-	destroy(graph);
-	return NULL;
+	return ((const struct pd_flame *)flame)->boxes.capacity * sizeof(struct pd_box);
 }
 
 /** Text that pd_out_escaped() has made valid, as XML, cut with an ellipsis past a size. */
@@ -105,30 +80,30 @@ static size_t rows_of(const struct pd_flame *flame)
 }
 
 /** A name has the same colour in every graph. */
-static void put_style(struct pd_out *out, const struct pd_label *label,
+static void put_style(struct pd_out *out, const struct pd_out *label,
 		      const struct pd_function *function)
 {
 	if (!function) {
 		pd_out_string(out, "thread");
-	} else if (!function->symbol) {
+	} else if (!function->has_symbol) {
 		pd_out_string(out, "unknown");
 	} else {
-		struct pd_bytes name = { (const uint8_t *)label->text, label->size };
-		pd_out_string(out, function->in_kernel ? "kernel" : "user");
+		struct pd_bytes name = { (const uint8_t *)label->data, label->size };
+		pd_out_string(out, function->kind == PD_CODE_KERNEL ? "kernel" : "user");
 		pd_out_uint(out, (pd_hash(name, 0) >> 32) % SHADES);
 	}
 }
 
 /** `function` is NULL for a thread, and for the box under all of them. */
 static void put_box(struct pd_out *out, const struct pd_flame *flame, const struct pd_box *box,
-		    const struct pd_label *label, const struct pd_function *function)
+		    const struct pd_out *label, const struct pd_function *function)
 {
 	size_t y = (rows_of(flame) - 1 - box->depth) * ROW_HEIGHT;
 	pd_out_string(out, "<g class=\"");
 	put_style(out, label, function);
 	pd_out_printf(out, "\" data-box=\"%" PRIu32 " %" PRIu64 " %" PRIu64 "\"><title>",
 		      box->depth, box->start, box->weight);
-	put_xml(out, label->text, label->size, LONGEST_NAME);
+	put_xml(out, label->data, label->size, LONGEST_NAME);
 	pd_out_printf(out, " (%" PRIu64 ", ", box->weight);
 	pd_out_percent(out, box->weight, flame->weight, 2, 0);
 	pd_out_string(out, ")</title><rect x=\"");
@@ -142,15 +117,15 @@ static void put_box(struct pd_out *out, const struct pd_flame *flame, const stru
 		pd_out_string(out, "<text x=\"");
 		pd_out_percent(out, box->start, flame->weight, 3, 0);
 		pd_out_printf(out, "\" y=\"%zu\" dx=\"4\" dy=\"12.5\">", y);
-		put_xml(out, label->text, label->size, letters - 1);
+		put_xml(out, label->data, label->size, letters - 1);
 		pd_out_string(out, "</text>");
 	}
 	pd_out_string(out, "</g>\n");
 }
 
-static void put_opening(struct pd_out *out, const struct graph *graph, const struct pd_event *event)
+static void put_opening(struct pd_out *out, const struct pd_flame *flame,
+			const struct pd_event *event)
 {
-	const struct pd_flame *flame = &graph->flame;
 	pd_out_printf(out,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%zu\">\n"
@@ -163,12 +138,13 @@ static void put_opening(struct pd_out *out, const struct graph *graph, const str
 		      "<svg id=\"boxes\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n",
 		      PD_FLAMEGRAPH_CSS, HEADER_HEIGHT);
 	put_box(out, flame, &(struct pd_box){ .weight = flame->weight },
-		&(struct pd_label){ "all", 3 }, NULL);
+		&(struct pd_out){ (char *)"all", 3 }, NULL);
 }
 
-static void put_closing(struct pd_out *out, const struct graph *graph, const struct pd_event *event)
+static void put_closing(struct pd_out *out, const struct pd_flame *flame,
+			const struct pd_event *event)
 {
-	uint64_t samples = graph->functions->samples;
+	uint64_t samples = flame->samples;
 	pd_out_printf(
 		out,
 		"</svg>\n<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n"
@@ -178,22 +154,22 @@ static void put_closing(struct pd_out *out, const struct graph *graph, const str
 	pd_out_printf(out,
 		      "</text>\n<text id=\"totals\" x=\"1%%\" y=\"46\">%" PRIu64
 		      " sample%s, weight %" PRIu64,
-		      samples, samples == 1 ? "" : "s", graph->flame.weight);
-	if (graph->flame.left_out)
+		      samples, samples == 1 ? "" : "s", flame->weight);
+	if (flame->left_out)
 		pd_out_printf(out, "; %" PRIu64 " boxes are too narrow or too deep to draw",
-			      graph->flame.left_out);
+			      flame->left_out);
 	pd_out_printf(out, "</text></g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		      PD_FLAMEGRAPH_JS);
 }
 
-bool pd_render_event_flamegraph(struct pd_chunk *chunk)
+bool pd_render_flamegraph(struct pd_chunk *chunk)
 {
-	static const struct pd_analysis analysis = { build, destroy };
-	const struct graph *graph =
-		pd_analyse(chunk->capture, &analysis, chunk->argument, chunk->job);
-	if (!graph)
+	static const struct pd_result_kind kind = { sizeof(struct pd_flame), build, deinit,
+						    footprint };
+	const struct pd_flame *flame PD_AUTO_RELEASE = pd_result_of(
+		chunk->query, &kind, (struct pd_result_key){ chunk->argument }, chunk->job);
+	if (!flame)
 		return false;
-	const struct pd_flame *flame = &graph->flame;
 	const struct pd_event *event = chunk->capture->events.list[chunk->argument];
 	size_t first = chunk->number * BOXES_PER_CHUNK;
 	size_t end = PD_MIN(first + BOXES_PER_CHUNK, flame->boxes.count);
@@ -201,15 +177,20 @@ bool pd_render_event_flamegraph(struct pd_chunk *chunk)
 	if (chunk->past_end)
 		return true;
 	if (first == 0)
-		put_opening(chunk->out, graph, event);
+		put_opening(chunk->out, flame, event);
 	for (size_t i = first; i < end; i++) {
 		const struct pd_box *box = &flame->boxes.items[i];
-		const uint64_t *place =
-			box->depth > 1 ? pd_map_find(&graph->by_label, box->label) : NULL;
-		put_box(chunk->out, flame, box, &flame->labels[box->label],
-			place ? &graph->functions->list.items[*place] : NULL);
+		const struct pd_function *function =
+			box->depth > 1 ? pd_frame_function(flame->catalog, box->key) : NULL;
+		const struct pd_name *name =
+			function ? function->name : pd_name_at(flame->catalog, box->key);
+		struct pd_out label PD_CLEANUP(pd_out_deinit) = { 0 };
+		pd_out_escaped(&label, name->text, ";");
+		if (label.failed)
+			return pd_fail_memory(&chunk->job->error);
+		put_box(chunk->out, flame, box, &label, function);
 	}
 	if (end == flame->boxes.count)
-		put_closing(chunk->out, graph, event);
+		put_closing(chunk->out, flame, event);
 	return true;
 }

@@ -70,7 +70,7 @@ static bool put_lines(struct pd_out *out, const struct pd_tasks *tasks,
 	return true;
 }
 
-/** `key` is a pd_census_key(). NULL if no record names the process. */
+/** `key` is a pd_process_group(). NULL if no record names the process. */
 static const struct pd_process *process_of(const struct pd_tasks *tasks, uint64_t key)
 {
 	return pd_process_at(tasks, (int32_t)(key >> 32), PD_LAST_EPOCH);

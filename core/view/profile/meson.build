@@ -1,15 +1,20 @@
 core_sources += files(
   'binaries.c',
+  'by_tables.c',
+  'calls.c',
   'flame.c',
   'flamegraph.c',
   'folded.c',
   'maps.c',
+  'names.c',
   'processes.c',
   'profile.c',
   'samples_tsv.c',
   'script.c',
-  'timed.c',
+  'script_lines.c',
+  'stack_problems.c',
   'top.c',
+  'weight_table.c',
 )
 
 # The flame graph's style and script, as C strings. Meson reads them again when they change.

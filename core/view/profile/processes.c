@@ -1,11 +1,9 @@
 /* processes/PID/. If a pid was used again, its name and maps are those of its last life. */
-#include "base/escape.h"
 #include "base/sink.h"
 #include "base/sort.h"
-#include "model/tasks.h"
-#include "stacks/census.h"
-#include "stacks/tally.h"
+#include "profile/sample_counts.h"
 #include "view/event_names.h"
+#include "view/profile/names.h"
 #include "view/profile/profile.h"
 #include "view/profile/views.h"
 
@@ -18,25 +16,11 @@ static int32_t pid_of(uint64_t key)
 static const struct pd_map_entry *next_count(const pd_counts *counts, int32_t pid,
 					     const struct pd_map_entry *count)
 {
-	size_t at = count ? (size_t)(count - counts->items) + 1
-			  : pd_first_pair_from(counts->items, counts->count, pd_census_key(pid, 0));
+	size_t at =
+		count ? (size_t)(count - counts->items) + 1
+		      : pd_first_pair_from(counts->items, counts->count, pd_process_group(pid, 0));
 	return at < counts->count && pid_of(counts->items[at].key) == pid ? &counts->items[at]
 									  : NULL;
-}
-
-/** Empty if no record names the thread in that process. */
-static struct pd_bytes last_name(const struct pd_tasks *tasks, int32_t pid, int32_t tid)
-{
-	const struct pd_thread *thread = pd_thread_at(tasks, tid, PD_LAST_EPOCH);
-	/* The tid may have passed to another process since. */
-	while (thread && thread->process->pid != pid) {
-		const struct pd_thread *earlier = pd_thread_at(tasks, tid, thread->since - 1);
-		thread = thread->since && earlier != thread ? earlier : NULL;
-	}
-	size_t name = thread ? pd_comm_at(thread, PD_LAST_EPOCH) : PD_NO_NAME;
-	if (name != PD_NO_NAME)
-		return tasks->comms.list.items[name];
-	return pd_bytes_of(tid == 0 ? "swapper" : "");
 }
 
 static bool render_comm(struct pd_chunk *chunk)
@@ -45,11 +29,7 @@ static bool render_comm(struct pd_chunk *chunk)
 	if (!tasks)
 		return false;
 	int32_t pid = pid_of(chunk->argument);
-	struct pd_bytes name = last_name(tasks, pid, pid);
-	if (name.size)
-		pd_out_escaped(chunk->out, name, "");
-	else
-		pd_out_printf(chunk->out, ":%" PRId32, pid);
+	pd_out_last_comm(chunk->out, tasks, pid, pid);
 	pd_out_char(chunk->out, '\n');
 	return true;
 }
@@ -57,20 +37,22 @@ static bool render_comm(struct pd_chunk *chunk)
 static bool render_threads(struct pd_chunk *chunk)
 {
 	const struct pd_tasks *tasks = pd_tasks_of(chunk->capture, chunk->job);
-	const struct pd_census *census = tasks ? pd_census_of(chunk->capture, chunk->job) : NULL;
-	if (!census)
+	const struct pd_sample_counts *counts PD_AUTO_RELEASE =
+		tasks ? pd_sample_counts_of(chunk->query, chunk->job) : NULL;
+	if (!counts)
 		return false;
 	int32_t pid = pid_of(chunk->argument);
 	struct pd_sink sink;
 	pd_sink_init(&sink, chunk->out, PD_LOGFMT);
-	const pd_counts *threads = &census->tables[PD_COUNT_THREADS];
-	size_t first = pd_first_pair_from(threads->items, threads->count, pd_census_key(pid, 0)) +
-		       chunk->number * PD_NAMES_PER_CHUNK;
+	const pd_counts *threads = &counts->threads;
+	size_t first =
+		pd_first_pair_from(threads->items, threads->count, pd_process_group(pid, 0)) +
+		chunk->number * PD_NAMES_PER_CHUNK;
 	size_t end = PD_MIN(first + PD_NAMES_PER_CHUNK, threads->count);
 	chunk->past_end = first >= end || pid_of(threads->items[first].key) != pid;
 	for (size_t i = first; i < end && pid_of(threads->items[i].key) == pid; i++) {
 		const struct pd_map_entry *thread = &threads->items[i];
-		struct pd_bytes name = last_name(tasks, pid, (int32_t)thread->key);
+		struct pd_bytes name = pd_last_comm(tasks, pid, (int32_t)thread->key);
 		pd_begin_line(&sink);
 		pd_put_int(&sink, "tid", (int32_t)thread->key);
 		pd_put_uint(&sink, "samples", thread->value);
@@ -84,13 +66,13 @@ static bool render_threads(struct pd_chunk *chunk)
 static bool offer_folded(struct pd_listing *listing)
 {
 	const struct pd_names *names = pd_event_file_names(listing->capture, listing->job);
-	const struct pd_census *census =
-		names ? pd_census_of(listing->capture, listing->job) : NULL;
-	if (!census)
+	const struct pd_sample_counts *counts PD_AUTO_RELEASE =
+		names ? pd_sample_counts_of(listing->query, listing->job) : NULL;
+	if (!counts)
 		return false;
 	int32_t pid = pid_of(listing->argument);
 	const struct pd_map_entry *count = NULL;
-	while ((count = next_count(&census->tables[PD_COUNT_PROCESSES], pid, count))) {
+	while ((count = next_count(&counts->processes, pid, count))) {
 		uint32_t event = (uint32_t)count->key;
 		if (event < names->list.count &&
 		    !pd_offerf(listing, pd_process_group(pid, event), "%s.folded",
@@ -112,7 +94,7 @@ static const struct pd_row process_rows[] = {
 
 static bool offer_pid(struct pd_listing *listing, int32_t pid)
 {
-	return pd_offerf(listing, pd_census_key(pid, 0), "%" PRId32, pid);
+	return pd_offerf(listing, pd_process_group(pid, 0), "%" PRId32, pid);
 }
 
 /** A process that only samples name takes a pass over them to find. */
@@ -127,21 +109,22 @@ static bool offer_wanted_pid(struct pd_listing *listing)
 	if (!tasks)
 		return false;
 	const struct pd_thread *leader = pd_thread_at(tasks, pid, PD_LAST_EPOCH);
-	if (leader && leader->process->pid == pid)
+	if (leader && leader->process->pid == pid && !listing->query->filter)
 		return offer_pid(listing, pid);
-	const struct pd_census *census = pd_census_of(listing->capture, listing->job);
-	return census && (!next_count(&census->tables[PD_COUNT_THREADS], pid, NULL) ||
-			  offer_pid(listing, pid));
+	const struct pd_sample_counts *counts PD_AUTO_RELEASE =
+		pd_sample_counts_of(listing->query, listing->job);
+	return counts && (!next_count(&counts->threads, pid, NULL) || offer_pid(listing, pid));
 }
 
 static bool offer_pids(struct pd_listing *listing)
 {
 	if (listing->wanted)
 		return offer_wanted_pid(listing);
-	const struct pd_census *census = pd_census_of(listing->capture, listing->job);
-	if (!census)
+	const struct pd_sample_counts *counts PD_AUTO_RELEASE =
+		pd_sample_counts_of(listing->query, listing->job);
+	if (!counts)
 		return false;
-	const pd_counts *threads = &census->tables[PD_COUNT_THREADS];
+	const pd_counts *threads = &counts->threads;
 	for (size_t i = 0; i < threads->count && !listing->done; i++) {
 		int32_t pid = pid_of(threads->items[i].key);
 		if ((i == 0 || pid != pid_of(threads->items[i - 1].key)) &&

@@ -1,0 +1,149 @@
+#include "profile/scan.h"
+
+#include "base/cleanup.h"
+#include "format/container/reader.h"
+
+enum {
+	POSTPONED_BYTES = 16 << 20, /* Shared out among the cores. */
+	MOST_MATCHES = 1 << 16,
+};
+
+struct worker {
+	_Alignas(64) struct pd_observer *observer;
+	pd_buffer buffer;
+	/* Kernel samples that came before the kernel's symbols, and their bytes. */
+	PD_VECTOR(struct pd_record) postponed;
+	struct pd_arena copies;
+	size_t postponed_bytes;
+};
+
+struct scan {
+	const struct pd_query *query;
+	pd_visitor *visit;
+	void *context;
+	struct worker workers[PD_MAX_THREADS];
+};
+
+static bool attach(struct pd_observer *observer, const struct pd_query *query, struct pd_job *job)
+{
+	const struct pd_profile_source *source = query->source;
+	if (observer->matches.entries.count > MOST_MATCHES)
+		pd_map_deinit(&observer->matches);
+	observer->page.bytes.count = 0;
+	observer->source_state = source->prepare ? source->prepare(query->capture, job) : NULL;
+	return !pd_failed(&job->error);
+}
+
+/** False if the scan is to stop. */
+PD_INLINE bool visit_record(const struct scan *scan, struct pd_observer *observer,
+			    const struct pd_record *record, struct pd_job *job)
+{
+	const struct pd_query *query = scan->query;
+	if (query->source->observe(observer, record, job) &&
+	    (!query->filter || pd_query_keeps(query, observer, job)))
+		return scan->visit(scan->context, observer, job);
+	return !pd_failed(&job->error);
+}
+
+static bool postpone(struct worker *worker, struct pd_record record, struct pd_error *err)
+{
+	uint8_t *copy = pd_arena_allocate(&worker->copies, record.bytes.size, err);
+	if (!copy)
+		return false;
+	record.bytes.data = memcpy(copy, record.bytes.data, record.bytes.size);
+	worker->postponed_bytes += sizeof(record) + record.bytes.size;
+	return pd_push(&worker->postponed, record, err);
+}
+
+static bool scan_block(struct pd_step *step)
+{
+	struct scan *scan = step->context;
+	struct worker *worker = &scan->workers[step->worker];
+	struct pd_capture *capture = scan->query->capture;
+	struct pd_job *job = step->job;
+	if (!pd_query_needs_block(scan->query, &capture->index.blocks.items[step->index]))
+		return true;
+	uint64_t types = scan->query->source->types;
+	bool kernel_is_pending = pd_kernel_is_pending(worker->observer->cache.binaries) &&
+				 worker->postponed_bytes < POSTPONED_BYTES / capture->pool.width;
+	struct pd_reader reader = { .buffer = worker->buffer };
+	struct pd_record record;
+	bool ok = pd_reader_load(&reader, capture, step->index, PD_ALL_TYPES, job);
+	while (ok && pd_reader_next(&reader, &record, &job->error)) {
+		if (!(pd_type_bit(record.type) & types))
+			continue;
+		ok = kernel_is_pending && pd_record_mode(&record) == PD_MODE_KERNEL
+			     ? postpone(worker, record, &job->error)
+			     : visit_record(scan, worker->observer, &record, job);
+	}
+	worker->buffer = reader.buffer;
+	return !pd_failed(&job->error);
+}
+
+static bool scan_postponed(struct pd_step *step)
+{
+	struct scan *scan = step->context;
+	const struct worker *worker = &scan->workers[step->index];
+	pd_each(record, &worker->postponed) {
+		if (!visit_record(scan, worker->observer, record, step->job))
+			return false;
+	}
+	return true;
+}
+
+bool pd_scan(const struct pd_query *query, bool needs_symbols, pd_visitor *visit, void *context,
+	     struct pd_job *job)
+{
+	struct pd_capture *capture = query->capture;
+	if (((needs_symbols || query->needs_symbols) && !pd_prefetch_kernel(capture, job)) ||
+	    !pd_index_finish(capture, job))
+		return false;
+	struct scan scan = { query, visit, context };
+	size_t blocks = capture->index.blocks.count;
+	size_t width = PD_MIN(capture->pool.width, blocks);
+	bool ok = true;
+	for (size_t i = 0; ok && i < width; i++) {
+		struct pd_observer *observer = pd_borrow_observer(capture, job);
+		scan.workers[i].observer = observer;
+		ok = observer && attach(observer, query, job);
+		if (ok)
+			observer->worker = i;
+	}
+	ok = ok && pd_parallel(&capture->pool, blocks, scan_block, &scan, job) &&
+	     pd_parallel(&capture->pool, width, scan_postponed, &scan, job);
+	for (struct worker *worker = scan.workers; worker < scan.workers + width; worker++) {
+		pd_return_observer(worker->observer);
+		free(worker->buffer.items);
+		free(worker->postponed.items);
+		pd_arena_deinit(&worker->copies);
+	}
+	return ok;
+}
+
+bool pd_scan_batch(const struct pd_query *query, struct pd_observer *observer, size_t number,
+		   bool *past_end, pd_visitor *visit, void *context, struct pd_job *job)
+{
+	uint64_t types = query->source->types;
+	struct pd_selection selection = { types == pd_type_bit(PD_RECORD_SAMPLE), PD_ANY_EVENT,
+					  .times = &query->times };
+	struct pd_batch batch PD_CLEANUP(pd_batch_deinit) = { 0 };
+	const struct pd_order *order = pd_order_of(query->capture, job);
+	if (!order || !attach(observer, query, job) ||
+	    !pd_batch_load(&batch, order, number, selection, job))
+		return false;
+	*past_end = batch.past_end;
+	const struct scan scan = { query, visit, context };
+	pd_each(record, &batch.records) {
+		if (pd_type_bit(record->type) & types &&
+		    !visit_record(&scan, observer, record, job))
+			break;
+	}
+	return !pd_failed(&job->error);
+}
+
+bool pd_query_keeps_sample(const struct pd_query *query, struct pd_observer *observer,
+			   const struct pd_record *record, struct pd_job *job)
+{
+	return !query->filter ||
+	       (pd_observe_sample(observer, record, job) && pd_query_keeps(query, observer, job));
+}

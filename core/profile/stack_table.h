@@ -1,0 +1,63 @@
+/* One thread's hash table of distinct stacks, which it writes out as a sorted run when full. */
+#pragma once
+
+#include "profile/stack_store.h"
+
+enum {
+	PD_SHORTCUTS = 1 << 16
+};
+
+/** A second way to a stack, by a fingerprint that is cheaper to get than its frames. */
+struct pd_shortcut {
+	uint64_t fingerprint;
+	uint64_t offset;
+};
+
+/** Starts zeroed. */
+struct pd_stack_table {
+	pd_buffer stacks;
+	size_t count;
+	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
+	size_t mask;
+	struct pd_shortcut *shortcuts; /* In pairs. A newcomer evicts the older of its pair. */
+};
+
+/** Room for a stack to fill in, and then to give to pd_count_draft(). NULL on failure. */
+struct pd_stack *pd_draft_stack(struct pd_stack_table *table, size_t depth, struct pd_error *err);
+
+/** The fingerprint is a well-mixed number that no other stack has, or 0. */
+bool pd_count_draft(struct pd_stack_table *table, uint64_t fingerprint, struct pd_error *err);
+
+PD_INLINE struct pd_shortcut *pd_shortcuts_for(const struct pd_stack_table *table,
+					       uint64_t fingerprint)
+{
+	return &table->shortcuts[fingerprint % (PD_SHORTCUTS / 2) * 2];
+}
+
+/** Adds a sample to the stack that was counted with a fingerprint. False if none is remembered. */
+PD_INLINE bool pd_count_by_fingerprint(struct pd_stack_table *table, uint64_t fingerprint,
+				       uint64_t weight)
+{
+	if (!fingerprint || !table->shortcuts)
+		return false;
+	const struct pd_shortcut *pair = pd_shortcuts_for(table, fingerprint);
+	const struct pd_shortcut *known = &pair[pair[0].fingerprint != fingerprint];
+	if (known->fingerprint != fingerprint)
+		return false;
+	struct pd_stack *stack = (struct pd_stack *)(table->stacks.items + known->offset);
+	stack->samples++;
+	pd_add_weight(&stack->weight, weight);
+	return true;
+}
+
+/** The memory that the table needs, by the time it is being sorted. */
+static inline size_t pd_table_footprint(const struct pd_stack_table *table)
+{
+	return table->stacks.count + 8 * table->mask + 16 * table->count;
+}
+
+/** Adds the stacks to a spool in the profile's order, and empties the table. */
+bool pd_write_run(struct pd_stack_table *table, const struct pd_profile *profile,
+		  struct pd_spool *spool, struct pd_error *err);
+
+void pd_stack_table_deinit(struct pd_stack_table *table);
