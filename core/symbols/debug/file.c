@@ -98,11 +98,10 @@ static void read_lines(struct pd_dwarf_reader *reader, void *context)
 		pd_lines_read(&target->unit->lines, reader, &die);
 }
 
-static bool read_once(struct pd_once *once, typeof(read_table) *read, struct target target,
-		      struct pd_job *job)
+static bool read_once(struct pd_once *once, struct pd_gate *gate, typeof(read_table) *read,
+		      struct target target, struct pd_job *job)
 {
 	struct pd_debug_file *file = target.file;
-	struct pd_gate *gate = target.unit ? &target.unit->gate : &file->gate;
 	if (once->is_done)
 		return true;
 	if (!pd_gate_enter(gate, job))
@@ -128,18 +127,20 @@ struct pd_unit *pd_unit_at(struct pd_debug_file *file, uint64_t address, struct 
 	struct pd_unit_table *tables[] = { &file->listed_units, &file->all_units };
 	struct pd_unit *unit = NULL;
 	for (size_t i = 0; i < PD_COUNT(tables) && !unit; i++) {
-		if (!read_once(&tables[i]->read, read_table, (struct target){ file, tables[i] },
-			       job))
+		if (!read_once(&tables[i]->read, &file->gate, read_table,
+			       (struct target){ file, tables[i] }, job))
 			return NULL;
 		unit = pd_unit_in_table(tables[i], address);
 	}
 	struct target target = { file, .unit = unit };
-	return unit && read_once(&unit->scopes_read, read_scopes, target, job) ? unit : NULL;
+	return unit && read_once(&unit->scopes_read, &unit->gate, read_scopes, target, job) ? unit
+											    : NULL;
 }
 
 bool pd_unit_read_lines(struct pd_debug_file *file, struct pd_unit *unit, struct pd_job *job)
 {
-	return read_once(&unit->lines_read, read_lines, (struct target){ file, .unit = unit }, job);
+	return read_once(&unit->lines_read, &unit->gate, read_lines,
+			 (struct target){ file, .unit = unit }, job);
 }
 
 static const struct pd_error *problem_of(const struct pd_once *once)

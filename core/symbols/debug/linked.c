@@ -18,7 +18,9 @@ static struct pd_cursor read_section(const struct pd_elf *file, const char *name
 {
 	GElf_Shdr header;
 	Elf_Data *data = pd_elf_content(pd_elf_section(file, name, &header));
-	struct pd_bytes bytes = { data ? data->d_buf : NULL, data ? data->d_size : 0 };
+	struct pd_bytes bytes = { 0 };
+	if (data && data->d_buf)
+		bytes = (struct pd_bytes){ data->d_buf, data->d_size };
 	return pd_cursor_over(bytes, 0, false, damage);
 }
 

@@ -226,7 +226,7 @@ const char *pd_scope_name_text(struct pd_scope_name *name, struct pd_error *err)
 	if (known)
 		return known;
 	char room[PD_MAX_SYMBOL_NAME];
-	struct pd_bytes text = pd_demangle(name->stored, false, room);
+	struct pd_bytes text = pd_demangle(name->stored, PD_NAME_ONLY, room);
 	char *copy = strndup((const char *)text.data, text.size);
 	if (!copy)
 		pd_fail_memory(err);
