@@ -10,3 +10,4 @@ custom_target(
 
 executable('example', 'example.c', dependencies: perfdata_dep)
 executable('example-writer', 'example_writer.c', dependencies: perfdata_dep)
+executable('example-stacks', 'example_stacks.c', dependencies: perfdata_dep)

@@ -2,6 +2,7 @@ perffs_sources = files(
   'cli/arguments.c',
   'cli/main.c',
   'cli/message.c',
+  'cli/paths.c',
   'cli/print.c',
   'cli/target.c',
   'cli/write.c',

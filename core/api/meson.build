@@ -2,5 +2,6 @@ core_sources += files(
   'iterator.c',
   'open.c',
   'options.c',
+  'stacks.c',
   'writer.c',
 )

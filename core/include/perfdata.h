@@ -4,7 +4,7 @@
  *
  * A call that can fail takes a pd_job, and returns false or NULL with the reason in job->error.
  * A capture, its nodes and its open files may be used from several threads at once; each thread
- * needs a job of its own. Close files, iterators and edits before their capture.
+ * needs a job of its own. Close files, iterators, stacks and edits before their capture.
  */
 #pragma once
 
@@ -137,6 +137,45 @@ PD_API const struct pd_item *pd_iterator_next(struct pd_iterator *iterator, stru
 PD_API const char *pd_iterator_line(struct pd_iterator *iterator, enum pd_notation notation,
 				    struct pd_job *job);
 
+/* Stacks, with names */
+
+struct pd_stacks;
+
+/** The texts are as the capture and its binaries have them, unescaped and untrusted. */
+struct pd_stack_frame {
+	const char *function; /* As in `folded`: also "[libz.so]", "[unknown]" or "[truncated]". */
+	const char *binary;   /* NULL if nothing was mapped there. */
+	uint64_t address;     /* In the binary, as addr2line takes it; a caller's is in its call. */
+	const char *file;     /* NULL if unknown. */
+	uint32_t line;
+	bool is_inlined; /* Into the next frame. */
+	bool in_kernel;
+	uint64_t reserved[2];
+};
+
+/** Valid until the next stack is read. Later versions may add members at the end. */
+struct pd_stack_item {
+	const char *event;
+	int32_t pid; /* These two are -1 if the samples do not say. */
+	int32_t tid;
+	const char *comm;
+	uint64_t weight;
+	uint64_t samples;
+	const struct pd_stack_frame *frames; /* Innermost first. */
+	size_t frame_count;
+};
+
+/**
+ * The distinct stacks of each event and thread. `filters` is a path as under `where/`, such as
+ * "comm=cc1/time=2s..3s", or NULL for all samples; a malformed one fails with PD_INVALID.
+ */
+PD_API struct pd_stacks *pd_stacks_create(struct pd_capture *capture, const char *filters,
+					  struct pd_job *job);
+PD_API void pd_stacks_destroy(struct pd_stacks *stacks);
+
+/** Returns NULL after the last stack, which leaves job->error alone, and on failure. */
+PD_API const struct pd_stack_item *pd_stacks_next(struct pd_stacks *stacks, struct pd_job *job);
+
 /* The tree */
 
 /** A directory, file or link. It lives as long as its capture. */
@@ -151,7 +190,10 @@ enum pd_kind {
 
 PD_API struct pd_node *pd_root(struct pd_capture *capture);
 
-/** Finds a name, or a path of names, below a directory. Links are not followed. */
+/**
+ * Finds a name, or a path of names, below a directory. Links are not followed. A malformed filter
+ * fails with PD_INVALID.
+ */
 PD_API struct pd_node *pd_lookup(struct pd_node *directory, const char *path, struct pd_job *job);
 
 /**

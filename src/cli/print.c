@@ -1,81 +1,30 @@
 #include "cli/print.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/message.h"
+#include "cli/paths.h"
 
 enum {
 	READ_SIZE = 128 << 10
 };
 
-struct names {
-	const char **items;
-	size_t count;
-	size_t capacity;
-};
-
-static bool count_entry(void *context, struct pd_node *entry)
+/** As ls does in the C locale. Among several matches, a directory has a heading. */
+static bool list_match(const struct pfs_match *match, size_t number, size_t count,
+		       struct pd_job *job)
 {
-	struct names *names = context;
-	names->capacity++;
-	return true;
-}
-
-static bool keep_entry(void *context, struct pd_node *entry)
-{
-	struct names *names = context;
-	names->items[names->count++] = pd_node_name(entry);
-	return names->count < names->capacity;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/** Prints the entries as ls does in the C locale. */
-static bool list_directory(struct pd_node *directory, struct pd_job *job)
-{
-	struct names names = { 0 };
-	if (!pd_list(directory, count_entry, &names, job))
-		return false;
-	names.items = calloc(names.capacity + 1, sizeof(*names.items));
-	if (!names.items)
-		return pfs_fail_memory(job);
-	bool ok = pd_list(directory, keep_entry, &names, job);
-	qsort(names.items, names.count, sizeof(*names.items), compare_names);
-	for (size_t i = 0; ok && i < names.count; i++)
-		puts(names.items[i]);
-	free(names.items);
+	if (pd_node_kind(match->node) != PD_DIRECTORY) {
+		puts(match->path);
+		return true;
+	}
+	struct pfs_matches entries = { 0 };
+	bool ok = pfs_list_entries(match->node, &entries, job);
+	if (ok && count > 1)
+		printf("%s%s:\n", number ? "\n" : "", match->path);
+	for (size_t i = 0; ok && i < entries.count; i++)
+		puts(entries.items[i].path);
+	pfs_matches_deinit(&entries);
 	return ok;
-}
-
-int pfs_ls(struct pd_capture *capture, const struct pfs_arguments *arguments)
-{
-	const char *path = arguments->operand_count ? arguments->operands[0] : "/";
-	struct pd_job job = { 0 };
-	struct pd_node *node = pd_lookup(pd_root(capture), path, &job);
-	if (node && pd_node_kind(node) != PD_DIRECTORY)
-		puts(path);
-	else if (!node || !list_directory(node, &job))
-		pfs_complain_of(arguments->capture, path, &job.error);
-	return job.error.cause == PD_OK ? pfs_finish_output() : PFS_EXIT_FAILURE;
-}
-
-static void keep_target(void *context, const void *data, size_t size)
-{
-	snprintf(context, PATH_MAX, "%.*s", (int)size, (const char *)data);
-}
-
-static struct pd_node *follow(struct pd_node *link, struct pd_job *job)
-{
-	char target[PATH_MAX];
-	struct pd_file *file = pd_file_open(link, job);
-	bool ok = file && pd_file_read(file, 0, PATH_MAX - 1, keep_target, target, job);
-	pd_file_close(file);
-	return ok ? pd_lookup(pd_node_parent(link), target, job) : NULL;
 }
 
 static void print_bytes(void *context, const void *data, size_t size)
@@ -84,12 +33,10 @@ static void print_bytes(void *context, const void *data, size_t size)
 	*printed = fwrite(data, 1, size, stdout);
 }
 
-static bool print_file(struct pd_capture *capture, const char *path, struct pd_job *job)
+static bool print_match(const struct pfs_match *match, size_t number, size_t count,
+			struct pd_job *job)
 {
-	struct pd_node *node = pd_lookup(pd_root(capture), path, job);
-	if (node && pd_node_kind(node) == PD_LINK)
-		node = follow(node, job);
-	struct pd_file *file = node ? pd_file_open(node, job) : NULL;
+	struct pd_file *file = pd_file_open(match->node, job);
 	bool ok = file;
 	size_t printed = READ_SIZE;
 	for (uint64_t offset = 0; ok && printed == READ_SIZE; offset += READ_SIZE)
@@ -98,16 +45,43 @@ static bool print_file(struct pd_capture *capture, const char *path, struct pd_j
 	return ok;
 }
 
+/** Shows all that a path names, and complains of what it cannot. */
+static bool show_path(struct pd_capture *capture, const char *capture_name, const char *path,
+		      bool (*show)(const struct pfs_match *match, size_t number, size_t count,
+				   struct pd_job *job))
+{
+	struct pfs_matches matches = { 0 };
+	struct pd_job job = { 0 };
+	bool found = pfs_expand_path(capture, path, &matches, &job);
+	bool ok = found;
+	if (!found)
+		pfs_complain_of(capture_name, path, &job.error);
+	for (size_t i = 0; found && i < matches.count && !ferror(stdout); i++) {
+		job = (struct pd_job){ 0 };
+		if (show(&matches.items[i], i, matches.count, &job))
+			continue;
+		pfs_complain_of(capture_name, matches.count > 1 ? matches.items[i].path : path,
+				&job.error);
+		ok = false;
+	}
+	pfs_matches_deinit(&matches);
+	return ok;
+}
+
+int pfs_ls(struct pd_capture *capture, const struct pfs_arguments *arguments)
+{
+	const char *path = arguments->operand_count ? arguments->operands[0] : "/";
+	return show_path(capture, arguments->capture, path, list_match) ? pfs_finish_output()
+									: PFS_EXIT_FAILURE;
+}
+
 int pfs_cat(struct pd_capture *capture, const struct pfs_arguments *arguments)
 {
 	int status = EXIT_SUCCESS;
 	setvbuf(stdout, NULL, _IONBF, 0);
 	for (int i = 0; i < arguments->operand_count && !ferror(stdout); i++) {
-		struct pd_job job = { 0 };
-		if (!print_file(capture, arguments->operands[i], &job)) {
-			pfs_complain_of(arguments->capture, arguments->operands[i], &job.error);
+		if (!show_path(capture, arguments->capture, arguments->operands[i], print_match))
 			status = PFS_EXIT_FAILURE;
-		}
 	}
 	return pfs_finish_output() ?: status;
 }

@@ -467,3 +467,16 @@ PY
 	assert_equal "$(duckdb -csv -noheader -c "select min(ip), max(ip), sum(period) from '$MNT/profile/samples.tsv'")" \
 		0000000000401e36,ffffffff81000000,30000
 }
+
+@test "a caller is named by its call, even if that is its function's last instruction" {
+	build_capture perf.data <<'PY'
+from builder import profile
+c.event("cycles", sample_type=profile.WITH_CHAINS)
+kernel = profile.kernel(c, ["entry", "handler"])
+app = profile.Program(c, "/app", ["launch", "never_called", "serve"]).map(7, 0x1000)
+profile.sample(c, 7, 2, [0x1200, 0x1100], [kernel["handler"], kernel["handler"]])
+PY
+	mount_perffs perf.data
+	assert_text "$MNT/profile/folded" <<<':7;launch;serve;entry;handler 1'
+	assert_line "$MNT/profile/script.txt" $'\t             100 launch+0x100 (/app)' $'\t             200 serve+0x0 (/app)'
+}

@@ -162,3 +162,46 @@ PY
 	"$PERFFS" cat -o kallsyms=kallsyms perf.data events/cycles/folded >folded
 	assert_text <(sed 's/\(;main\)\+/;main/' folded) <<<$':7;main 300\n:7;main;k0 1200\n:7;main;k1 1500'
 }
+
+@test "many samples on one deferred chain need no temporary file" {
+	build_capture perf.data <<'PY'
+from builder import CONTEXT_KERNEL, CONTEXT_USER_DEFERRED, profile
+c.event("cycles", sample_type=profile.WITH_CHAINS)
+kernel = list(profile.kernel(c, [f"k{n}" for n in range(30)]).values())[1:-1]
+app = profile.Program(c, "/app", ["f"]).map(7, 0x1000)
+for n in range(9000):
+    chain = [kernel[n % 30], kernel[n // 30 % 30] + 1, kernel[n // 900] + 1]
+    c.sample(ip=chain[0], pid=7, time=n + 2, period=1, mode="kernel", callchain=[CONTEXT_KERNEL, *chain, CONTEXT_USER_DEFERRED, 5])
+c.callchain_deferred(5, [app["f"]] * 4000, pid=7, tid=7, time=10000)
+PY
+	TMPDIR=/no/such/folder capped cat perf.data events/cycles/folded >folded
+	assert_equal "$(sort -u folded | grep -cE '^:7(;f)+(;k[0-9]+){3} 1$')" 9000
+	assert_equal "$(awk -F ';' '{ print NF }' folded | uniq)" 4004
+}
+
+@test "to list many events does not read the capture again for each" {
+	build_capture perf.data <<'PY'
+from builder import profile
+events = [c.event(f"e{n}", sample_type=profile.WITH_CHAINS) for n in range(100)]
+app = profile.Program(c, "/app", ["main", "work"]).map(7, 0x1000)
+for n in range(20000):
+    profile.sample(c, 7, n + 2, app.chain("main", *["work"] * 30), event=events[n % 100])
+PY
+	ASAN_OPTIONS=detect_leaks=0 strace -f -qq -P perf.data -e trace=pread64 -o reads \
+		"$PERFFS" cat perf.data 'events/*/'{samples.txt,top,folded,calls,'by/*'} >/dev/null
+	(($(awk '/= [0-9]+$/ { sum += $NF } END { print sum }' reads) < 20 * $(stat -c %s perf.data)))
+}
+
+@test "a time filter reads only the blocks that it needs" {
+	build_capture perf.data <<'PY'
+from builder import profile
+c.event("cycles", sample_type=profile.WITH_CHAINS)
+app = profile.Program(c, "/app", ["main", "work"]).map(7, 0x1000)
+for n in range(20000):
+    profile.sample(c, 7, n + 2, app.chain("main", *["work"] * 50))
+PY
+	ASAN_OPTIONS=detect_leaks=0 strace -f -qq -P perf.data -e trace=pread64 -o reads \
+		"$PERFFS" cat perf.data where/time={1..20}us..20us/profile/folded where/time=..{10..99}ns/profile/folded >folded
+	assert_equal "$(tail -n 1 folded | weight_of)" 99
+	(($(awk '/= [0-9]+$/ { sum += $NF } END { print sum }' reads) < 20 * $(stat -c %s perf.data)))
+}
