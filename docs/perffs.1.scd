@@ -33,7 +33,8 @@ The other forms need no FUSE:
 	it prints the path, as *ls*(1) does.
 
 *cat*
-	Prints files of the tree.
+	Prints files of the tree. For both, a name that does not exist is taken as
+	a glob, and links are followed.
 
 *write*
 	Saves standard input as _buildids_ or _filenames_, and prints what has

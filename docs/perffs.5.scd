@@ -45,12 +45,25 @@ _events/NAME/_
 	_attr_, _samples.txt_, _samples.jsonl_, _folded_, _top_ and
 	_flamegraph.svg_; for a tracepoint also _format_ and _fields_.
 
+_events/NAME/by/KEY_, _events/NAME/calls_
+	The event's weight by *process*, *thread*, *comm*, *cpu*, *binary*, *time*,
+	*line* or *address*; and who calls whom. Where a table has the column
+	*where*, that is the filter for its row.
+
 _processes/PID/_
 	_comm_, _threads_, _maps_ and _EVENT.folded_.
 
 _profile/_
 	_script.txt_, as *perf script* prints it; _samples.tsv_, a row for each
-	sample; and _binaries_, which explains every [unknown].
+	sample; and _binaries_, which explains every missing name. _top_, _folded_
+	and _flamegraph.svg_ are links to those of the event with the most samples.
+
+_where/FILTER/_
+	The profile again, for the samples that a filter keeps: *pid=*, *tid=* or
+	*cpu=* with numbers such as 0-3,8; *comm=*, *process=*, *binary=* or
+	*function=* with a name, in which \* and ? are wildcards and %HH is a byte;
+	*mode=user* or *mode=kernel*; or *time=1.5s..2s*. *!=* keeps the others.
+	Filters nest, and are never listed. _where/README_ has the details.
 
 _sched/_
 	_threads_ has each thread's time running, waiting for a CPU and sleeping,

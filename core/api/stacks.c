@@ -32,7 +32,8 @@ struct pd_stacks *pd_stacks_create(struct pd_capture *capture, const char *filte
 		query ? pd_profile_of(query, &pd_stacks_by_location, job) : NULL;
 	struct pd_stacks *stacks = profile ? pd_allocate(1, sizeof(*stacks), &job->error) : NULL;
 	if (stacks)
-		*stacks = (struct pd_stacks){ capture, profile, pd_stacks_of(profile, PD_ALL_GROUPS) };
+		*stacks = (struct pd_stacks){ capture, profile,
+					      pd_stacks_of(profile, PD_ALL_GROUPS) };
 	else
 		pd_release(profile);
 	return stacks;
@@ -55,7 +56,8 @@ static bool add_frames(struct pd_stacks *stacks, const struct pd_location *locat
 		const struct pd_source_line *line = &location->lines[i];
 		struct pd_stack_frame frame = {
 			.function = (const char *)line->function->name->text.data,
-			.binary = location->binary ? (const char *)location->binary->name.data : NULL,
+			.binary =
+				location->binary ? (const char *)location->binary->name.data : NULL,
 			.address = location->elf_address,
 			.file = line->file,
 			.line = line->line,

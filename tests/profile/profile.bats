@@ -480,3 +480,40 @@ PY
 	assert_text "$MNT/profile/folded" <<<':7;launch;serve;entry;handler 1'
 	assert_line "$MNT/profile/script.txt" $'\t             100 launch+0x100 (/app)' $'\t             200 serve+0x0 (/app)'
 }
+
+# overwritten_ring FIRST: the samples from the 100th down to that one, newest first.
+overwritten_ring() {
+	build_capture perf.data "$1" <<'PY'
+from builder import counter, profile
+layout = dict(sample_type=profile.WITH_CHAINS + " read", read_format="id group", write_backward=1)
+c.event("cycles", ids=[1], **layout)
+c.event("misses", ids=[2], **layout)
+app = profile.Program(c, "/app", ["main"]).map(7, 0x1000)
+for n in range(100, int(ARGS[0]) - 1, -1):
+    profile.sample(c, 7, 10 * n, app.chain("main"), period=1000, id=1, read=[counter(1000 * n, 1), counter(7 * n, 2)])
+PY
+}
+
+@test "the rises of counters are taken in time order, and not from before an overwritten ring" {
+	overwritten_ring 1
+	assert_prints "$PERFFS" cat perf.data 'events/*/folded' <<<$':7;main 100000\n:7;main 700'
+	overwritten_ring 91
+	assert_prints "$PERFFS" cat perf.data 'events/*/folded' <<<$':7;main 10000\n:7;main 63'
+}
+
+check_off_cpu_payload() {
+	build_capture perf.data <<'PY'
+from builder import CONTEXT_USER, profile
+c.event("offcpu-time", type=1, config=10, sample_type="ip tid time period raw")
+app = profile.Program(c, "/app", ["main", "nap"]).map(7, 0x1000)
+c.comm(7, 7, "sleeper", time=1)
+c.comm(9, 9, "previous", time=1)
+c.sample(ip=0, pid=9, time=5, period=1, mode="kernel", raw=c.u32(7, 7) + c.u64(2000, 3, CONTEXT_USER, *app.chain("main", "nap"), 0) + bytes(4))
+c.sample(ip=0, pid=9, time=6, period=1, mode="kernel", raw=c.u32(7, 7) + c.u64(2000, 99) + bytes(4))
+PY
+	assert_prints "$PERFFS" cat perf.data profile/folded <<<$'previous;[unknown] 1\nsleeper;main;nap 2000'
+}
+
+@test "an off-CPU sample has the thread, the time and the stack of its raw data" {
+	in_both_orders check_off_cpu_payload
+}
