@@ -30,12 +30,12 @@ bool pd_log_read(const struct pd_log *log, size_t batch, pd_buffer *rows, struct
 	if (!pd_reserve(rows, count * PD_LOG_ROW_SIZE, err))
 		return false;
 	rows->count = count * PD_LOG_ROW_SIZE;
-	return pd_paged_read(&log->rows, first, count, rows->items, err);
+	return pd_spooled_read(&log->rows, first, count, rows->items, err);
 }
 
 void pd_log_deinit(struct pd_log *log)
 {
-	pd_paged_deinit(&log->rows);
+	pd_spooled_deinit(&log->rows);
 	free(log->batch_ends.items);
 	free(log->threads.items);
 }
@@ -124,5 +124,5 @@ bool pd_replay(const struct pd_event_decoder *decoder, struct pd_model model, st
 	log->order = pd_order_of(decoder->capture, job);
 	return log->order && pd_parallel(pool, pool->width, work, &replay, job) &&
 	       model.finish(model.context, err) && pd_push(&log->batch_ends, log->row_count, err) &&
-	       pd_paged_finish(&log->rows, err);
+	       pd_spooled_finish(&log->rows, err);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/order.h"
-#include "system/paged_array.h"
+#include "system/spooled_array.h"
 #include "system/trace_events.h"
 
 #define PD_UNKNOWN_DURATION UINT64_MAX
@@ -50,7 +50,7 @@ struct pd_log_thread {
 struct pd_log {
 	const struct pd_order *order;
 	struct pd_selection selection; /* Of each batch, it has every row's record. */
-	struct pd_paged_array rows;
+	struct pd_spooled_array rows;
 	uint64_t row_count; /* A model counts a row when it comes to its event, and may fill it
 			       later. */
 	PD_VECTOR(uint64_t) batch_ends;

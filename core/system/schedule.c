@@ -109,8 +109,9 @@ static void commit_run(struct builder *b, struct thread *thread)
 		return;
 	thread->has_run = false;
 	pd_add_run(&b->schedule->sums.items[thread->run.row.thread], &thread->run);
-	struct pd_cpu_run *row =
-		b->detail == PD_EACH_RUN ? pd_paged_item(&b->log->rows, thread->row, b->err) : NULL;
+	struct pd_cpu_run *row = b->detail == PD_EACH_RUN
+					 ? pd_spooled_item(&b->log->rows, thread->row, b->err)
+					 : NULL;
 	if (row)
 		*row = thread->run;
 }
@@ -323,6 +324,7 @@ static void *build(struct pd_capture *capture, uint64_t detail, struct pd_job *j
 		  pd_find_gaps(capture, &b.gaps, job);
 	if (ok) {
 		b.sources = pd_choose_switch_sources(&decoder, &schedule->coverage);
+		schedule->event = b.sources.event ?: pd_event_for(&capture->events, 0, UINT64_MAX);
 		schedule->sees_returns = b.sources.has_records || b.sources.uses_next_pid;
 		ok = pd_replay(&decoder, (struct pd_model){ &b, apply, finish }, b.log, job);
 	}

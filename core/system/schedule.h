@@ -49,6 +49,7 @@ struct pd_schedule {
 	struct pd_coverage coverage;
 	bool sees_returns; /* The capture says when threads get a CPU, not only when they leave. */
 	bool has_off_time;
+	const struct pd_event *event; /* Whose samples tell of switches; else the first, or NULL. */
 	struct pd_unmeasured unmeasured;
 };
 

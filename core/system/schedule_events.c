@@ -50,7 +50,7 @@ static bool is_named_sched_switch(const struct pd_event *event)
 }
 
 /** Samples with no payload still have the stacks that switch records lack. */
-static void use_switch_samples(struct pd_event_decoder *decoder)
+static const struct pd_event *use_switch_samples(struct pd_event_decoder *decoder)
 {
 	for (size_t i = 0; i < decoder->capture->events.count; i++) {
 		const struct pd_event *event = decoder->capture->events.list[i];
@@ -59,9 +59,10 @@ static void use_switch_samples(struct pd_event_decoder *decoder)
 		if ((counts_switches || is_named_sched_switch(event)) &&
 		    pd_has_timed_samples(event)) {
 			decoder->layouts[i].kind = PD_EVENT_SWITCH_SAMPLE;
-			return;
+			return event;
 		}
 	}
+	return NULL;
 }
 
 struct pd_switch_sources pd_choose_switch_sources(struct pd_event_decoder *decoder,
@@ -80,8 +81,7 @@ struct pd_switch_sources pd_choose_switch_sources(struct pd_event_decoder *decod
 	if (!use_tracepoint(decoder, "sched_waking", wakeup_layout))
 		use_tracepoint(decoder, "sched_wakeup", wakeup_layout);
 	use_tracepoint(decoder, "sched_wakeup_new", wakeup_layout);
-	if (!event)
-		use_switch_samples(decoder);
+	sources.event = event ?: use_switch_samples(decoder);
 	sources.uses_samples =
 		coverage->simpleperf_off_cpu && !sources.has_records && !sources.uses_next_pid;
 	for (size_t i = 0; sources.uses_samples && i < capture->events.count; i++) {

@@ -9,9 +9,10 @@
 
 struct pd_switch_sources {
 	bool has_records;
-	bool has_old_states; /* sched_switch has the states of Linux before 4.14. */
-	bool uses_next_pid;  /* It is there for every switch, so it tells of each return too. */
-	bool uses_samples;   /* Nothing but a thread's next sample tells of its return. */
+	const struct pd_event *event; /* Whose samples are switches, or NULL. */
+	bool has_old_states;	      /* sched_switch has the states of Linux before 4.14. */
+	bool uses_next_pid; /* It is there for every switch, so it tells of each return too. */
+	bool uses_samples;  /* Nothing but a thread's next sample tells of its return. */
 };
 
 /** Sets the decoder's layouts. */

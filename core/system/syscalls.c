@@ -87,7 +87,8 @@ static struct pd_syscall *log_call(struct builder *b, struct thread *thread,
 {
 	size_t name = name_of(b, event, err);
 	struct pd_syscall *call =
-		name == PD_NO_NAME ? NULL : pd_paged_item(&b->log->rows, b->log->row_count++, err);
+		name == PD_NO_NAME ? NULL
+				   : pd_spooled_item(&b->log->rows, b->log->row_count++, err);
 	if (!call)
 		return NULL;
 	call->row = (struct pd_log_row){ event->time, event->record, event->cpu,
@@ -131,7 +132,7 @@ static bool leave_call(struct builder *b, struct thread *thread, const struct pd
 		if (event->other == NO_NUMBER)
 			return true;
 	}
-	struct pd_syscall *call = pairs ? pd_paged_item(&b->log->rows, thread->row, err)
+	struct pd_syscall *call = pairs ? pd_spooled_item(&b->log->rows, thread->row, err)
 					: log_call(b, thread, event, err);
 	if (!call)
 		return false;

@@ -30,6 +30,8 @@ const struct pd_row pd_query_rows[] = {
 	{ "events", .rows = pd_events_rows, .offer = pd_offer_with_events },
 	{ "processes", .rows = pd_processes_rows, .offer = pd_offer_processes },
 	{ "profile", .rows = pd_profile_rows, .offer = pd_offer_profile },
+	{ "sched", .rows = pd_sched_rows, .offer = pd_offer_sched },
+	{ "syscalls", .rows = pd_syscalls_rows, .offer = pd_offer_syscalls },
 	{ 0 },
 };
 
@@ -48,8 +50,6 @@ const struct pd_row pd_root_rows[] = {
 	{ "timeline", .rows = pd_timeline_rows, .offer = pd_offer_with_records },
 	{ .rows = pd_query_rows, .flags = PD_INCLUDED },
 	{ "where", .rows = pd_where_rows, .offer = offer_with_observations },
-	{ "sched", .rows = pd_sched_rows, .offer = pd_offer_sched },
-	{ "syscalls", .rows = pd_syscalls_rows, .offer = pd_offer_syscalls },
 	{ "etm", .rows = pd_etm_rows, .offer = pd_offer_etm },
 	{ "aux", .rows = pd_aux_rows, .offer = pd_offer_aux },
 	{ "export", .rows = pd_export_rows, .offer = pd_offer_export },

@@ -3,7 +3,7 @@
 # mount_system <<'PY': builds perf.data with `s`, the System of `c`, and mounts it.
 mount_system() {
 	{
-		printf '%s\n' 'from builder import profile' 'from builder.system import *' 's = System(c)'
+		printf '%s\n' 'from builder import profile' 'from builder.sample import CONTEXT_USER' 'from builder.system import *' 's = System(c)'
 		cat
 	} | build_capture perf.data
 	mount_perffs perf.data

@@ -9,6 +9,8 @@ bool pd_offer_count(struct pd_listing *listing)
 	/* perf stat takes no samples, which spares the listings of other captures a pass. */
 	uint64_t stat = pd_type_bit(PD_RECORD_STAT);
 	bool found;
+	if (listing->query->filter)
+		return true;
 	if (!pd_index_find_types(listing->capture, stat | pd_type_bit(PD_RECORD_SAMPLE), &found,
 				 listing->job))
 		return false;

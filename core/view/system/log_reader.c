@@ -1,5 +1,6 @@
 #include "view/system/log_reader.h"
 
+#include "system/off_cpu.h"
 #include "view/problems.h"
 
 enum {
@@ -16,48 +17,81 @@ bool pd_log_reader_init(struct pd_log_reader *reader, struct pd_chunk *chunk,
 		reader->next_batch = chunk->number;
 		reader->end_batch = chunk->number + !chunk->past_end;
 	}
-	return reader->tasks;
+	if (reader->tasks && chunk->query->filter)
+		reader->observer = pd_borrow_observer(chunk->capture, chunk->job);
+	return !pd_failed(&chunk->job->error);
 }
 
 void pd_log_reader_deinit(struct pd_log_reader *reader)
 {
+	pd_return_observer(reader->observer);
 	free(reader->rows.items);
 	pd_batch_deinit(&reader->batch);
 }
 
-static bool load_batch(struct pd_log_reader *reader)
+static bool load_rows(struct pd_log_reader *reader)
 {
 	struct pd_job *job = reader->chunk->job;
-	size_t number = reader->next_batch++;
 	reader->next_row = 0;
 	reader->next_record = 0;
-	if (!pd_keep_going(job) || !pd_log_read(reader->log, number, &reader->rows, &job->error))
-		return false;
-	return !reader->wants_records || reader->rows.count == 0 ||
-	       pd_batch_load(&reader->batch, reader->log->order, number, reader->log->selection,
-			     job);
+	reader->has_batch = false;
+	return pd_keep_going(job) &&
+	       pd_log_read(reader->log, reader->next_batch++, &reader->rows, &job->error);
 }
 
-/** Rows are in the order of their records. */
-static const struct pd_record *find_record(struct pd_log_reader *reader, uint64_t number)
+/** Rows are in the order of their records, so the search goes on where it stopped. */
+static bool find_record(struct pd_log_reader *reader, uint64_t number)
 {
-	for (; reader->next_record < reader->batch.records.count; reader->next_record++) {
-		if (reader->batch.records.items[reader->next_record].number == number)
-			return &reader->batch.records.items[reader->next_record];
-	}
-	return NULL;
+	struct pd_batch *batch = &reader->batch;
+	if (!reader->has_batch && !pd_batch_load(batch, reader->log->order, reader->next_batch - 1,
+						 reader->log->selection, reader->chunk->job))
+		return false;
+	reader->has_batch = true;
+	size_t next = reader->next_record;
+	while (next < batch->records.count && batch->records.items[next].number != number)
+		next++;
+	reader->record = next < batch->records.count ? &batch->records.items[next] : NULL;
+	reader->next_record = next;
+	return true;
+}
+
+static bool passes_filters(const struct pd_log_reader *reader, const struct pd_log_row *row)
+{
+	static const struct pd_record no_record = { .number = PD_NO_RECORD };
+	const struct pd_log_thread *thread = &reader->log->threads.items[row->thread];
+	int32_t pid = thread->pid ?: pd_identify_thread(reader, thread, row->time).pid;
+	struct pd_identity who = { row->cpu == PD_NO_CPU ? 0 : PD_HAS_CPU, pid ?: -1, thread->tid,
+				   row->cpu, row->time };
+	struct pd_job *job = reader->chunk->job;
+	return pd_observe_thread(reader->observer, reader->record ?: &no_record, who, job) &&
+	       pd_query_keeps(reader->chunk->query, reader->observer, job);
+}
+
+static bool keeps(struct pd_log_reader *reader, const struct pd_log_row *row)
+{
+	struct pd_time_range times = reader->chunk->query->times;
+	if (row->time < times.first || row->time > times.last)
+		return false;
+	if ((reader->wants_records || reader->observer) && !find_record(reader, row->record))
+		return false;
+	return !reader->observer || passes_filters(reader, row);
 }
 
 const void *pd_next_log_row(struct pd_log_reader *reader)
 {
-	while (reader->next_row == reader->rows.count) {
-		if (reader->next_batch == reader->end_batch || !load_batch(reader))
-			return NULL;
+	while (!pd_failed(&reader->chunk->job->error)) {
+		if (reader->next_row == reader->rows.count) {
+			if (reader->next_batch == reader->end_batch || !load_rows(reader))
+				break;
+			continue;
+		}
+		const struct pd_log_row *row =
+			(const void *)(reader->rows.items + reader->next_row);
+		reader->next_row += PD_LOG_ROW_SIZE;
+		if (keeps(reader, row))
+			return row;
 	}
-	const struct pd_log_row *row = (const void *)(reader->rows.items + reader->next_row);
-	reader->next_row += PD_LOG_ROW_SIZE;
-	reader->record = find_record(reader, row->record);
-	return row;
+	return NULL;
 }
 
 struct pd_thread_identity pd_identify_thread(const struct pd_log_reader *reader,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sink.h"
-#include "model/tasks.h"
+#include "profile/observer.h"
 #include "system/replay.h"
 #include "view/view.h"
 
@@ -10,6 +10,7 @@ struct pd_log_reader {
 	struct pd_chunk *chunk;
 	const struct pd_log *log;
 	const struct pd_tasks *tasks;
+	struct pd_observer *observer; /* If the query has filters. */
 	bool wants_records;
 	const struct pd_record *record; /* With that, the last row's, if it has one. */
 	size_t next_batch;
@@ -17,6 +18,7 @@ struct pd_log_reader {
 	pd_buffer rows;
 	size_t next_row; /* In bytes. */
 	struct pd_batch batch;
+	bool has_batch; /* Of these rows. */
 	size_t next_record;
 };
 
@@ -25,7 +27,7 @@ bool pd_log_reader_init(struct pd_log_reader *reader, struct pd_chunk *chunk,
 			const struct pd_log *log);
 void pd_log_reader_deinit(struct pd_log_reader *reader);
 
-/** NULL at the end, and on failure. */
+/** The next row that the query keeps. NULL at the end, and on failure. */
 const void *pd_next_log_row(struct pd_log_reader *reader);
 
 /** Members that the capture does not tell are 0 or empty. */

@@ -1,8 +1,10 @@
 /* `sched/`: where the threads' time went. */
 #include "base/cleanup.h"
 #include "base/escape.h"
+#include "system/off_cpu.h"
 #include "system/schedule.h"
 #include "system/schedule_events.h"
+#include "view/profile/profile.h"
 #include "view/system/log_reader.h"
 #include "view/system/system.h"
 
@@ -56,12 +58,20 @@ static bool put_table(const struct pd_log_reader *reader, const struct pd_run_su
 
 static bool render_threads(struct pd_chunk *chunk)
 {
-	const struct pd_schedule *schedule =
-		pd_schedule_of(chunk->capture, PD_SUMS_ONLY, chunk->job);
+	enum pd_schedule_detail detail = chunk->query->filter ? PD_EACH_RUN : PD_SUMS_ONLY;
+	const struct pd_schedule *schedule = pd_schedule_of(chunk->capture, detail, chunk->job);
 	PD_CLEANUP(pd_log_reader_deinit) struct pd_log_reader reader = { 0 };
 	if (!schedule || !pd_log_reader_init(&reader, chunk, &schedule->log))
 		return false;
-	return put_table(&reader, schedule->sums.items);
+	if (detail == PD_SUMS_ONLY)
+		return put_table(&reader, schedule->sums.items);
+	PD_AUTO_FREE struct pd_run_sum *sums =
+		pd_allocate(schedule->sums.count, sizeof(*sums), &chunk->job->error);
+	if (!sums)
+		return false;
+	for (const struct pd_cpu_run *run; (run = pd_next_log_row(&reader));)
+		pd_add_run(&sums[run->row.thread], run);
+	return !pd_failed(&chunk->job->error) && put_table(&reader, sums);
 }
 
 static void put_waker(const struct pd_log_reader *reader, const struct pd_cpu_run *run,
@@ -103,17 +113,38 @@ static bool render_runs(struct pd_chunk *chunk)
 	return !pd_failed(&chunk->job->error);
 }
 
+static bool offer_with_switches(struct pd_listing *listing)
+{
+	bool found;
+	return pd_find_switches(listing->capture, &found, listing->job) &&
+	       (!found || pd_offer(listing, NULL, 0));
+}
+
+static bool offer_off_cpu(struct pd_listing *listing)
+{
+	const struct pd_event *event = pd_off_cpu_event(listing->capture, listing->job);
+	if (!event)
+		return !pd_failed(&listing->job->error);
+	const struct pd_query *query =
+		pd_move_query(listing->query, listing->capture, &pd_off_cpu_source, listing->job);
+	return query && pd_offer_query(listing, NULL, event->index, query);
+}
+
 const struct pd_row pd_sched_rows[] = {
-	{ "threads", render_threads },
-	{ "runs.txt", render_runs, .flags = PD_CHUNKED },
+	{ "threads", render_threads, .offer = offer_with_switches },
+	{ "runs.txt", render_runs, .offer = offer_with_switches, .flags = PD_CHUNKED },
+	{ "off-cpu", .rows = pd_stack_rows, .offer = offer_off_cpu },
 	{ 0 },
 };
 
 bool pd_offer_sched(struct pd_listing *listing)
 {
 	bool found;
-	return pd_find_switches(listing->capture, &found, listing->job) &&
-	       (!found || pd_offer(listing, NULL, listing->argument));
+	if (!pd_find_switches(listing->capture, &found, listing->job))
+		return false;
+	/* To find no switch is to index the whole capture. */
+	found = found || pd_perf_off_cpu_event(listing->capture);
+	return !found || pd_offer(listing, NULL, 0);
 }
 
 bool pd_report_sched(struct pd_chunk *chunk)

@@ -11,7 +11,7 @@ enum {
 };
 
 /** Starts zeroed, apart from the item's size, which is a power of two. So do its items. */
-struct pd_paged_array {
+struct pd_spooled_array {
 	size_t item_size;
 	struct pd_spool spool;
 	uint8_t *cache;
@@ -19,11 +19,11 @@ struct pd_paged_array {
 };
 
 /** An item to change, valid until the next call. NULL on failure. */
-void *pd_paged_item(struct pd_paged_array *array, uint64_t index, struct pd_error *err);
+void *pd_spooled_item(struct pd_spooled_array *array, uint64_t index, struct pd_error *err);
 
-bool pd_paged_finish(struct pd_paged_array *array, struct pd_error *err);
+bool pd_spooled_finish(struct pd_spooled_array *array, struct pd_error *err);
 
-bool pd_paged_read(const struct pd_paged_array *array, uint64_t first, size_t count, void *items,
-		   struct pd_error *err);
+bool pd_spooled_read(const struct pd_spooled_array *array, uint64_t first, size_t count,
+		     void *items, struct pd_error *err);
 
-void pd_paged_deinit(struct pd_paged_array *array);
+void pd_spooled_deinit(struct pd_spooled_array *array);

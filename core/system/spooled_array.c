@@ -1,11 +1,11 @@
-#include "system/paged_array.h"
+#include "system/spooled_array.h"
 
 enum {
 	PAGE_BYTES = 16 << 10,
 	SPOOL_MEMORY = 4 << 20,
 };
 
-static bool write_back(struct pd_paged_array *array, size_t slot, struct pd_error *err)
+static bool write_back(struct pd_spooled_array *array, size_t slot, struct pd_error *err)
 {
 	static const uint8_t zeros[PAGE_BYTES];
 	if (!array->cached[slot])
@@ -30,7 +30,7 @@ static bool read_bytes(const struct pd_source *source, uint64_t offset, uint8_t 
 	return stored == 0 || pd_source_read(source, offset, data, stored, err);
 }
 
-void *pd_paged_item(struct pd_paged_array *array, uint64_t index, struct pd_error *err)
+void *pd_spooled_item(struct pd_spooled_array *array, uint64_t index, struct pd_error *err)
 {
 	uint64_t offset = index * array->item_size;
 	uint64_t page = offset / PAGE_BYTES;
@@ -46,7 +46,7 @@ void *pd_paged_item(struct pd_paged_array *array, uint64_t index, struct pd_erro
 	return array->cache + slot * PAGE_BYTES + offset % PAGE_BYTES;
 }
 
-bool pd_paged_finish(struct pd_paged_array *array, struct pd_error *err)
+bool pd_spooled_finish(struct pd_spooled_array *array, struct pd_error *err)
 {
 	size_t first = array->spool.source.size / PAGE_BYTES;
 	for (size_t page = first; page < first + PD_CACHED_PAGES; page++) {
@@ -58,14 +58,14 @@ bool pd_paged_finish(struct pd_paged_array *array, struct pd_error *err)
 	return true;
 }
 
-bool pd_paged_read(const struct pd_paged_array *array, uint64_t first, size_t count, void *items,
-		   struct pd_error *err)
+bool pd_spooled_read(const struct pd_spooled_array *array, uint64_t first, size_t count,
+		     void *items, struct pd_error *err)
 {
 	return count == 0 || read_bytes(&array->spool.source, first * array->item_size, items,
 					count * array->item_size, err);
 }
 
-void pd_paged_deinit(struct pd_paged_array *array)
+void pd_spooled_deinit(struct pd_spooled_array *array)
 {
 	free(array->cache);
 	pd_spool_deinit(&array->spool);
