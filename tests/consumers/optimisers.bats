@@ -55,11 +55,13 @@ assert_bolt_is_right() {
 	need_consumer perf2bolt
 	perf2bolt --pa -p "$PROFILES/$2.bolt" -o fdata "$PROGRAMS/$2" >log
 	assert_match log 'traces mismatching disassembled function contents: 0 '
-	awk '{ gsub("/1", ""); print $2, $3, $5, $6, $8 }' fdata | grep -v @PLT >edges
+	awk '{ gsub("/1", ""); print $2, $3, $5, $6, $8 }' fdata | grep -v @PLT | sort >edges
 	steps "$@"
 	[[ -s jumps ]]
-	assert_equal "$(comm -13 <(sort steps) <(sort edges))" ''
-	assert_equal "$(comm -23 <(sort jumps) <(sort edges))" ''
+	sort -o steps steps
+	sort -o jumps jumps
+	assert_prints comm -13 steps edges </dev/null
+	assert_prints comm -23 jumps edges </dev/null
 }
 
 # assert_autofdo_is_right: on walk, where two functions are only called through a pointer.
@@ -95,7 +97,7 @@ assert_autofdo_is_right() {
 	assert_line fdata '1 start 8 1 start c 0 5'
 	grep -v ^f "$PROFILES/loop.bolt" >without-returns
 	perf2bolt --pa -p without-returns -o fdata "$PROGRAMS/loop"
-	run ! grep '^1 start 8 1 start c ' fdata
+	assert_no_match fdata '^1 start 8 1 start c '
 }
 
 @test "AutoFDO counts in a trace the functions that are called through a pointer" {

@@ -26,8 +26,8 @@ PY
 	assert_match "$MNT/etm/profile/autofdo" '^// gap=missing-binary count=[0-9]+ file=/gone/walk$'
 	echo "/gone/walk -> $PROGRAMS/a64" >>"$MNT/filenames"
 	assert_match "$MNT/etm/cpu0/ranges" "^gap=wrong-binary .* file=$PROGRAMS/a64$"
-	assert_equal "$(grep -vc ^gap= "$MNT/etm/cpu0/ranges")" 0
-	assert_equal "$(grep -c element=range "$MNT/etm/cpu0/dump/elements")" 0
+	assert_no_match "$MNT/etm/cpu0/ranges" ^start=
+	assert_no_match "$MNT/etm/cpu0/dump/elements" element=range
 	echo "$PROGRAMS/a64 -> $PROGRAMS/walk" >>"$MNT/filenames"
 	assert_flow cpu0
 }
@@ -41,7 +41,7 @@ recorder.stretch(frames([(unit.trace_id, unit.data)]))
 PY
 	mount_perffs perf.data
 	assert_equal "$(gaps "$MNT/etm/cpu0/ranges" | tr ' ' '\n' | sort -u)" wrong-binary
-	assert_equal "$(grep -vc ^gap= "$MNT/etm/cpu0/ranges")" 0
+	assert_no_match "$MNT/etm/cpu0/ranges" ^start=
 }
 
 @test "the program is picked up again after a missing library" {

@@ -59,11 +59,6 @@ without_symbols() {
 	sed 's/ symbol=.*//' "$@"
 }
 
-# assert_same EXPECTED ACTUAL: for long files.
-assert_same() {
-	diff -u "$1" "$2" >difference || fail "$(head -n 30 difference)"
-}
-
 # assert_flow CPU [PREFIX]: its ranges and branches are what the encoder noted.
 assert_flow() {
 	local view

@@ -356,7 +356,7 @@ PY
 		"$PERFFS" cat perf.data "etm/cpu0/$file" >whole
 		size=$(wc -c <whole)
 		mount_perffs perf.data
-		cmp <(tail -c $((size / 3)) whole) <(tail -c $((size / 3)) "$MNT/etm/cpu0/$file")
+		assert_same <(tail -c $((size / 3)) whole) <(tail -c $((size / 3)) "$MNT/etm/cpu0/$file")
 		assert_equal "$(stat -c %s "$MNT/etm/cpu0/$file")" "$size"
 	done
 }
