@@ -50,6 +50,13 @@ _events/NAME/by/KEY_, _events/NAME/calls_
 	*line* or *address*; and who calls whom. Where a table has the column
 	*where*, that is the filter for its row.
 
+_events/NAME/profile.pprof_, _profile/firefox.json_
+	The samples for pprof and speedscope, and for Firefox Profiler.
+
+_events/NAME/lbr/_
+	For an event with branch stacks: _branches_, and each binary's profile for
+	AutoFDO and BOLT.
+
 _processes/PID/_
 	_comm_, _threads_, _maps_ and _EVENT.folded_.
 

@@ -80,7 +80,7 @@ static enum pd_etm_gap judge(const struct pd_etm_window *window)
 	const struct pd_binary *binary = window->binary;
 	if (!binary)
 		return PD_GAP_UNMAPPED;
-	if (binary->status == PD_BINARY_MISMATCH)
+	if (binary->status == PD_BINARY_MISMATCH || binary->status == PD_BINARY_STALE)
 		return PD_GAP_WRONG_BINARY;
 	if (!binary->has_code)
 		return PD_GAP_MISSING_BINARY;

@@ -12,8 +12,8 @@ mount_as_mnt() {
 	ln -s "$MNT" mnt
 }
 
-@test "every block of commands has a test here" {
-	assert_equal "$(grep -c '^```sh' "$TESTS/../docs/recipes.md")" "$(grep -cE '^\srecipe .##' "$BATS_TEST_FILENAME")"
+@test "every block of commands has a test here, or beside the tool that it needs" {
+	assert_equal "$(grep -c '^```sh' "$TESTS/../docs/recipes.md")" "$(cat "$BATS_TEST_FILENAME" "$TESTS"/consumers/*.bats | grep -cE '^\srecipe .##')"
 }
 
 @test "a moved binary is listed as missing" {

@@ -31,6 +31,29 @@ from_trace() {
 	PROFILES=$MNT/etm/profile/by-binary
 }
 
+# from_branch_stacks PROGRAM: the same, with samples whose stacks hold each branch and each range once.
+from_branch_stacks() {
+	build_trace perf.data "$1" <<'PY'
+import itertools
+from builder.sample import branch
+program = globals()[ARGS[0]]
+c.event("cycles", sample_type="ip tid time period branch_stack", branch_sample_type="user any")
+c.arch("aarch64")
+for mapping in program.mappings:
+    c.mmap2(7, 7, mapping.start, mapping.size, mapping.offset, mapping.path, time=1)
+taken = [(a.address, b.address) for a, b in itertools.pairwise(program.instructions)
+         if a.kind in ("jump", "call", "return") and not (a.conditional and b.address == a.address + 4)]
+resumed = program.instructions[0].address
+for first in range(0, len(taken), 31):
+    # The oldest entry is the kernel's return from the last sample's interrupt.
+    entries = [(0, resumed), *taken[first:first + 31]]
+    resumed = entries[-1][1]
+    c.sample(pid=7, ip=resumed, time=2 + first, period=1, branch_stack=[branch(*entry) for entry in reversed(entries)])
+PY
+	mount_perffs perf.data
+	PROFILES=$MNT/events/cycles/lbr
+}
+
 # steps PROGRAM BINARY: how often it went from one instruction to the next, as `FUNCTION OFFSET FUNCTION OFFSET COUNT`.
 steps() {
 	build_trace unused "$@" <<'PY'
@@ -103,4 +126,31 @@ assert_autofdo_is_right() {
 @test "AutoFDO counts in a trace the functions that are called through a pointer" {
 	from_trace walk
 	assert_autofdo_is_right
+}
+
+@test "BOLT finds the same in branch stacks" {
+	from_branch_stacks walk
+	assert_bolt_is_right walk walk
+	from_branch_stacks linked
+	assert_bolt_is_right linked libsort.so
+	assert_line edges '[unknown] 0 sort 0 2'
+}
+
+@test "AutoFDO finds the same in branch stacks" {
+	from_branch_stacks walk
+	assert_autofdo_is_right
+}
+
+@test "the recipe makes an optimised program that still runs" {
+	need_consumer perf2bolt
+	need_consumer create_llvm_prof
+	from_branch_stacks walk
+	ln -s "$MNT" mnt
+	cp "$PROGRAMS/walk" .
+	recipe '## Optimise a program' >log
+	assert_match log '8 out of 8 functions in the binary .* have non-empty execution profile'
+	assert_match log 'basic block reordering modified layout of [1-9]'
+	qemu-aarch64 walk.optimised >maps
+	assert_match maps walk.optimised
+	assert_match walk.prof '^collatz:[1-9]'
 }

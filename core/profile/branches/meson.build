@@ -1,1 +1,1 @@
-core_sources += files('edges.c')
+core_sources += files('branch_stacks.c', 'edges.c')

@@ -32,7 +32,7 @@ static void put_place(struct pd_etm_writer *writer, struct pd_sink *sink,
 		return;
 	pd_put_text(sink, "file", window->binary->name);
 	if (pd_resolve(code->binaries, window->region, address, &place, writer->job) &&
-	    place.symbol)
+	    place.symbol && !place.symbol->is_made_up)
 		pd_put_text(sink, "symbol", place.symbol->name);
 }
 

@@ -2,6 +2,7 @@
 
 #include "profile/counter_rises.h"
 #include "profile/sample_counts.h"
+#include "view/consumers/consumers.h"
 #include "view/event_names.h"
 #include "view/profile/views.h"
 
@@ -15,6 +16,8 @@ const struct pd_row pd_stack_rows[] = {
 	{ "flamegraph.svg", pd_render_flamegraph, .flags = NAMES_IN_CHUNKS },
 	{ "calls", pd_render_calls, .flags = NAMES_IN_CHUNKS },
 	{ "by", .rows = pd_by_rows },
+	{ "profile.pprof", pd_render_pprof, .flags = NAMES_IN_CHUNKS },
+	{ "lbr", .rows = pd_lbr_rows, .offer = pd_offer_lbr },
 	{ 0 },
 };
 
@@ -106,6 +109,7 @@ static bool offer_link(struct pd_listing *listing)
 static const struct pd_row sample_rows[] = {
 	{ "script.txt", pd_render_script, .flags = NAMES_IN_CHUNKS },
 	{ "samples.tsv", pd_render_samples_tsv, .flags = NAMES_IN_CHUNKS },
+	{ "firefox.json", pd_render_firefox, .flags = NAMES_IN_CHUNKS },
 	{ "top", render_link, .offer = offer_link, .flags = PD_SYMLINK },
 	{ "folded", render_link, .offer = offer_link, .flags = PD_SYMLINK },
 	{ "flamegraph.svg", render_link, .offer = offer_link, .flags = PD_SYMLINK },
