@@ -121,3 +121,20 @@ bool pd_rule_by_prologue(const struct pd_code *code, struct pd_rule *rule)
 	pd_rule_by_frame_pointer(code->site->arch, rule);
 	return state == MAY_BE_SET_UP && (!code->place.symbol || prologue_sets_it(code));
 }
+
+void pd_keep_link_register_in_prologue(const struct pd_code *code, struct pd_rule *rule)
+{
+	const struct pd_arch *arch = code->site->arch;
+	const struct pd_recovery *saved = pd_rule_find(rule, arch->ra);
+	if (arch->machine != EM_AARCH64 || !code->site->is_exact || !saved || rule->is_signal_frame)
+		return;
+	for (int64_t at = 0; at < PROLOGUE_SIZE / 2; at += 4) {
+		uint32_t op = (uint32_t)pd_code_bytes(code, at, 4);
+		if ((op >> 26 & 7) == 5) /* Any branch. */
+			return;
+		if (sets_frame_pointer(arch, op)) {
+			rule->registers[saved - rule->registers] = rule->registers[--rule->count];
+			return;
+		}
+	}
+}

@@ -11,3 +11,9 @@ void pd_rule_by_frame_pointer(const struct pd_arch *arch, struct pd_rule *rule);
 
 /** For x86 and arm64. False if the code leaves it in doubt. May fail the code's job. */
 bool pd_rule_by_prologue(const struct pd_code *code, struct pd_rule *rule);
+
+/**
+ * On arm64, makes a table's rule take the return address from the link register until the frame
+ * pointer is set, though it is on the stack a little earlier. May fail the code's job.
+ */
+void pd_keep_link_register_in_prologue(const struct pd_code *code, struct pd_rule *rule);

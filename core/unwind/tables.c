@@ -140,8 +140,11 @@ static bool make_rule(const struct lookup *lookup, struct pd_rule *rule)
 	 */
 	bool is_sigreturn = pd_is_vdso(lookup->binary) && pd_rule_for_sigreturn(&code, rule);
 	bool is_usable = file->elf && file->header.e_machine == site->arch->machine;
-	if (!is_sigreturn && !pd_rule_at_stack_start(&code, rule) &&
-	    !(is_usable && find_in_tables(lookup, &code, rule)))
+	if (is_sigreturn || pd_rule_at_stack_start(&code, rule))
+		return !pd_failed(&lookup->job->error);
+	if (is_usable && find_in_tables(lookup, &code, rule))
+		pd_keep_link_register_in_prologue(&code, rule);
+	else
 		pd_rule_without_table(&code, rule);
 	return !pd_failed(&lookup->job->error);
 }
