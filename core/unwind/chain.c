@@ -28,66 +28,71 @@ void pd_chain_reader_deinit(struct pd_chain_reader *reader)
 {
 	free(reader->loaded.items);
 	free(reader->joined.items);
+	pd_unwinder_destroy(reader->unwinder);
 }
 
-PD_INLINE bool add_entry(pd_buffer *joined, uint64_t entry, struct pd_error *err)
+/** One sample's chain, while it is put together in reader->joined. */
+struct joining {
+	struct pd_chain_reader *reader;
+	pd_addresses *entries;
+	const struct pd_sample *sample;
+	enum pd_mode mode;
+	const struct pd_moment *moment;
+	struct pd_chain *chain;
+	struct pd_job *job;
+};
+
+static bool add_entry(struct joining *j, uint64_t entry)
 {
-	if (!pd_reserve(joined, joined->count + 8, err))
+	return pd_push(j->entries, entry, &j->job->error);
+}
+
+static bool add_entries(struct joining *j, struct pd_words words)
+{
+	if (!pd_reserve(j->entries, j->entries->count + words.count, &j->job->error))
 		return false;
-	pd_store(joined->items + joined->count, 8, false, entry);
-	joined->count += 8;
-	return true;
-}
-
-static bool add_entries(pd_buffer *joined, struct pd_words entries, struct pd_error *err)
-{
-	for (size_t i = 0; i < entries.count; i++) {
-		if (!add_entry(joined, pd_word(entries, i), err))
-			return false;
-	}
+	for (size_t i = 0; i < words.count; i++)
+		j->entries->items[j->entries->count++] = pd_word(words, i);
 	return true;
 }
 
 /** Puts a marker in place of all that follows the first entries. */
-static bool begin_user_part(pd_buffer *joined, size_t kept, struct pd_error *err)
+static bool begin_user_part(struct joining *j, size_t kept)
 {
-	joined->count = 8 * kept;
-	return add_entry(joined, PD_CONTEXT_USER, err);
+	j->entries->count = kept;
+	return add_entry(j, PD_CONTEXT_USER);
+}
+
+static size_t count_addresses(const pd_addresses *entries)
+{
+	size_t count = 0;
+	pd_each(entry, entries)
+		count += *entry < PD_CONTEXT_FIRST;
+	return count;
 }
 
 /** How many entries come before the user part. */
-static size_t kernel_length(struct pd_words chain, enum pd_mode mode)
+static size_t kernel_length(const struct joining *j)
 {
-	for (size_t i = 0; i < chain.count; i++) {
-		uint64_t entry = pd_word(chain, i);
-		bool unmarked = i == 0 && entry < PD_CONTEXT_FIRST && mode == PD_MODE_USER;
+	for (size_t i = 0; i < j->entries->count; i++) {
+		uint64_t entry = j->entries->items[i];
+		bool unmarked = i == 0 && entry < PD_CONTEXT_FIRST && j->mode == PD_MODE_USER;
 		if (entry == PD_CONTEXT_USER || unmarked)
 			return i;
 	}
-	return chain.count;
+	return j->entries->count;
 }
 
-static void join_deferred(struct pd_chain_reader *reader, const struct pd_sample *sample,
-			  struct pd_chain *chain, struct pd_error *err)
+static void join_deferred(struct joining *j)
 {
-	struct pd_words own = sample->callchain;
-	struct pd_words user = pd_deferred_chain(reader->sources->outside, &sample->who,
-						 pd_word(own, own.count - 1), &reader->loaded, err);
+	size_t count = j->entries->count;
+	struct pd_words user =
+		pd_deferred_chain(j->reader->sources->outside, &j->sample->who,
+				  j->entries->items[count - 1], &j->reader->loaded, &j->job->error);
 	if (!user.data)
-		chain->end = PD_STACK_NEVER_CAME;
-	if (begin_user_part(&reader->joined, own.count - 2, err))
-		add_entries(&reader->joined, user, err);
-}
-
-/** The newest call's target is the function that runs; each call's source is a caller. */
-static void add_calls(pd_buffer *joined, const struct pd_sample *sample, enum pd_mode mode,
-		      struct pd_error *err)
-{
-	struct pd_words branches = sample->branches.entries;
-	bool at_ip = mode == PD_MODE_USER && sample->has & PD_SAMPLE_IP;
-	add_entry(joined, at_ip ? sample->ip : pd_word(branches, 1), err);
-	for (size_t i = 0; i < sample->branches.count; i++)
-		add_entry(joined, pd_word(branches, 3 * i), err);
+		j->chain->end = PD_STACK_NEVER_CAME;
+	if (begin_user_part(j, count - 2))
+		add_entries(j, user);
 }
 
 static bool has_call_stack(const struct pd_sample *sample)
@@ -96,60 +101,119 @@ static bool has_call_stack(const struct pd_sample *sample)
 	       sample->who.event->attr.branch_sample_type & PD_BRANCH_CALL_STACK;
 }
 
-static void join_user_part(struct pd_chain_reader *reader, const struct pd_sample *sample,
-			   struct pd_words own, enum pd_mode mode, const struct pd_moment *moment,
-			   struct pd_chain *chain, struct pd_job *job)
+/** The newest call's target is the function that runs; each call's source is a caller. */
+static void join_call_stack(struct joining *j, size_t kernel)
 {
-	struct pd_error *err = &job->error;
-	pd_buffer *joined = &reader->joined;
-	size_t kernel = kernel_length(own, mode);
-	size_t user = kernel < own.count ? own.count - kernel - 1 : 0;
-	struct pd_words other =
-		pd_simpleperf_chain(reader->sources->outside, &sample->who, &reader->loaded, err);
-	if (other.count > user) {
-		if (begin_user_part(joined, kernel, err))
-			add_entries(joined, other, err);
-	} else if (has_call_stack(sample)) {
-		chain->exact_from = PD_MIN(chain->exact_from, kernel);
-		if (begin_user_part(joined, kernel, err))
-			add_calls(joined, sample, mode, err);
-	} else if (user == 0 && sample->has & PD_SAMPLE_STACK_USER && sample->stack_dyn_size) {
-		chain->end = PD_STACK_NOT_UNWOUND;
+	const struct pd_sample *sample = j->sample;
+	struct pd_words branches = sample->branches.entries;
+	bool at_ip = j->mode == PD_MODE_USER && sample->has & PD_SAMPLE_IP;
+	j->chain->exact_from = PD_MIN(j->chain->exact_from, kernel);
+	begin_user_part(j, kernel);
+	add_entry(j, at_ip ? sample->ip : pd_word(branches, 1));
+	for (size_t i = 0; i < sample->branches.count; i++)
+		add_entry(j, pd_word(branches, 3 * i));
+}
+
+static struct pd_unwinder *unwinder_of(struct joining *j)
+{
+	struct pd_chain_reader *reader = j->reader;
+	if (!reader->unwinder)
+		reader->unwinder = pd_unwinder_create(reader->sources->capture, j->job);
+	return reader->unwinder;
+}
+
+static void join_dump(struct joining *j, size_t kernel)
+{
+	const struct pd_sample *sample = j->sample;
+	pd_addresses *entries = j->entries;
+	if (j->mode == PD_MODE_KERNEL && sample->has & PD_SAMPLE_IP &&
+	    !(sample->has & PD_SAMPLE_CALLCHAIN) && add_entry(j, PD_CONTEXT_KERNEL) &&
+	    add_entry(j, sample->ip))
+		kernel = entries->count;
+	if (!unwinder_of(j) || !begin_user_part(j, kernel) ||
+	    !pd_unwind_dump(j->reader->unwinder, sample, j->moment->process, j->moment->epoch,
+			    entries, &j->chain->end, j->job))
+		return;
+	if (entries->count == kernel + 1)
+		entries->count = kernel;
+	if (!j->reader->sources->callers_are_exact)
+		return;
+	/* These must be like the capture's other callers. */
+	for (size_t i = kernel + 2; i < entries->count; i++) {
+		if (entries->items[i] != PD_CONTEXT_USER &&
+		    entries->items[i - 1] != PD_CONTEXT_USER)
+			entries->items[i]--;
 	}
 }
 
-static bool has_address(const pd_buffer *joined)
+static void insert_leaf_caller(struct joining *j, size_t ip_at)
 {
-	for (size_t at = 0; at < joined->count; at += 8) {
-		if (pd_load(joined->items + at, 8, false) < PD_CONTEXT_FIRST)
-			return true;
+	pd_addresses *entries = j->entries;
+	uint64_t caller;
+	if (!unwinder_of(j) ||
+	    !pd_find_leaf_caller(j->reader->unwinder, j->sample, j->moment->process,
+				 j->moment->epoch, entries->items[ip_at], &caller, j->job) ||
+	    !caller || !add_entry(j, 0))
+		return;
+	uint64_t *place = &entries->items[ip_at + 1];
+	memmove(place + 1, place, (entries->count - ip_at - 2) * sizeof(*place));
+	*place = caller;
+}
+
+static void join_user_part(struct joining *j)
+{
+	const struct pd_sample *sample = j->sample;
+	const struct pd_chain_sources *sources = j->reader->sources;
+	size_t kernel = kernel_length(j);
+	size_t user = kernel < j->entries->count ? j->entries->count - kernel - 1 : 0;
+	struct pd_words other = pd_simpleperf_chain(sources->outside, &sample->who,
+						    &j->reader->loaded, &j->job->error);
+	/* In a guest's sample, they are the registers of the hypervisor's process. */
+	bool has_registers = pd_has_user_registers(sample) && !pd_is_guest(j->mode);
+	if (count_addresses(j->entries) == pd_kernel_depth_limit(sample))
+		j->chain->end = PD_STACK_TOO_DEEP;
+	if (other.count > user) {
+		if (begin_user_part(j, kernel))
+			add_entries(j, other);
+	} else if (has_call_stack(sample)) {
+		j->chain->end = PD_STACK_WHOLE;
+		join_call_stack(j, kernel);
+	} else if (user && j->entries->items[j->entries->count - 1] == PD_CONTEXT_USER) {
+		/* The kernel never writes this marker twice, so our exports use that. */
+		j->chain->end = PD_STACK_MARKED;
+		j->entries->count--;
+	} else if (has_registers && !user && pd_has_stack_dump(sample)) {
+		join_dump(j, kernel);
+	} else if (has_registers && user && !sources->callers_are_exact) {
+		insert_leaf_caller(j, kernel + 1);
 	}
-	return false;
 }
 
 bool pd_join_chain(struct pd_chain_reader *reader, const struct pd_sample *sample,
 		   enum pd_mode mode, const struct pd_moment *moment, struct pd_chain *chain,
 		   struct pd_job *job)
 {
-	const struct pd_chain_sources *sources = reader->sources;
-	struct pd_error *err = &job->error;
-	pd_buffer *joined = &reader->joined;
+	pd_addresses *entries = &reader->joined;
+	struct joining joining = { reader, entries, sample, mode, moment, chain, job };
 	struct pd_words own =
 		sample->has & PD_SAMPLE_CALLCHAIN ? sample->callchain : (struct pd_words){ 0 };
-	*chain = (struct pd_chain){ .exact_from = sources->callers_are_exact ? 0 : SIZE_MAX };
-	joined->count = 0;
-	if (!add_entries(joined, own, err))
+	*chain = (struct pd_chain){ .exact_from =
+					    reader->sources->callers_are_exact ? 0 : SIZE_MAX };
+	entries->count = 0;
+	if (!add_entries(&joining, own))
 		return false;
 	if (pd_is_deferred(own))
-		join_deferred(reader, sample, chain, err);
-	else if (sample->has & (PD_SAMPLE_BRANCH_STACK | PD_SAMPLE_STACK_USER) ||
-		 sources->has_simpleperf_chains)
-		join_user_part(reader, sample, own, mode, moment, chain, job);
-	if (!has_address(joined)) {
-		joined->count = 0;
+		join_deferred(&joining);
+	else if (own.count || sample->has & (PD_SAMPLE_BRANCH_STACK | PD_SAMPLE_STACK_USER) ||
+		 reader->sources->has_simpleperf_chains)
+		join_user_part(&joining);
+	if (!count_addresses(entries)) {
+		entries->count = 0;
 		if (sample->has & PD_SAMPLE_IP)
-			add_entry(joined, sample->ip, err);
+			add_entry(&joining, sample->ip);
 	}
-	chain->entries = (struct pd_words){ joined->items, joined->count / 8 };
-	return !pd_failed(err);
+	pd_each(entry, entries)
+		*entry = htole64(*entry);
+	chain->entries = (struct pd_words){ (const uint8_t *)entries->items, entries->count };
+	return !pd_failed(&job->error);
 }

@@ -1,9 +1,8 @@
 /* The addresses of a sample's stack, gathered from wherever the capture has them. */
 #pragma once
 
-#include "symbols/binaries.h"
+#include "unwind/dump.h"
 #include "unwind/outside_chains.h"
-#include "unwind/stack_end.h"
 
 struct pd_chain {
 	/*
@@ -31,7 +30,8 @@ const struct pd_chain_sources *pd_chain_sources_of(struct pd_capture *capture, s
 struct pd_chain_reader {
 	const struct pd_chain_sources *sources;
 	pd_buffer loaded;
-	pd_buffer joined;
+	pd_addresses joined;
+	struct pd_unwinder *unwinder; /* NULL until a sample needs it. */
 };
 
 void pd_chain_reader_deinit(struct pd_chain_reader *reader);
@@ -40,6 +40,13 @@ void pd_chain_reader_deinit(struct pd_chain_reader *reader);
 PD_INLINE bool pd_is_deferred(struct pd_words chain)
 {
 	return chain.count >= 2 && pd_word(chain, chain.count - 2) == PD_CONTEXT_USER_DEFERRED;
+}
+
+/** The most addresses that the kernel would put in its chain. */
+PD_INLINE size_t pd_kernel_depth_limit(const struct pd_sample *sample)
+{
+	const struct pd_event *event = sample->who.event;
+	return event && event->attr.sample_max_stack ? event->attr.sample_max_stack : SIZE_MAX;
 }
 
 /** The slow part of pd_read_chain(). */
@@ -55,11 +62,14 @@ PD_INLINE bool pd_read_chain(struct pd_chain_reader *reader, const struct pd_sam
 			     enum pd_mode mode, const struct pd_moment *moment,
 			     struct pd_chain *chain, struct pd_job *job)
 {
-	const uint64_t lists = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_BRANCH_STACK | PD_SAMPLE_STACK_USER;
+	const uint64_t sources = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_BRANCH_STACK |
+				 PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER;
 	struct pd_words own = sample->callchain;
-	bool is_usual = (sample->has & lists) == PD_SAMPLE_CALLCHAIN && !own.big_endian &&
-			own.count >= 2 && pd_word(own, 1) < PD_CONTEXT_FIRST &&
-			!pd_is_deferred(own) && !reader->sources->has_simpleperf_chains;
+	bool is_usual = (sample->has & sources) == PD_SAMPLE_CALLCHAIN && !own.big_endian &&
+			own.count >= 2 && own.count <= pd_kernel_depth_limit(sample) &&
+			pd_word(own, 1) < PD_CONTEXT_FIRST &&
+			pd_word(own, own.count - 1) != PD_CONTEXT_USER && !pd_is_deferred(own) &&
+			!reader->sources->has_simpleperf_chains;
 	if (!is_usual)
 		return pd_join_chain(reader, sample, mode, moment, chain, job);
 	*chain = (struct pd_chain){ own, reader->sources->callers_are_exact ? 0 : SIZE_MAX };

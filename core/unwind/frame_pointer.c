@@ -78,18 +78,28 @@ static enum frame_state x86_state(const struct pd_code *code)
 	return MAY_BE_SET_UP;
 }
 
+static bool moves_frame_record(uint32_t op)
+{
+	return (op & 0xfe007fff) == 0xa8007bfd; /* stp or ldp x29, x30, [sp] */
+}
+
+static bool loads_frame_record(uint32_t op)
+{
+	return moves_frame_record(op) && op & 1 << 22;
+}
+
 /** Follows the code to the first instruction that tells. */
 static enum frame_state arm64_state(const struct pd_code *code)
 {
 	bool moves_sp = false;
 	for (int64_t at = 0, steps = 0; steps < MAX_STEPS; at += 4, steps++) {
 		uint32_t op = (uint32_t)pd_code_bytes(code, at, 4);
-		bool is_pair = (op & 0xfe007fff) == 0xa8007bfd; /* stp or ldp x29, x30, [sp] */
-		if (op >> 26 == 0x25 || op >> 10 == 0x358fc0 || (is_pair && op & 1 << 22))
-			return MAY_BE_SET_UP;				 /* bl, blr, ldp */
+		if (op >> 26 == 0x25 || op >> 10 == 0x358fc0 || loads_frame_record(op))
+			return MAY_BE_SET_UP; /* The first two are bl and blr. */
 		if (op == 0xd65f03c0 || (op & 0xffe07fff) == 0xa9a07bfd) /* ret, a pushing stp */
 			return moves_sp ? IN_DOUBT : AS_CALLED;
-		if (is_pair || sets_frame_pointer(code->site->arch, op) || op >> 10 == 0x3587c0)
+		if (moves_frame_record(op) || sets_frame_pointer(code->site->arch, op) ||
+		    op >> 10 == 0x3587c0)
 			return IN_DOUBT; /* The last is br. */
 		if (op >> 26 == 0x05)	 /* b */
 			at += 4 * ((int32_t)(op << 6) >> 6) - 4;
@@ -101,12 +111,16 @@ static enum frame_state arm64_state(const struct pd_code *code)
 
 static enum frame_state state_of(const struct pd_code *code)
 {
+	const struct pd_symbol *symbol = code->place.symbol;
 	if (!code->site->is_exact)
 		return MAY_BE_SET_UP;
-	if (code->place.symbol && code->place.symbol_offset == 0)
+	/* The unlikely part of a function has a symbol of its own, but is jumped to. */
+	if (symbol && memmem(symbol->plain_name.data, symbol->plain_name.size, ".cold", 5))
+		return IN_DOUBT;
+	if (symbol && code->place.symbol_offset == 0)
 		return AS_CALLED;
 	/* Among functions that have tables, a nameless one without is most likely assembly. */
-	if (!code->place.symbol && code->landmarks->has_many_tables)
+	if (!symbol && code->landmarks->has_many_tables)
 		return IN_DOUBT;
 	return code->site->arch->machine == EM_AARCH64 ? arm64_state(code) : x86_state(code);
 }
@@ -122,19 +136,26 @@ bool pd_rule_by_prologue(const struct pd_code *code, struct pd_rule *rule)
 	return state == MAY_BE_SET_UP && (!code->place.symbol || prologue_sets_it(code));
 }
 
-void pd_keep_link_register_in_prologue(const struct pd_code *code, struct pd_rule *rule)
+/** Whether the next instructions set up the frame record, or the last ones have taken it down. */
+static bool is_beside_arm64_frame(const struct pd_code *code, bool looks_back)
+{
+	for (int64_t distance = 0; distance < PROLOGUE_SIZE / 2; distance += 4) {
+		uint32_t op =
+			(uint32_t)pd_code_bytes(code, looks_back ? -distance - 4 : distance, 4);
+		if (looks_back ? loads_frame_record(op) : sets_frame_pointer(code->site->arch, op))
+			return true;
+		if ((op >> 26 & 7) == 5) /* Any branch. */
+			break;
+	}
+	return false;
+}
+
+void pd_prefer_link_register(const struct pd_code *code, struct pd_rule *rule)
 {
 	const struct pd_arch *arch = code->site->arch;
 	const struct pd_recovery *saved = pd_rule_find(rule, arch->ra);
-	if (arch->machine != EM_AARCH64 || !code->site->is_exact || !saved || rule->is_signal_frame)
-		return;
-	for (int64_t at = 0; at < PROLOGUE_SIZE / 2; at += 4) {
-		uint32_t op = (uint32_t)pd_code_bytes(code, at, 4);
-		if ((op >> 26 & 7) == 5) /* Any branch. */
-			return;
-		if (sets_frame_pointer(arch, op)) {
-			rule->registers[saved - rule->registers] = rule->registers[--rule->count];
-			return;
-		}
-	}
+	if (arch->machine == EM_AARCH64 && code->site->is_exact && saved &&
+	    !rule->is_signal_frame &&
+	    (is_beside_arm64_frame(code, false) || is_beside_arm64_frame(code, true)))
+		rule->registers[saved - rule->registers] = rule->registers[--rule->count];
 }

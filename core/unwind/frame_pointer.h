@@ -13,7 +13,7 @@ void pd_rule_by_frame_pointer(const struct pd_arch *arch, struct pd_rule *rule);
 bool pd_rule_by_prologue(const struct pd_code *code, struct pd_rule *rule);
 
 /**
- * On arm64, makes a table's rule take the return address from the link register until the frame
- * pointer is set, though it is on the stack a little earlier. May fail the code's job.
+ * On arm64, makes a table's rule take the return address from the link register wherever the frame
+ * pointer is still or again the caller's, though the stack has it too. May fail the code's job.
  */
-void pd_keep_link_register_in_prologue(const struct pd_code *code, struct pd_rule *rule);
+void pd_prefer_link_register(const struct pd_code *code, struct pd_rule *rule);

@@ -14,6 +14,7 @@ core_sources += files(
   'no_table.c',
   'outside_chains.c',
   'sigreturn.c',
+  'stack_end.c',
   'stack_start.c',
   'tables.c',
 )

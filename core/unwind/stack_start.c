@@ -24,7 +24,7 @@ bool pd_rule_at_stack_start(const struct pd_code *code, struct pd_rule *rule)
 	static const char go_assembly[] = ".abi0";
 	if (!code->place.symbol)
 		return false;
-	struct pd_bytes name = code->place.symbol->name;
+	struct pd_bytes name = code->place.symbol->plain_name;
 	if (pd_ends_with(name, go_assembly))
 		name.size -= strlen(go_assembly);
 	for (size_t i = 0; i < PD_COUNT(functions); i++) {

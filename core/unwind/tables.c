@@ -143,7 +143,7 @@ static bool make_rule(const struct lookup *lookup, struct pd_rule *rule)
 	if (is_sigreturn || pd_rule_at_stack_start(&code, rule))
 		return !pd_failed(&lookup->job->error);
 	if (is_usable && find_in_tables(lookup, &code, rule))
-		pd_keep_link_register_in_prologue(&code, rule);
+		pd_prefer_link_register(&code, rule);
 	else
 		pd_rule_without_table(&code, rule);
 	return !pd_failed(&lookup->job->error);

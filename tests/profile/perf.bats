@@ -63,10 +63,3 @@ assert_script_agrees() {
 	assert_equal "$(weight_of "$MNT"/processes/*/*.folded)" "$(perf script -i perf.data -F period | weight_of)"
 	assert_match "$MNT/profile/binaries" $'^ok\t[1-9][0-9]*\t([0-9a-f]{40})\t\\1\t'"$PWD/spin"
 }
-
-@test "a real DWARF recording is named in problems" {
-	record_program perf.data spin -F 200 --call-graph dwarf,1024
-	mount_perffs perf.data
-	assert_match "$MNT/problems" 'area=stack .*DWARF'
-	assert_match "$MNT"/events/*/folded '^spin;\[truncated\];hot [0-9]+$'
-}

@@ -297,7 +297,7 @@ PY
 :8;main;save;write 40
 END
 	assert_equal "$(grep -c 'load+0x10' "$MNT/profile/script.txt")" 2
-	assert_match "$MNT/problems" 'kind=missing area=stack subject=cycles cause=".*never came: 1 sample"'
+	assert_match "$MNT/problems" 'kind=missing area=stack subject=cycles cause="1 of .*never came'
 }
 
 @test "deferred call chains join their samples by thread and cookie, and one that never came is a problem" {
@@ -352,7 +352,7 @@ PY
 	assert_text "$MNT/events/cycles/folded" <<<":7;main;load;parse 1"
 }
 
-@test "a stack that needs DWARF unwinding has only its ip, and problems says so" {
+@test "a stack dump without its registers has only the ip, and problems says so" {
 	build_capture perf.data <<'PY'
 from builder import profile
 c.event("cycles", sample_type=profile.WITH_CHAINS + " regs_user stack_user", sample_regs_user=1)
@@ -363,7 +363,7 @@ profile.sample(c, 7, 30, app.chain("main", "load"))
 PY
 	mount_perffs perf.data
 	assert_text "$MNT/events/cycles/folded" <<<$':7;[truncated];load 2\n:7;main;load 1'
-	assert_match "$MNT/problems" 'kind=unsupported area=stack subject=cycles cause=".*DWARF.*: 2 samples"'
+	assert_match "$MNT/problems" 'kind=unsupported area=stack subject=cycles cause="2 of 3 stacks \(66.67%\) are truncated'
 }
 
 @test "a group read counts for each member, by how much it rose on that CPU" {

@@ -32,6 +32,7 @@ struct pd_attr pd_attr_decode(struct pd_bytes space, bool big_endian)
 		.sample_regs_user = pd_attr_field(bytes, 80, 8, big_endian),
 		.clockid = (int32_t)pd_attr_field(bytes, 92, 4, big_endian),
 		.sample_regs_intr = pd_attr_field(bytes, 96, 8, big_endian),
+		.sample_max_stack = (uint16_t)pd_attr_field(bytes, 108, 2, big_endian),
 	};
 	for (unsigned bit = 0; bit < 64; bit++)
 		attr.flags |= pd_bit_field(flags, bit, 1, big_endian) << bit;

@@ -97,6 +97,7 @@ struct pd_attr {
 	uint64_t sample_regs_user;
 	int32_t clockid;
 	uint64_t sample_regs_intr;
+	uint16_t sample_max_stack;
 };
 
 /** Decodes an attr that has the given space. Its own size counts if that is smaller. */
