@@ -107,3 +107,18 @@ PY
 	assert_equal "$(wc -l <"$LBR/branches")" 70001
 	assert_equal "$(grep -cE '^[0-9a-f]+-[0-9a-f]+:2$' "$LBR/big.autofdo")" $((70 * 999))
 }
+
+@test "a return from the kernel starts a range, but is no call for BOLT" {
+	compile_program spin -no-pie
+	build_capture perf.data <<'PY'
+from builder.sample import branch
+from builder.symbols import PID, Elf
+c.event("cycles", sample_type="ip tid time period branch_stack", branch_sample_type="user any")
+hot = Elf("spin").map(c, base=0, time=1).at("hot")
+for hidden in 0xffffffff81000000, 2 ** 64 - 1, 0:
+    c.sample(pid=PID, ip=hot, time=2, branch_stack=[branch(hot + 9, hot + 5, mispred=hidden == 0), branch(hidden, hot)])
+open("expected", "w").write(f"F {hot:x} {hot + 9:x} 3\nB {hot + 9:x} {hot + 5:x} 3 1\n")
+PY
+	mount_perffs perf.data
+	assert_same expected "$MNT/events/cycles/lbr/spin.bolt"
+}

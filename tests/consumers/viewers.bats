@@ -93,7 +93,21 @@ PY
 	assert_match raw '^[0-9]: 0x1000/0x2000/0x1000 /no/such.so (ab){20}$'
 }
 
-# In two processes, at different addresses.
+@test "pprof has the time off the CPU in nanoseconds, whatever the event counts" {
+	need_consumer go
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid time period")
+c.comm(7, 7, "app", time=1)
+c.switch(out=True, pid=7, tid=7, time=10 ** 9)
+c.switch(pid=7, tid=7, time=3 * 10 ** 9)
+PY
+	mount_perffs perf.data
+	pprof -top "$MNT/sched/off-cpu/profile.pprof" >report
+	assert_line report 'Type: off_cpu'
+	assert_match report ' of 2s total$'
+}
+
+# A sample at each of two load addresses, or two at the one that a fixed program has.
 inlined_capture() {
 	compile_program inlined_square "$@"
 	build_capture perf.data <<'PY'

@@ -91,12 +91,22 @@ static bool count_entries(struct pd_edge_counter *counter, struct pd_observer *o
 	return !pd_failed(&job->error);
 }
 
+/** A group's member has no samples of its own, but counts in its leader's. */
+static bool counts_for(const struct pd_observation *seen, const struct pd_event *event)
+{
+	pd_each(share, &seen->shares) {
+		if (share->event == event)
+			return true;
+	}
+	return false;
+}
+
 static bool count_sample(void *context, struct pd_observer *observer, struct pd_job *job)
 {
 	const struct builder *builder = context;
 	struct pd_edge_counter *counter = builder->counters[observer->worker];
 	const struct pd_sample *sample = &observer->seen.sample;
-	if (!(sample->has & PD_SAMPLE_BRANCH_STACK) || sample->who.event != builder->event)
+	if (!(sample->has & PD_SAMPLE_BRANCH_STACK) || !counts_for(&observer->seen, builder->event))
 		return true;
 	if (sample->has & PD_SAMPLE_IP) {
 		struct pd_edge edge = { .kind = PD_EDGE_SAMPLE, .count = 1 };
@@ -105,7 +115,7 @@ static bool count_sample(void *context, struct pd_observer *observer, struct pd_
 			return false;
 	}
 	return count_entries(counter, observer,
-			     builder->event->attr.branch_sample_type & BRANCH_ANY, job);
+			     sample->who.event->attr.branch_sample_type & BRANCH_ANY, job);
 }
 
 static int compare_by_count(const void *left, const void *right)

@@ -49,7 +49,8 @@ static bool write_header(struct pd_chunk *chunk, const struct pd_pprof_tables *t
 	part.sample_types = (Pd__Pprof__ValueType *[]){ &samples, &weight };
 	part.n_sample_types = 2;
 	part.period_type = &weight;
-	part.period = totals.samples ? clamp(totals.weight / totals.samples) : 0;
+	if (totals.samples && chunk->query->source == &pd_sample_source)
+		part.period = clamp(totals.weight / totals.samples);
 	part.comments = (int64_t[]){ tables->filters };
 	part.n_comments = tables->filters != 0;
 	const struct pd_totals *whole = &chunk->capture->index.totals;

@@ -146,18 +146,26 @@ static void write_filters(struct pd_out *out, const struct pd_query *query)
 	}
 }
 
+/** `count` is pprof's word for a number of things that have no unit. */
+static const char *unit_of(const struct pd_event *event)
+{
+	const char *unit = pd_event_weight_unit(event);
+	return strcmp(unit, "events") == 0 || strcmp(unit, "samples") == 0 ? "count" : unit;
+}
+
 static void add_fixed_strings(struct builder *builder, const struct pd_query *query, size_t number)
 {
 	struct pd_pprof_tables *tables = builder->tables;
-	const struct pd_event *event = query->capture->events.list[number];
-	const char *unit = pd_event_weight_unit(event);
-	/* pprof's word for a number of things that have no unit. */
-	if (strcmp(unit, "events") == 0 || strcmp(unit, "samples") == 0)
-		unit = "count";
+	struct pd_bytes type = pd_bytes_of("off_cpu");
+	const char *unit = PD_NANOSECONDS;
+	if (query->source == &pd_sample_source) {
+		type = query->capture->events.list[number]->name;
+		unit = unit_of(query->capture->events.list[number]);
+	}
 	add_string(builder, pd_bytes_of(""));
 	tables->samples = add_string(builder, pd_bytes_of("samples"));
 	tables->count = add_string(builder, pd_bytes_of("count"));
-	tables->event = add_string(builder, event->name);
+	tables->event = add_string(builder, type);
 	tables->unit = add_string(builder, pd_bytes_of(unit));
 	tables->pid = add_string(builder, pd_bytes_of("pid"));
 	tables->tid = add_string(builder, pd_bytes_of("tid"));
