@@ -88,6 +88,11 @@ comma in a path.
 	_export/redacted.data_ names things by MD5 prefix instead of by number. A
 	name that can be guessed can then be recognised.
 
+*follow*
+	Keep up with a capture that grows or is replaced, and mount a pipe before
+	it ends. Open files under _records/_ and _jsonl/_ grow, so *tail -f* works.
+	Saves are refused until the recorder has finished.
+
 *sizes=lazy*
 	Files that need a pass over the capture report size 0, as in _/proc_, so
 	that *stat*(2) never waits. Tools that trust sizes, such as tar and rsync,

@@ -6,6 +6,8 @@ perffs_sources = files(
   'cli/print.c',
   'cli/target.c',
   'cli/write.c',
+  'follow/follower.c',
+  'follow/pump.c',
   'fuse/attributes.c',
   'fuse/caller.c',
   'fuse/files.c',

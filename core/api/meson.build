@@ -1,4 +1,5 @@
 core_sources += files(
+  'follow.c',
   'iterator.c',
   'open.c',
   'options.c',

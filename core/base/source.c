@@ -7,7 +7,8 @@
 #include "base/map.h"
 
 enum {
-	HASHED_SIZE = 4096
+	PIECE_SIZE = 64,
+	HASHED_SIZE = 64 * PIECE_SIZE
 };
 
 bool pd_fail_changed(struct pd_error *err)
@@ -43,15 +44,37 @@ static bool read_unchecked(const struct pd_source *source, uint64_t offset, void
 	return true;
 }
 
-static bool hash_ends(const struct pd_source *source, struct pd_extent extent, uint64_t *hash,
+/** perf writes its features behind a hole, and then their table into it. */
+static uint64_t find_holes(const uint8_t *bytes, size_t size)
+{
+	uint64_t holes = 0;
+	for (size_t piece = 0; piece < size / PIECE_SIZE; piece++) {
+		if (pd_all_zero((struct pd_bytes){ bytes + piece * PIECE_SIZE, PIECE_SIZE }))
+			holes |= PD_BIT(piece);
+	}
+	/* With the pieces in which one may begin or end. */
+	return holes | holes << 1 | holes >> 1 | (size == HASHED_SIZE ? 1 | PD_BIT(63) : 0);
+}
+
+/** Fills in the hash and, the first time, the holes. */
+static bool hash_ends(const struct pd_source *source, struct pd_fingerprint *print, bool first_time,
 		      struct pd_error *err)
 {
-	uint8_t ends[2 * HASHED_SIZE];
-	size_t size = PD_MIN(extent.size, HASHED_SIZE);
-	if (!read_unchecked(source, extent.offset, ends, size, err) ||
-	    !read_unchecked(source, extent.offset + extent.size - size, ends + size, size, err))
-		return false;
-	*hash = pd_hash((struct pd_bytes){ ends, 2 * size }, 0);
+	size_t size = PD_MIN(print->extent.size, HASHED_SIZE);
+	print->hash = 0;
+	for (size_t end = 0; end < 2; end++) {
+		uint8_t bytes[HASHED_SIZE];
+		uint64_t offset = print->extent.offset + end * (print->extent.size - size);
+		if (!read_unchecked(source, offset, bytes, size, err))
+			return false;
+		if (first_time)
+			print->holes[end] = find_holes(bytes, size);
+		for (size_t at = 0; at < HASHED_SIZE; at += PIECE_SIZE) {
+			if (print->holes[end] & PD_BIT(at / PIECE_SIZE))
+				memset(bytes + at, 0, PIECE_SIZE);
+		}
+		print->hash = pd_hash((struct pd_bytes){ bytes, size }, print->hash);
+	}
 	return true;
 }
 
@@ -59,7 +82,7 @@ bool pd_source_watch(struct pd_source *source, struct pd_extent extent, struct t
 		     struct pd_error *err)
 {
 	source->fingerprint = (struct pd_fingerprint){ extent, .modified = modified };
-	return hash_ends(source, extent, &source->fingerprint.hash, err);
+	return hash_ends(source, &source->fingerprint, true, err);
 }
 
 static bool check_fingerprint(const struct pd_source *source, struct pd_error *err)
@@ -71,9 +94,9 @@ static bool check_fingerprint(const struct pd_source *source, struct pd_error *e
 	if ((uint64_t)now.st_size == source->size && now.st_mtim.tv_sec == old->modified.tv_sec &&
 	    now.st_mtim.tv_nsec == old->modified.tv_nsec)
 		return true;
-	uint64_t hash;
-	return hash_ends(source, old->extent, &hash, err) &&
-	       (hash == old->hash || pd_fail_changed(err));
+	struct pd_fingerprint print = *old;
+	return hash_ends(source, &print, false, err) &&
+	       (print.hash == old->hash || pd_fail_changed(err));
 }
 
 /* The check comes last, so that it sees any change that the read has seen. */

@@ -19,6 +19,7 @@ struct pd_extent {
 struct pd_fingerprint {
 	struct pd_extent extent; /* Empty if there is no fingerprint. */
 	uint64_t hash;		 /* Of both ends of that. */
+	uint64_t holes[2];	 /* For each end, a bit for each piece that the hash leaves out. */
 	struct timespec modified;
 };
 
@@ -37,7 +38,8 @@ static inline bool pd_source_holds(const struct pd_source *source, struct pd_ext
 
 /**
  * From now on, reads fail with PD_CHANGED if the extent has been overwritten. It must be a part of
- * the file that its writer never goes back to. `modified` is the file's time when it was opened.
+ * the file in which its writer goes back only to fill in zeros. `modified` is the file's time when
+ * it was opened.
  */
 bool pd_source_watch(struct pd_source *source, struct pd_extent extent, struct timespec modified,
 		     struct pd_error *err);

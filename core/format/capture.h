@@ -9,6 +9,13 @@
 #include "format/features/feature.h"
 #include "format/records/event.h"
 
+enum pd_following {
+	PD_FOLLOW_OFF,
+	PD_FOLLOW_ON,
+	/* The recording has ended, but is read as before: its features could change any line. */
+	PD_FOLLOW_LAST
+};
+
 /** Paths are absolute. */
 struct pd_options {
 	PD_VECTOR(char *) symfs;
@@ -18,6 +25,7 @@ struct pd_options {
 	bool without_inlines;
 	bool debuginfod;
 	bool redact_by_md5;
+	enum pd_following follow; /* Only pd_follow() sets it. */
 };
 
 struct pd_capture {
@@ -25,6 +33,7 @@ struct pd_capture {
 	char *path; /* Absolute, with links resolved; NULL unless opened by a path that has one. */
 	char backup_name[NAME_MAX + 16]; /* Beside it, if the saves that made it have kept one. */
 	struct pd_header header;
+	bool recording; /* It is followed, and more records may come. */
 	PD_VECTOR(struct pd_part) parts;
 	struct pd_events events;
 	struct pd_feature features[PD_FEATURE_COUNT];

@@ -84,6 +84,26 @@ PD_API struct pd_capture *pd_open_memory(const void *data, size_t size,
 					 const struct pd_options *options, struct pd_job *job);
 PD_API void pd_close(struct pd_capture *capture);
 
+/* Following a recording */
+
+/**
+ * Opens the capture again as it is now. Returns NULL, and leaves job->error alone, if nothing has
+ * changed. The first call on a capture that pd_open() or pd_open_fd() gave always counts as a
+ * change; input that cannot seek never changes.
+ *
+ * While a recording grows, only what has been added is read, and a record that is half written is
+ * neither shown nor a problem. Its end takes two calls: one for the last records, and one for the
+ * features. If the path has been given to another capture, that one follows.
+ *
+ * *continues says whether the files for which pd_node_grows() holds start with all that they had.
+ * The old capture stays open, and as it was.
+ */
+PD_API struct pd_capture *pd_follow(struct pd_capture *capture, bool *continues,
+				    struct pd_job *job);
+
+/** For a capture that pd_follow() gave: whether its recorder had not finished. */
+PD_API bool pd_is_recording(const struct pd_capture *capture);
+
 /* Records, in file order */
 
 struct pd_iterator;
@@ -206,6 +226,9 @@ PD_API bool pd_list(struct pd_node *directory, bool (*visit)(void *context, stru
 PD_API const char *pd_node_name(const struct pd_node *node);
 PD_API struct pd_node *pd_node_parent(const struct pd_node *node); /* The root is its own. */
 PD_API enum pd_kind pd_node_kind(const struct pd_node *node);
+
+/** Whether it is a view in file order, of a capture that pd_follow() gave. */
+PD_API bool pd_node_grows(const struct pd_node *node);
 
 /** Whether finding the size takes a pass over the capture, the first time. */
 PD_API bool pd_node_needs_pass(const struct pd_node *node);

@@ -5,6 +5,7 @@ core_sources += files(
   'events.c',
   'features.c',
   'file.c',
+  'growth.c',
   'name_lists.c',
   'overview.c',
   'problems.c',

@@ -24,6 +24,7 @@ static const char help[] =
 	"Unmount with: fusermount3 -u MOUNTPOINT\n"
 	"\n"
 	"  -f              stay in the foreground\n"
+	"  -o follow       keep up with a capture that grows or is replaced\n"
 	"  -o ro           refuse saves\n"
 	"  -o output=PATH  saves go to PATH, and CAPTURE stays as it is\n"
 	"  -o nobackup     keep no CAPTURE.orig\n"
@@ -139,6 +140,8 @@ static void take_option(struct pfs_arguments *arguments, char *option)
 {
 	if (strcmp(option, "ro") == 0 || strcmp(option, "rw") == 0) {
 		arguments->read_only = option[1] == 'o';
+	} else if (strcmp(option, "follow") == 0) {
+		arguments->follow = true;
 	} else if (strcmp(option, "nobackup") == 0) {
 		arguments->no_backup = true;
 	} else if (strncmp(option, "output=", 7) == 0) {
@@ -217,6 +220,8 @@ void pfs_parse_arguments(int argc, char **argv, struct pfs_arguments *arguments)
 	if (arguments->operand_count < commands[arguments->command].least ||
 	    arguments->operand_count > commands[arguments->command].most)
 		quit_for_usage(arguments, NULL, commands[arguments->command].needs);
+	if (arguments->follow && arguments->command != PFS_MOUNT)
+		quit_for_usage(arguments, "follow", "only a mount can follow a capture");
 	arguments->capture = words[0];
 	arguments->operands = words + 1;
 	if (strcmp(arguments->capture, "-") != 0)

@@ -26,6 +26,7 @@ struct pfs_arguments {
 	bool no_backup;
 	char *output; /* Resolved, or NULL. */
 	bool lazy_sizes;
+	bool follow;
 	bool allow_others;
 	struct pd_options *options;
 	char *mount_options; /* Those that are the kernel's or libfuse's business; may be NULL. */

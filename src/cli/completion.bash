@@ -12,7 +12,7 @@ _perffs_option() {
 		# The shell replaces only what follows the last "=".
 		local before=${1%"$option"}
 		mapfile -t COMPREPLY < <(compgen -P "${before##*=}" \
-			-W 'ro output= nobackup symfs= vmlinux= kallsyms= debuginfod inlines= base= redact= sizes= allow_other' -- "$option")
+			-W 'follow ro output= nobackup symfs= vmlinux= kallsyms= debuginfod inlines= base= redact= sizes= allow_other' -- "$option")
 		[[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
 		;;
 	esac

@@ -17,6 +17,8 @@
  *   draft.c        a file being written      scratch.c      editors' own files
  *   saver.c        one save at a time        versions.c     the capture before and after
  *   last_save.c    the report
+ * -o follow
+ *   follower.c     keeping up                pump.c         a pipe that has not ended
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -49,7 +51,7 @@ static void fill_standard_streams(void)
 	}
 }
 
-static struct pd_capture *open_capture(const struct pfs_arguments *arguments)
+static struct pd_capture *open_capture(const struct pfs_arguments *arguments, struct pfs_pump *pump)
 {
 	struct pd_job job = { 0 };
 	bool standard_input = strcmp(arguments->capture, "-") == 0;
@@ -58,9 +60,13 @@ static struct pd_capture *open_capture(const struct pfs_arguments *arguments)
 			     "standard input is a terminal; pipe a capture in, or name a file");
 		return NULL;
 	}
-	struct pd_capture *capture =
-		standard_input ? pd_open_fd(STDIN_FILENO, arguments->options, &job)
-			       : pd_open(arguments->capture, arguments->options, &job);
+	struct pd_capture *capture;
+	if (arguments->follow && pfs_is_pipe(arguments->capture))
+		capture = pfs_pump_open(pump, arguments->capture, arguments->options, &job);
+	else if (standard_input)
+		capture = pd_open_fd(STDIN_FILENO, arguments->options, &job);
+	else
+		capture = pd_open(arguments->capture, arguments->options, &job);
 	if (!capture && job.error.os_error == EACCES)
 		pfs_complain(arguments->capture,
 			     "%s; perf lets only the recording user read it, "
@@ -72,7 +78,8 @@ static struct pd_capture *open_capture(const struct pfs_arguments *arguments)
 }
 
 /** Takes over the capture. */
-static int run(struct pd_capture *capture, const struct pfs_arguments *arguments)
+static int run(struct pd_capture *capture, struct pfs_pump *pump,
+	       const struct pfs_arguments *arguments)
 {
 	static int (*const commands[])(struct pd_capture *, const struct pfs_arguments *) = {
 		[PFS_LS] = pfs_ls,
@@ -80,7 +87,7 @@ static int run(struct pd_capture *capture, const struct pfs_arguments *arguments
 		[PFS_WRITE] = pfs_write,
 	};
 	if (arguments->command == PFS_MOUNT)
-		return pfs_mount(capture, arguments);
+		return pfs_mount(capture, pump, arguments);
 	int status = commands[arguments->command](capture, arguments);
 	pd_close(capture);
 	return status;
@@ -104,8 +111,10 @@ int main(int argc, char **argv)
 	/* A write past `ulimit -f` then fails, like one to a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	pfs_parse_arguments(argc, argv, &arguments);
-	struct pd_capture *capture = open_capture(&arguments);
-	int status = capture ? run(capture, &arguments) : PFS_EXIT_FAILURE;
+	struct pfs_pump pump = PFS_NO_PUMP;
+	struct pd_capture *capture = open_capture(&arguments, &pump);
+	int status = capture ? run(capture, &pump, &arguments) : PFS_EXIT_FAILURE;
+	pfs_pump_deinit(&pump);
 	pfs_arguments_deinit(&arguments);
 	return status;
 }

@@ -36,6 +36,12 @@ bool pfs_may_save(struct pd_capture *capture, const struct pfs_arguments *argume
 	if (arguments->output ||
 	    (pd_can_replace(capture, job) && check_writable(arguments->capture_path, job)))
 		return true;
+	/* A recording that is followed can be saved once it has finished. */
+	if (job->error.cause == PD_CHANGED && arguments->follow) {
+		job->error.cause = PD_OK;
+		if (check_writable(arguments->capture_path, job))
+			return true;
+	}
 	if (job->error.cause != PD_CHANGED)
 		pfs_add_to_reason(job, "to save elsewhere, give -o output=PATH");
 	return false;

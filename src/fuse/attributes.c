@@ -60,6 +60,9 @@ static int stamp_from_capture(fuse_req_t request, const struct pfs_inode *inode,
 			      struct pfs_stamp *stamp)
 {
 	struct pd_job job = pfs_job_for(request);
+	if (wait && inode->kind == PFS_GROWING &&
+	    !pfs_catch_up(&pfs_filesystem_of(request)->follower, &job))
+		return pfs_read_failure(request, inode->path, &job.error);
 	struct pfs_version *version = pfs_version_of(request, inode);
 	stamp->time = version->time;
 	struct pd_node *node = NULL;
@@ -129,11 +132,15 @@ static int find_in_capture(fuse_req_t request, struct pfs_inode *model)
 {
 	struct pfs_filesystem *filesystem = pfs_filesystem_of(request);
 	struct pd_job job = pfs_job_for(request);
+	if (!pfs_catch_up(&filesystem->follower, &job))
+		return pfs_read_failure(request, model->path, &job.error);
 	struct pfs_version *version = pfs_current(&filesystem->saver.versions);
 	struct pd_node *node = pfs_find(version, model->path, &job);
 	if (node)
 		model->kind = pfs_kind_of(node);
 	model->serial = model->kind == PFS_DIRECTORY ? 0 : version->serial;
+	if (model->kind == PFS_GROWING)
+		model->serial = version->series_serial;
 	pfs_release(version);
 	if (!node)
 		return pfs_read_failure(request, model->path, &job.error);

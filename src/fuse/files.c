@@ -13,6 +13,14 @@ static int open_view(fuse_req_t request, struct pfs_handle *handle)
 	return handle->file ? 0 : pfs_read_failure(request, handle->inode->path, &job.error);
 }
 
+static int open_growing(fuse_req_t request, struct pfs_handle *handle)
+{
+	struct pd_job job = pfs_job_for(request);
+	const char *path = handle->inode->path;
+	handle->growing = pfs_growing_open(&pfs_filesystem_of(request)->follower, path, &job);
+	return handle->growing ? 0 : pfs_read_failure(request, path, &job.error);
+}
+
 static int fill_handle(fuse_req_t request, struct pfs_handle *handle, int flags)
 {
 	struct pfs_filesystem *filesystem = pfs_filesystem_of(request);
@@ -30,7 +38,7 @@ static int fill_handle(fuse_req_t request, struct pfs_handle *handle, int flags)
 		return EACCES;
 	if (inode->kind == PFS_REPORT)
 		return pfs_last_save_copy(&filesystem->saver.last_save, &handle->text) ? 0 : ENOMEM;
-	return open_view(request, handle);
+	return (inode->kind == PFS_GROWING ? open_growing : open_view)(request, handle);
 }
 
 int pfs_open_file(fuse_req_t request, const struct pfs_inode *inode, struct fuse_file_info *info)
@@ -94,10 +102,13 @@ void pfs_on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t offse
 		 struct fuse_file_info *info)
 {
 	struct pfs_handle *handle = pfs_handle_of(info);
-	if (handle->file) {
+	if (handle->file || handle->growing) {
 		struct pd_job job = pfs_job_for(request);
-		if (!pd_file_read_spans(handle->file, (uint64_t)offset, size, reply_spans, request,
-					&job))
+		bool ok = handle->file ? pd_file_read_spans(handle->file, (uint64_t)offset, size,
+							    reply_spans, request, &job)
+				       : pfs_growing_read(handle->growing, (uint64_t)offset, size,
+							  reply_spans, request, &job);
+		if (!ok)
 			fuse_reply_err(request,
 				       pfs_read_failure(request, handle->inode->path, &job.error));
 		return;

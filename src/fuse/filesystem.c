@@ -48,6 +48,8 @@ enum pfs_kind pfs_kind_of(const struct pd_node *node)
 		return pd_node_kind(node) == PD_LINK ? PFS_LINK : PFS_DIRECTORY;
 	if (pd_node_is_writable(node))
 		return PFS_WRITABLE;
+	if (pd_node_grows(node))
+		return PFS_GROWING;
 	const struct pd_node *parent = pd_node_parent(node);
 	bool in_root = pd_node_parent(parent) == parent;
 	return in_root && strcmp(pd_node_name(node), PFS_LAST_SAVE) == 0 ? PFS_REPORT : PFS_VIEW;
@@ -65,7 +67,16 @@ bool pfs_join(char *path, const char *directory, const char *name)
 	       PATH_MAX;
 }
 
+/* By now the daemon has forked, and may start threads. */
+static void on_init(void *context, struct fuse_conn_info *connection)
+{
+	const struct pfs_filesystem *filesystem = context;
+	pfs_pump_start(filesystem->follower.pump);
+}
+
 const struct fuse_lowlevel_ops pfs_operations = {
+	.init = on_init,
+
 	.lookup = pfs_on_lookup,
 	.forget = pfs_on_forget,
 	.getattr = pfs_on_getattr,

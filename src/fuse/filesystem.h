@@ -12,6 +12,7 @@ struct pfs_filesystem {
 	bool read_only;
 	bool lazy_sizes;
 	struct pfs_saver saver;
+	struct pfs_follower follower;
 	struct pfs_inodes inodes;
 	struct pfs_handles handles;
 	struct pfs_scratch scratch;

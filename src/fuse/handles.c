@@ -10,6 +10,7 @@ void pfs_handles_init(struct pfs_handles *handles)
 void pfs_handle_deinit(struct pfs_handle *handle)
 {
 	pd_file_close(handle->file);
+	pfs_growing_close(handle->growing);
 	pfs_release(handle->version);
 	pfs_draft_destroy(handle->draft);
 	pfs_text_deinit(&handle->text);
@@ -54,8 +55,9 @@ struct pfs_version *pfs_version_being_read(struct pfs_handles *handles,
 	struct pfs_version *version = NULL;
 	pthread_mutex_lock(&handles->mutex);
 	for (struct pfs_handle *at = LIST_FIRST(&handles->list); at; at = LIST_NEXT(at, link)) {
-		if (at->inode == inode && at->version) {
-			version = pfs_retain(at->version);
+		if (at->inode == inode && (at->version || at->growing)) {
+			version = at->growing ? pfs_growing_version(at->growing)
+					      : pfs_retain(at->version);
 			break;
 		}
 	}

@@ -3,6 +3,7 @@
 
 #include <sys/queue.h>
 
+#include "follow/follower.h"
 #include "fuse/inodes.h"
 #include "save/draft.h"
 
@@ -12,6 +13,7 @@ struct pfs_handle {
 	pid_t opener;		     /* The thread. */
 	struct pfs_version *version; /* With `file`: a file of the tree, open for reading. */
 	struct pd_file *file;
+	struct pfs_growing_file *growing;
 	struct pfs_draft *draft; /* A writable file, open for writing. */
 	struct pfs_text text;	 /* last-save, or a directory's entries, as they were at open. */
 	LIST_ENTRY(pfs_handle) link;

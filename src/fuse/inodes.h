@@ -15,6 +15,7 @@ enum pfs_kind {
 	PFS_DIRECTORY,
 	PFS_LINK,
 	PFS_VIEW,     /* A file that can only be read. */
+	PFS_GROWING,  /* The same, in file order, under -o follow. It is one node for a series. */
 	PFS_WRITABLE, /* buildids or filenames. */
 	PFS_REPORT,   /* last-save. */
 	PFS_SCRATCH

@@ -56,6 +56,8 @@ static bool add_dots(struct listing *listing)
 static bool fill(struct listing *listing, bool is_root)
 {
 	struct pfs_filesystem *filesystem = pfs_filesystem_of(listing->request);
+	if (!pfs_catch_up(&filesystem->follower, &listing->job))
+		return false;
 	struct pfs_version *version = pfs_current(&filesystem->saver.versions);
 	struct pd_node *directory = pfs_find(version, listing->handle.inode->path, &listing->job);
 	if (directory && add_dots(listing) &&

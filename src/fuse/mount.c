@@ -15,7 +15,7 @@ static struct timespec time_of(const char *capture)
 }
 
 static bool init_filesystem(struct pfs_filesystem *filesystem, struct pd_capture *capture,
-			    const struct pfs_arguments *arguments)
+			    struct pfs_pump *pump, const struct pfs_arguments *arguments)
 {
 	struct pd_job job = { 0 };
 	struct timespec time = time_of(arguments->capture_path);
@@ -28,6 +28,9 @@ static bool init_filesystem(struct pfs_filesystem *filesystem, struct pd_capture
 			   .output = arguments->output,
 			   .backup = !arguments->no_backup,
 			   .turn = PTHREAD_MUTEX_INITIALIZER },
+		.follower = { arguments->follow, saver, pump,
+			      arguments->allow_others ? &filesystem->permissions : NULL,
+			      PTHREAD_MUTEX_INITIALIZER },
 	};
 	if (!pfs_versions_init(&saver->versions, capture, time))
 		return false;
@@ -63,10 +66,11 @@ static bool mount_and_serve(struct pfs_filesystem *filesystem,
 	return ok;
 }
 
-int pfs_mount(struct pd_capture *capture, const struct pfs_arguments *arguments)
+int pfs_mount(struct pd_capture *capture, struct pfs_pump *pump,
+	      const struct pfs_arguments *arguments)
 {
 	struct pfs_filesystem filesystem;
-	if (!init_filesystem(&filesystem, capture, arguments)) {
+	if (!init_filesystem(&filesystem, capture, pump, arguments)) {
 		pfs_complain(NULL, "out of memory");
 		return PFS_EXIT_FAILURE;
 	}

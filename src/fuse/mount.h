@@ -2,9 +2,11 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "follow/pump.h"
 
 /**
  * Takes over the capture. Returns the exit status once the mount has ended; without -f, only the
  * daemon returns.
  */
-int pfs_mount(struct pd_capture *capture, const struct pfs_arguments *arguments);
+int pfs_mount(struct pd_capture *capture, struct pfs_pump *pump,
+	      const struct pfs_arguments *arguments);

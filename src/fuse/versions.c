@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+struct pfs_series {
+	atomic_size_t references;
+	struct pfs_version *last; /* NULL while the current version belongs to it. */
+};
+
 struct pfs_version *pfs_version_create(void)
 {
 	struct pfs_version *version = calloc(1, sizeof(*version));
@@ -19,25 +24,64 @@ bool pfs_versions_init(struct pfs_versions *versions, struct pd_capture *capture
 		return false;
 	}
 	versions->current->capture = capture;
-	versions->current->serial = 1;
+	versions->current->serial = versions->current->series_serial = 1;
 	versions->current->time = time;
 	return true;
 }
 
 void pfs_versions_deinit(struct pfs_versions *versions)
 {
+	pfs_leave_series(versions->series);
 	pfs_release(versions->current);
 }
 
-void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time)
+void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time,
+		 bool continues)
 {
 	version->time = time;
 	pthread_mutex_lock(&versions->mutex);
 	struct pfs_version *old = versions->current;
+	struct pfs_series *ended = continues ? NULL : versions->series;
+	if (ended) {
+		ended->last = old; /* With its reference. */
+		versions->series = NULL;
+	}
 	version->serial = old->serial + 1;
+	version->series_serial = continues ? old->series_serial : version->serial;
 	versions->current = pfs_retain(version);
 	pthread_mutex_unlock(&versions->mutex);
-	pfs_release(old);
+	if (ended)
+		pfs_leave_series(ended);
+	else
+		pfs_release(old);
+}
+
+struct pfs_series *pfs_join_series(struct pfs_versions *versions)
+{
+	pthread_mutex_lock(&versions->mutex);
+	if (!versions->series && (versions->series = calloc(1, sizeof(*versions->series))))
+		atomic_init(&versions->series->references, 1);
+	struct pfs_series *series = versions->series;
+	if (series)
+		series->references++;
+	pthread_mutex_unlock(&versions->mutex);
+	return series;
+}
+
+void pfs_leave_series(struct pfs_series *series)
+{
+	if (!series || --series->references > 0)
+		return;
+	pfs_release(series->last);
+	free(series);
+}
+
+struct pfs_version *pfs_latest_of(struct pfs_versions *versions, const struct pfs_series *series)
+{
+	pthread_mutex_lock(&versions->mutex);
+	struct pfs_version *version = pfs_retain(series->last ?: versions->current);
+	pthread_mutex_unlock(&versions->mutex);
+	return version;
 }
 
 struct pfs_version *pfs_current(struct pfs_versions *versions)

@@ -11,7 +11,9 @@
 
 struct pfs_version {
 	struct pd_capture *capture;
-	uint64_t serial; /* 1 for the first. */
+	uint64_t serial;	/* 1 for the first. */
+	uint64_t series_serial; /* That of the first in a series of which each only adds to the
+				   last. */
 	struct timespec time;
 	atomic_size_t references;
 };
@@ -26,6 +28,7 @@ static inline struct timespec pfs_now(void)
 struct pfs_versions {
 	pthread_mutex_t mutex;
 	struct pfs_version *current;
+	struct pfs_series *series; /* The current version's, once a file has joined it. */
 };
 
 /** Takes over the capture, also on failure. */
@@ -36,12 +39,21 @@ void pfs_versions_deinit(struct pfs_versions *versions);
 /** An empty version, made before a save so that nothing can fail after it. */
 struct pfs_version *pfs_version_create(void);
 
-/** Makes a version, which now has its capture, the current one. The caller keeps its reference. */
-void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time);
+/**
+ * Makes a version, which now has its capture, the current one. The caller keeps its reference.
+ * Unless it continues the one before, it begins a new series.
+ */
+void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time,
+		 bool continues);
+
+/** Keeps the current series, whose last version then outlives the next. NULL if memory is out. */
+struct pfs_series *pfs_join_series(struct pfs_versions *versions);
+void pfs_leave_series(struct pfs_series *series);
 
 uint64_t pfs_current_serial(struct pfs_versions *versions);
 
-/* Each of these two gives a reference, which pfs_release() takes back. */
+/* Each of these three gives a reference, which pfs_release() takes back. */
+struct pfs_version *pfs_latest_of(struct pfs_versions *versions, const struct pfs_series *series);
 struct pfs_version *pfs_current(struct pfs_versions *versions);
 struct pfs_version *pfs_retain(struct pfs_version *version);
 void pfs_release(struct pfs_version *version);

@@ -30,14 +30,20 @@ void pfs_end_turn(struct pfs_saver *saver)
 	pthread_mutex_unlock(&saver->turn);
 }
 
+static bool check_finished(const struct pfs_version *version, struct pd_job *job)
+{
+	return !pd_is_recording(version->capture) ||
+	       pfs_fail(job, PD_CHANGED,
+			"the capture is still being recorded; save once the recorder has finished");
+}
+
 bool pfs_check_target(struct pfs_saver *saver, struct pd_job *job)
 {
-	if (saver->output)
-		return true;
 	if (!pfs_take_turn(saver, job))
 		return false;
 	struct pfs_version *current = pfs_current(&saver->versions);
-	bool ok = pd_can_replace(current->capture, job);
+	bool ok = check_finished(current, job) &&
+		  (saver->output || pd_can_replace(current->capture, job));
 	pfs_release(current);
 	pfs_end_turn(saver);
 	return ok;
@@ -105,7 +111,7 @@ struct pfs_version *pfs_save(struct pfs_saver *saver, const char *name, struct p
 		return NULL;
 	}
 	saver->backup = false;
-	pfs_publish(&saver->versions, next, time);
+	pfs_publish(&saver->versions, next, time, false);
 	report_saved(saver, name, edits, &job->error);
 	return next;
 }
@@ -124,9 +130,8 @@ int pfs_save_text(struct pfs_saver *saver, const char *name, const struct pfs_te
 	struct pfs_version *current = pfs_current(&saver->versions);
 	struct pfs_version *saved = NULL;
 	struct pd_edits *edits = NULL;
-	if (seen && seen != current->serial)
-		pfs_fail_conflict(job);
-	else
+	if (check_finished(current, job) &&
+	    (!seen || seen == current->serial || pfs_fail_conflict(job)))
 		edits = pfs_read_edits(current, name, text, PD_TEXT_WHOLE, job);
 	if (edits && pd_edits_change_anything(edits))
 		saved = pfs_save(saver, name, edits, time, job);

@@ -164,17 +164,17 @@ PY
 lost() {
 	printf '%s\n' 'c.event("cycles", sample_type="identifier ip time")' 'for n in range(150): c.sample(time=n + 1)' "$@" |
 		build_capture perf.data
-	"$PERFFS" cat perf.data problems >problems
+	"$PERFFS" cat perf.data problems >found
 }
 
 @test "lost samples are a problem, with their share, and count once" {
 	lost 'c.lost(100, 800, time=200)' 'c.lost(100, 50, time=201)'
-	assert_text problems <<'END'
+	assert_text found <<'END'
 kind=missing area=losses subject=samples cause="850 of 1000 samples (85.00%) were lost while recording; record with a larger buffer (-m) or at a lower rate"
 END
 	# perf's closing count has no time, and takes in the LOST records; the hardware's are on top.
 	lost 'c.lost(100, 800, time=200)' 'c.lost_samples(830, time=0)' 'c.lost_samples(20, time=201)'
-	assert_match problems '"850 of 1000 samples'
+	assert_match found '"850 of 1000 samples'
 	lost 'c.lost_samples(0, time=0)' 'c.record(13, c.u64(500, 0, 100), misc=1 << 15)'
-	assert_text problems </dev/null
+	assert_text found </dev/null
 }

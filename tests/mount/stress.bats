@@ -111,3 +111,52 @@ PY
 	is_unmounted "$MNT"
 	assert_untouched
 }
+
+@test "readers of all kinds while a recording grows, ends and is replaced" {
+	make_capture file 20000
+	new_mountpoint
+	PYTHONPATH=$TESTS/mount /usr/bin/python3 -BS - "$PERFFS" "$MNT" 3>&- <<'PY'
+import os, subprocess, sys, time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from recorder import Recorder
+mnt, running = Path(sys.argv[2]), True
+
+def start(path):
+    recorder = Recorder("original", path)
+    recorder.step(9001)
+    return recorder
+
+def reread(name):
+    while running:
+        assert (mnt / name).read_bytes().endswith(b"\n"), name
+
+def follow(tail):
+    seen = b""
+    while running:
+        os.fstat(tail.fileno())
+        seen += tail.read()
+    assert (seen + tail.read()).count(b"\n") == 20000
+
+recorder = start("perf.data")
+subprocess.run([sys.argv[1], "-o", "follow", "perf.data", mnt], check=True)
+names = ["summary", "events/cycles/top", "timeline/records.txt", "jsonl/sample.jsonl", "records/sample.txt"]
+names += [name for name in ("where/pid=7/profile/top", "where/time=..1ms/profile/folded") if (mnt / "where").exists()]
+with ThreadPoolExecutor(16) as pool:
+    try:
+        readers = [pool.submit(reread, name) for name in names]
+        readers += [pool.submit(follow, open(mnt / "records/sample.txt", "rb", buffering=0)) for _ in range(2)]
+        for again in True, False:
+            while recorder.step(20011):
+                time.sleep(0.01)
+            recorder.finish()
+            if again:
+                recorder = start("next")
+                os.rename("next", "perf.data")
+    finally:
+        running = False
+    for reader in readers:
+        reader.result()
+PY
+	assert_line "$MNT/summary" 'samples: 20000'
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A writer that fails halfway costs no ID and no name.
-# shellcheck disable=SC2016 # Quoted scripts expand their own variables.
+# shellcheck disable=SC2016,SC2094 # Quoted scripts expand their own variables, and one file is opened several times.
 
 load ../helpers
 load saving
@@ -123,8 +123,8 @@ with open(\"$F\", \"w\") as out:
 	for text in buildids:list:14 buildids:new-ids:14 filenames:names:14 filenames:prefixed:14 filenames:arrow:10; do
 		IFS=: read -r name file longest <<<"$text"
 		for cut in 2 5 "$longest"; do
-			head -c "-$cut" "$file" >cut
-			refused 'line [0-9]+: .*cut inside this name' cp cut "$MNT/$name"
+			head -c "-$cut" "$file" >piece
+			refused 'line [0-9]+: .*cut inside this name' cp piece "$MNT/$name"
 		done
 	done
 	assert_untouched

@@ -1,5 +1,5 @@
 /* Reads the header, the attr section and the feature table. */
-#include "format/capture.h"
+#include "format/container/growth.h"
 
 enum {
 	BITMAP_SIZE = PD_FEATURE_COUNT / 8,
@@ -208,6 +208,8 @@ static bool read_file_form(struct pd_capture *capture, struct pd_cursor *cur)
 		header->cut = true;
 		return false;
 	}
+	if (capture->options.follow == PD_FOLLOW_LAST)
+		bitmap = no_features;
 	if (header->size != PD_EARLY_HEADER_SIZE && header->size != PD_FILE_HEADER_SIZE)
 		pd_fail(err, PD_UNSUPPORTED, 8, "unknown header size %" PRIu64 "; read as %d",
 			header->size, PD_FILE_HEADER_SIZE);
@@ -278,5 +280,7 @@ bool pd_container_read(struct pd_capture *capture, struct pd_error *err)
 		read_pipe_form(capture, err);
 	else
 		read_file_form(capture, &cur);
+	capture->recording = capture->options.follow == PD_FOLLOW_LAST ||
+			     (capture->options.follow && pd_has_recorder(capture, true));
 	return absorb(capture, "header", err);
 }

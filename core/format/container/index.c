@@ -27,6 +27,9 @@ void pd_index_deinit(struct pd_index *index)
 	pd_map_deinit(&index->type_slots);
 	pd_stream_deinit(&index->stream);
 	pd_spill_deinit(&index->spill);
+	for (size_t i = 0; i < index->bookmark_count; i++)
+		pd_stream_deinit(&index->bookmarks[i].stream);
+	free(index->bookmarks);
 }
 
 /** Adds records, starting with index->held, until the block is full or the part ends. */
@@ -57,16 +60,48 @@ static bool fill_block(struct pd_capture *capture, struct pd_block *block, struc
 	return pd_absorb(&capture->problems, "data", block->part, err);
 }
 
+static void begin_part(struct pd_capture *capture, uint32_t part)
+{
+	struct pd_index *index = &capture->index;
+	struct pd_bookmark bookmark = { 0 };
+	if (index->bookmarks) {
+		bookmark = index->bookmarks[part];
+		index->bookmarks[part] = (struct pd_bookmark){ 0 };
+	}
+	pd_stream_init(&index->stream, capture, part, &capture->problems);
+	index->stream.growth = !capture->recording		      ? PD_GROWS_NOT
+			       : capture->header.form == PD_FORM_PIPE ? PD_GROWS_AS_PIPE
+								      : PD_GROWS_AS_FILE;
+	if (bookmark.stream.problems)
+		pd_stream_resume(&index->stream, &bookmark.stream);
+	index->latest_time = bookmark.latest_time;
+}
+
+static void end_part(struct pd_capture *capture, struct pd_error *err)
+{
+	struct pd_index *index = &capture->index;
+	if (index->stream.growth && !index->bookmarks) {
+		index->bookmarks =
+			pd_allocate(capture->parts.count, sizeof(*index->bookmarks), err);
+		index->bookmark_count = index->bookmarks ? capture->parts.count : 0;
+	}
+	if (index->stream.growth && index->bookmarks) {
+		index->bookmarks[index->stream.walker.part] =
+			(struct pd_bookmark){ index->stream, index->latest_time };
+		index->stream = (struct pd_stream){ 0 };
+	}
+	pd_stream_deinit(&index->stream);
+}
+
 /** Finds the next block's first record, in this part or a later one. False at the very end. */
 static bool hold_a_record(struct pd_capture *capture, struct pd_error *err)
 {
 	struct pd_index *index = &capture->index;
 	while (!index->holding && !pd_failed(err)) {
-		pd_stream_deinit(&index->stream);
+		end_part(capture, err);
 		if (index->next_part == capture->parts.count)
 			return false;
-		pd_stream_init(&index->stream, capture, index->next_part++, &capture->problems);
-		index->latest_time = 0;
+		begin_part(capture, index->next_part++);
 		index->holding = pd_stream_next(&index->stream, &index->held, err);
 	}
 	return index->holding;
@@ -124,7 +159,10 @@ static void make_blocks(struct pd_capture *capture, size_t most, struct pd_error
 		block = next;
 	}
 	pd_spill_settle(&index->spill, &capture->pool, err);
-	publish(index, &block, !index->holding && index->next_part == capture->parts.count, err);
+	bool last = !index->holding && index->next_part == capture->parts.count;
+	if (last)
+		end_part(capture, err);
+	publish(index, &block, last, err);
 }
 
 static void count_prescanned_samples(struct pd_capture *capture, const struct pd_prescan *prescan,

@@ -52,6 +52,12 @@ struct pd_totals {
 	PD_VECTOR(struct pd_type_count) types; /* In order of first appearance. */
 };
 
+/** Where the whole records of a part that is still being recorded end. */
+struct pd_bookmark {
+	struct pd_stream stream;
+	uint64_t latest_time;
+};
+
 struct pd_index {
 	pthread_mutex_t mutex; /* For the next three members. */
 	PD_VECTOR(struct pd_block) blocks;
@@ -70,6 +76,8 @@ struct pd_index {
 	size_t prescan_pause; /* Blocks to go without prescans; it grows while they are wrong. */
 	size_t next_prescan;
 	struct pd_spill spill;
+	struct pd_bookmark *bookmarks; /* For each part, while the capture is being recorded. */
+	size_t bookmark_count;
 	struct pd_error failure;
 };
 

@@ -1,5 +1,6 @@
 core_sources += files(
   'container.c',
+  'growth.c',
   'index.c',
   'inflater.c',
   'metadata.c',

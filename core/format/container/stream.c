@@ -19,6 +19,17 @@ void pd_stream_deinit(struct pd_stream *stream)
 	*stream = (struct pd_stream){ 0 };
 }
 
+void pd_stream_resume(struct pd_stream *stream, struct pd_stream *earlier)
+{
+	stream->walker.offset = earlier->walker.offset;
+	stream->inflater = earlier->inflater;
+	stream->inflater_broken = earlier->inflater_broken;
+	stream->pieces = earlier->pieces;
+	stream->first_piece = earlier->first_piece;
+	pd_walker_deinit(&earlier->walker);
+	*earlier = (struct pd_stream){ 0 };
+}
+
 /** Keeps any damage, with what follows from it. */
 static bool absorb(struct pd_stream *stream, const char *consequence, struct pd_error *err)
 {
@@ -27,6 +38,19 @@ static bool absorb(struct pd_stream *stream, const char *consequence, struct pd_
 		snprintf(err->message + length, sizeof(err->message) - length, "; %s", consequence);
 	}
 	return pd_absorb(stream->problems, "data", stream->walker.part, err);
+}
+
+/** Whether damage is sure to be no more than what the recorder has yet to finish. */
+static bool is_unfinished(const struct pd_stream *stream, const struct pd_error *damage,
+			  struct pd_error *err)
+{
+	const struct pd_walker *walker = &stream->walker;
+	uint8_t type[4] = { 0 };
+	if (stream->growth != PD_GROWS_AS_PIPE || damage->cause != PD_TRUNCATED)
+		return stream->growth == PD_GROWS_AS_FILE;
+	return walker->end - walker->offset < sizeof(type) ||
+	       !pd_walker_read(walker, walker->offset, type, sizeof(type), err) ||
+	       pd_is_known_type((uint32_t)pd_load(type, sizeof(type), walker->big_endian));
 }
 
 /** Moves the walker past the damage that *err tells of. False if no record follows. */
@@ -38,10 +62,12 @@ static bool skip_damage(struct pd_stream *stream, struct pd_error *err)
 	struct pd_error damage = *err;
 	struct pd_gap gap;
 	err->cause = PD_OK;
-	if (!pd_find_gap(walker, walker->end, &gap, err))
+	if (is_unfinished(stream, &damage, err) || !pd_find_gap(walker, walker->end, &gap, err))
+		return false;
+	bool last = walker->offset + gap.extent.size == walker->end;
+	if (last && stream->growth)
 		return false;
 	walker->offset += gap.extent.size;
-	bool last = walker->offset == walker->end;
 	if (!last && gap.is_text)
 		pd_fail(err, PD_MALFORMED, damage.offset,
 			"text stands between the records, as when a program prints to the same "
@@ -64,6 +90,9 @@ static bool skip_damage(struct pd_stream *stream, struct pd_error *err)
 
 static void end_stream(struct pd_stream *stream, struct pd_error *err)
 {
+	stream->ended = true;
+	if (stream->growth)
+		return;
 	if (!stream->inflater_broken && pd_inflater_is_cut(&stream->inflater))
 		pd_fail(err, PD_TRUNCATED, stream->inflater.outer.offset,
 			"the compressed data ends inside a record");
@@ -74,7 +103,6 @@ static void end_stream(struct pd_stream *stream, struct pd_error *err)
 	if (stream->pieces.count)
 		pd_fail(err, PD_TRUNCATED, stream->first_piece, "a split record has no end");
 	absorb(stream, "it is not shown", err);
-	stream->ended = true;
 }
 
 static bool give_up_inflating(struct pd_stream *stream, struct pd_record *record,

@@ -5,7 +5,6 @@
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -15,13 +14,6 @@ enum {
 	LOCK_SECONDS = 30
 };
 
-/** The change time would be stricter, but a backup's hard link moves it too. */
-static bool same_content(const struct stat *a, const struct stat *b)
-{
-	return pd_same_file(a, b) && a->st_size == b->st_size &&
-	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
 static bool fail_changed(struct pd_error *err)
 {
 	return pd_fail(
@@ -29,35 +21,20 @@ static bool fail_changed(struct pd_error *err)
 		"the capture has changed on disk since it was opened; open or mount it again");
 }
 
-/** The kernel refuses a read lease while anyone, in any container, has the file open for writing.
- */
-static bool has_writer(int fd)
-{
-	/* Should someone open it this instant, the signal must be one that is ignored by default.
-	 */
-	if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY || fcntl(fd, F_SETSIG, SIGURG) != 0)
-		return false;
-	if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
-		return errno == EAGAIN;
-	fcntl(fd, F_SETLEASE, F_UNLCK);
-	return false;
-}
-
 bool pd_check_intact(const struct pd_capture *capture, struct pd_error *err)
 {
-	const struct pd_header *header = &capture->header;
-	bool may_grow = header->unfinished || header->cut || header->form == PD_FORM_PIPE;
+	if (capture->recording || pd_has_recorder(capture, false))
+		return pd_fail(
+			err, PD_CHANGED, PD_NO_OFFSET,
+			"the capture is still being recorded; stop the recorder, then open or "
+			"mount it again");
 	pd_each(part, &capture->parts) {
 		struct stat now;
 		if (!S_ISREG(part->status.st_mode))
 			continue;
-		if (may_grow && has_writer(part->source.fd))
-			return pd_fail(err, PD_CHANGED, PD_NO_OFFSET,
-				       "the capture is still being recorded; stop the recorder, "
-				       "then open or mount it again");
 		if (fstat(part->source.fd, &now) != 0)
 			return pd_fail_errno(err, "cannot look at the capture");
-		if (!same_content(&now, &part->status))
+		if (!pd_same_content(&now, &part->status))
 			return fail_changed(err);
 	}
 	return true;
@@ -72,7 +49,7 @@ bool pd_check_in_place(const struct pd_capture *capture, struct pd_error *err)
 		struct stat now;
 		snprintf(path, sizeof(path), "%s%s%s", capture->path, *part->name ? "/" : "",
 			 part->name);
-		if (stat(path, &now) != 0 || !same_content(&now, &part->status))
+		if (stat(path, &now) != 0 || !pd_same_content(&now, &part->status))
 			return fail_changed(err);
 	}
 	return true;

@@ -1,12 +1,7 @@
 /* Whether a capture on disk is still the one that was opened, and may be replaced. */
 #pragma once
 
-#include "format/capture.h"
-
-static inline bool pd_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
+#include "format/container/growth.h"
 
 /** Fails if the open files have been written to since, or a recorder still has them open. */
 bool pd_check_intact(const struct pd_capture *capture, struct pd_error *err);

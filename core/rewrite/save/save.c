@@ -144,10 +144,15 @@ static bool open_result(struct saving *saving, const char *path)
 	int fd = openat(saving->folder, path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return pd_fail_errno(saving->err, "cannot open the new capture");
-	saving->saved = pd_open_fd(fd, &saving->edits->capture->options, saving->job);
+	/* It is still open for writing, and must not pass for a recording. */
+	struct pd_options options = saving->edits->capture->options;
+	options.follow = PD_FOLLOW_OFF;
+	saving->saved = pd_open_fd(fd, &options, saving->job);
 	close(fd);
 	if (!saving->saved || !pd_verify_edits(saving->edits, saving->saved, saving->job))
 		return false;
+	saving->saved->options.follow =
+		saving->edits->capture->options.follow ? PD_FOLLOW_ON : PD_FOLLOW_OFF;
 	saving->saved->path = strdup(saving->path);
 	return saving->saved->path || pd_fail_memory(saving->err);
 }
@@ -308,7 +313,7 @@ struct pd_capture *pd_save(struct pd_edits *edits, const struct pd_save_options 
 	edits->save_notes.size = 0;
 	bool ok = find_target(&saving, options) && pd_check_intact(edits->capture, saving.err) &&
 		  write_parts(&saving) && commit(&saving, options->backup);
-	if (saving.installed)
+	if (saving.installed && saving.saved)
 		take_notes(&saving);
 	pd_each(file, &saving.files)
 		pd_staged_deinit(file);
