@@ -1,7 +1,8 @@
-/* From one state of a recording to the next. */
+/* Opening a capture again: as its recording is now, or as it was. */
 #include <errno.h>
 #include <stdio.h>
 
+#include "api/twin.h"
 #include "format/container/growth.h"
 #include "view/growth.h"
 
@@ -78,19 +79,36 @@ static struct pd_capture *open_next(const struct pd_capture *capture, struct pd_
 	return reopen(capture, by_path, PD_FOLLOW_LAST, job);
 }
 
-struct pd_capture *pd_follow(struct pd_capture *capture, bool *continues, struct pd_job *job)
+/** Hands on what the older capture has worked out. Closes the newer on failure. */
+static struct pd_capture *succeed(struct pd_capture *older, struct pd_capture *newer,
+				  bool *continues, struct pd_job *job)
 {
-	struct pd_capture *newer = open_next(capture, job);
-	*continues = newer && pd_has_grown_into(capture, newer) && pd_reads_alike(capture, newer);
+	*continues = newer && pd_has_grown_into(older, newer) && pd_reads_alike(older, newer);
 	if (!*continues)
 		return newer;
-	bool took_over = capture->recording && newer->recording &&
-			 pd_take_over_index(newer, capture, job) &&
-			 pd_take_over_sizes(newer, capture, job);
+	bool took_over = older->recording && newer->recording &&
+			 pd_take_over_index(newer, older, job) &&
+			 pd_take_over_sizes(newer, older, job);
 	/* A new index has a directory's files one after another, and not as their records came. */
-	*continues = took_over || capture->parts.count == 1;
+	*continues = took_over || older->parts.count == 1;
 	if (!pd_failed(&job->error))
 		return newer;
 	pd_close(newer);
 	return NULL;
+}
+
+struct pd_capture *pd_follow(struct pd_capture *capture, bool *continues, struct pd_job *job)
+{
+	return succeed(capture, open_next(capture, job), continues, job);
+}
+
+struct pd_capture *pd_renew(struct pd_capture *capture, bool *continues, struct pd_job *job)
+{
+	/* The recorder may have finished by now, which is for pd_follow() to find. */
+	struct pd_options options = capture->options;
+	options.follow = capture->recording ? PD_FOLLOW_LAST : PD_FOLLOW_OFF;
+	struct pd_capture *twin = pd_open_twin(capture, &options, job);
+	if (twin)
+		twin->options.follow = capture->options.follow;
+	return succeed(capture, twin, continues, job);
 }

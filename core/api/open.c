@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "api/options.h"
+#include "api/twin.h"
 #include "format/analysis.h"
 #include "format/container/metadata.h"
 #include "trace/formats.h"
@@ -143,4 +144,13 @@ struct pd_capture *pd_open_memory(const void *data, size_t size, const struct pd
 	if (capture)
 		(void)pd_push(&capture->parts, part, &job->error);
 	return finish(capture, job);
+}
+
+struct pd_capture *pd_open_twin(const struct pd_capture *capture, const struct pd_options *options,
+				struct pd_job *job)
+{
+	struct pd_capture *twin = create(options, &job->error);
+	if (twin)
+		pd_container_share(twin, capture, &job->error);
+	return finish(twin, job);
 }

@@ -84,7 +84,7 @@ PD_API struct pd_capture *pd_open_memory(const void *data, size_t size,
 					 const struct pd_options *options, struct pd_job *job);
 PD_API void pd_close(struct pd_capture *capture);
 
-/* Following a recording */
+/* Opening a capture again */
 
 /**
  * Opens the capture again as it is now. Returns NULL, and leaves job->error alone, if nothing has
@@ -103,6 +103,15 @@ PD_API struct pd_capture *pd_follow(struct pd_capture *capture, bool *continues,
 
 /** For a capture that pd_follow() gave: whether its recorder had not finished. */
 PD_API bool pd_is_recording(const struct pd_capture *capture);
+
+/**
+ * Each filter that is looked up under where/ takes memory until its capture is closed, and past a
+ * limit lookups fail. Once this is true, go on with a twin from pd_renew().
+ */
+PD_API bool pd_is_crowded(const struct pd_capture *capture);
+
+/** Opens the same bytes again, whatever has been added since. *continues is as for pd_follow(). */
+PD_API struct pd_capture *pd_renew(struct pd_capture *capture, bool *continues, struct pd_job *job);
 
 /* Records, in file order */
 

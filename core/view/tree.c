@@ -8,6 +8,7 @@
 enum {
 	/* A caller may hold a node for good, so those under filters cannot be dropped. */
 	FILTER_NODE_BYTES = 96 << 20,
+	CROWDED_BYTES = 32 << 20,
 	NODE_OVERHEAD = 256, /* Its key, its share of the tables, and a short seek index. */
 	FILTER_INDEX_BYTES = 16 << 20,
 };
@@ -20,6 +21,7 @@ struct pd_tree {
 	struct pd_arena arena;
 	size_t filter_node_bytes;
 	atomic_size_t filter_index_bytes;
+	atomic_bool is_crowded;
 };
 
 struct pd_listing_state {
@@ -66,6 +68,11 @@ struct pd_node *pd_root(struct pd_capture *capture)
 	return &capture->tree->root;
 }
 
+bool pd_is_crowded(const struct pd_capture *capture)
+{
+	return capture->tree->is_crowded;
+}
+
 static struct pd_bytes make_key(struct key *key, const struct pd_node *parent, const char *name)
 {
 	size_t length = strnlen(name, NAME_MAX);
@@ -103,6 +110,9 @@ static struct pd_node *add_node(struct pd_tree *tree, struct pd_bytes key, struc
 	size_t size = sizeof(model) + sizeof(*model.content) + 3 * key.size + NODE_OVERHEAD;
 	if (model.query->filter && !make_room_under_filters(tree, size, err))
 		return NULL;
+	/* Only a further filter counts: a twin would have no more room for a single large one. */
+	if (model.query != model.parent->query && tree->filter_node_bytes > CROWDED_BYTES)
+		tree->is_crowded = true;
 	struct pd_node *node = pd_arena_allocate(&tree->arena, sizeof(*node), err);
 	if (model.row->render) {
 		model.content = pd_arena_allocate(&tree->arena, sizeof(*model.content), err);

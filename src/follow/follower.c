@@ -36,16 +36,43 @@ static bool advance(struct pfs_follower *follower, struct pd_job *job)
 	return recording;
 }
 
+static bool is_crowded(struct pfs_versions *versions)
+{
+	struct pfs_version *current = pfs_current(versions);
+	bool crowded = pd_is_crowded(current->capture);
+	pfs_release(current);
+	return crowded;
+}
+
+static void renew(struct pfs_versions *versions, struct pd_job *job)
+{
+	struct pfs_version *twin = pfs_version_create();
+	if (!twin) {
+		pfs_fail_memory(job);
+		return;
+	}
+	struct pfs_version *current = pfs_current(versions);
+	bool continues;
+	twin->capture = pd_renew(current->capture, &continues, job);
+	pfs_release(current);
+	if (twin->capture)
+		pfs_publish_twin(versions, twin, continues);
+	pfs_release(twin);
+}
+
 bool pfs_catch_up(struct pfs_follower *follower, struct pd_job *job)
 {
-	if (!follower->enabled)
+	struct pfs_versions *versions = &follower->saver->versions;
+	if (!follower->enabled && !is_crowded(versions))
 		return true;
 	pthread_mutex_lock(&follower->mutex);
 	/* A save makes the next version itself. */
 	if (pthread_mutex_trylock(&follower->saver->turn) == 0) {
 		/* The end of a recording takes two steps: its last records, then its features. */
-		if (advance(follower, job))
+		if (follower->enabled && advance(follower, job))
 			advance(follower, job);
+		if (!pfs_failed(job) && is_crowded(versions))
+			renew(versions, job);
 		pfs_end_turn(follower->saver);
 	}
 	pthread_mutex_unlock(&follower->mutex);

@@ -17,7 +17,10 @@ struct pfs_follower {
 	pthread_mutex_t mutex;
 };
 
-/** Makes the capture as it is now the current version. */
+/**
+ * Makes the capture as it is now the current version, if it is followed. In any mount, replaces one
+ * that filters have crowded by its twin.
+ */
 bool pfs_catch_up(struct pfs_follower *follower, struct pd_job *job);
 
 /** An open view in file order, which moves on to each version that only adds to it. */

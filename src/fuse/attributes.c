@@ -151,7 +151,7 @@ static int find_in_capture(fuse_req_t request, struct pfs_inode *model)
 	return hidden ? ENOENT : 0;
 }
 
-static int look_up(fuse_req_t request, fuse_ino_t parent, const char *name,
+static int look_up(fuse_req_t request, const struct pfs_inode *parent, const char *name,
 		   struct fuse_entry_param *entry)
 {
 	/* A capture may name a binary inside this mount, whose content would wait for itself. */
@@ -160,12 +160,12 @@ static int look_up(fuse_req_t request, fuse_ino_t parent, const char *name,
 	if (strlen(name) > NAME_MAX)
 		return ENAMETOOLONG;
 	struct pfs_inode model = { PFS_SCRATCH, "" };
-	if (parent == FUSE_ROOT_ID)
+	if (parent->number == FUSE_ROOT_ID)
 		model.serial = pfs_scratch_find(&pfs_filesystem_of(request)->scratch, name);
 	if (model.serial)
 		return pfs_make_entry(request, &model, entry);
 	char path[PATH_MAX];
-	if (!pfs_join(path, pfs_inode(request, parent)->path, name))
+	if (!pfs_join(path, parent->path, name))
 		return ENAMETOOLONG;
 	model.path = path;
 	return find_in_capture(request, &model) ?: pfs_make_entry(request, &model, entry);
@@ -173,9 +173,12 @@ static int look_up(fuse_req_t request, fuse_ino_t parent, const char *name,
 
 void pfs_on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
+	PFS_AUTO_DROP struct pfs_inode *directory = pfs_hold_for(request, parent);
+	if (!directory)
+		return;
 	struct pfs_inodes *inodes = &pfs_filesystem_of(request)->inodes;
 	struct fuse_entry_param entry;
-	int failure = look_up(request, parent, name, &entry);
+	int failure = look_up(request, directory, name, &entry);
 	if (failure)
 		fuse_reply_err(request, failure);
 	else if (fuse_reply_entry(request, &entry) != 0)
@@ -198,7 +201,9 @@ static void reply_status(fuse_req_t request, int failure, const struct stat *sta
 
 void pfs_on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
-	const struct pfs_inode *inode = pfs_inode(request, number);
+	PFS_AUTO_DROP struct pfs_inode *inode = pfs_hold_for(request, number);
+	if (!inode)
+		return;
 	const struct pfs_draft *draft = info ? pfs_handle_of(info)->draft : NULL;
 	struct stat status;
 	int failure = status_of(request, inode, !draft, &status);
@@ -224,7 +229,9 @@ static int truncate_file(fuse_req_t request, const struct pfs_inode *inode, uint
 void pfs_on_setattr(fuse_req_t request, fuse_ino_t number, struct stat *wanted, int which,
 		    struct fuse_file_info *info)
 {
-	const struct pfs_inode *inode = pfs_inode(request, number);
+	PFS_AUTO_DROP struct pfs_inode *inode = pfs_hold_for(request, number);
+	if (!inode)
+		return;
 	struct stat status;
 	int failure = 0;
 	if (inode->kind != PFS_WRITABLE && inode->kind != PFS_SCRATCH && number != FUSE_ROOT_ID)
@@ -237,7 +244,10 @@ void pfs_on_setattr(fuse_req_t request, fuse_ino_t number, struct stat *wanted, 
 /* Asked only where the kernel does not check modes itself, and so only by the owner. */
 void pfs_on_access(fuse_req_t request, fuse_ino_t number, int mask)
 {
-	enum pfs_kind kind = pfs_inode(request, number)->kind;
+	PFS_AUTO_DROP struct pfs_inode *inode = pfs_hold_for(request, number);
+	if (!inode)
+		return;
+	enum pfs_kind kind = inode->kind;
 	mode_t mode = mode_of(pfs_filesystem_of(request), kind);
 	bool writable = kind == PFS_DIRECTORY ? number == FUSE_ROOT_ID : mode & S_IWUSR;
 	bool denied = (mask & W_OK && !writable) || (mask & X_OK && !(mode & S_IXUSR));
@@ -246,7 +256,9 @@ void pfs_on_access(fuse_req_t request, fuse_ino_t number, int mask)
 
 void pfs_on_readlink(fuse_req_t request, fuse_ino_t number)
 {
-	const struct pfs_inode *inode = pfs_inode(request, number);
+	PFS_AUTO_DROP struct pfs_inode *inode = pfs_hold_for(request, number);
+	if (!inode)
+		return;
 	struct pd_job job = pfs_job_for(request);
 	struct pfs_version *version = pfs_version_of(request, inode);
 	struct pd_node *node = pfs_find(version, inode->path, &job);

@@ -41,9 +41,12 @@ static int fill_handle(fuse_req_t request, struct pfs_handle *handle, int flags)
 	return (inode->kind == PFS_GROWING ? open_growing : open_view)(request, handle);
 }
 
-int pfs_open_file(fuse_req_t request, const struct pfs_inode *inode, struct fuse_file_info *info)
+int pfs_open_file(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	struct pfs_filesystem *filesystem = pfs_filesystem_of(request);
+	struct pfs_inode *inode = pfs_hold(&filesystem->inodes, number);
+	if (!inode)
+		return ESTALE;
 	struct pfs_handle model = { inode, pfs_thread_of(request) };
 	int failure = fill_handle(request, &model, info->flags);
 	if (failure) {
@@ -74,7 +77,7 @@ void pfs_close_file(struct pfs_filesystem *filesystem, struct pfs_handle *handle
 void pfs_on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	struct pfs_filesystem *filesystem = pfs_filesystem_of(request);
-	int failure = pfs_open_file(request, pfs_inode(request, number), info);
+	int failure = pfs_open_file(request, number, info);
 	if (failure)
 		fuse_reply_err(request, failure);
 	else if (fuse_reply_open(request, info) != 0)

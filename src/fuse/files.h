@@ -4,7 +4,7 @@
 #include "fuse/filesystem.h"
 
 /** Opens a file with the flags in `info`, and fills that in. Returns 0 or an errno value. */
-int pfs_open_file(fuse_req_t request, const struct pfs_inode *inode, struct fuse_file_info *info);
+int pfs_open_file(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info);
 void pfs_close_file(struct pfs_filesystem *filesystem, struct pfs_handle *handle);
 
 void pfs_on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info);

@@ -16,6 +16,14 @@ static bool is_cancelled(void *context)
 	       (fuse_req_interrupted(context) && pfs_is_asked_to_end(pfs_thread_of(context)));
 }
 
+struct pfs_inode *pfs_hold_for(fuse_req_t request, fuse_ino_t number)
+{
+	struct pfs_inode *inode = pfs_hold(&pfs_filesystem_of(request)->inodes, number);
+	if (!inode)
+		fuse_reply_err(request, ESTALE);
+	return inode;
+}
+
 struct pd_job pfs_job_for(fuse_req_t request)
 {
 	return (struct pd_job){ .cancelled = is_cancelled, .context = request };

@@ -25,11 +25,6 @@ static inline struct pfs_filesystem *pfs_filesystem_of(fuse_req_t request)
 	return fuse_req_userdata(request);
 }
 
-static inline struct pfs_inode *pfs_inode(fuse_req_t request, fuse_ino_t number)
-{
-	return pfs_inode_of(&pfs_filesystem_of(request)->inodes, number);
-}
-
 static inline struct pfs_handle *pfs_handle_of(const struct fuse_file_info *info)
 {
 	return (struct pfs_handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
@@ -39,6 +34,9 @@ static inline pid_t pfs_thread_of(fuse_req_t request)
 {
 	return fuse_req_ctx(request)->pid;
 }
+
+/** Holds the node that a request is about. If that has been evicted, answers, and gives NULL. */
+struct pfs_inode *pfs_hold_for(fuse_req_t request, fuse_ino_t number);
 
 /** A job that ends early when the caller is told to end, or the mount is. */
 struct pd_job pfs_job_for(fuse_req_t request);

@@ -14,6 +14,7 @@ void pfs_handle_deinit(struct pfs_handle *handle)
 	pfs_release(handle->version);
 	pfs_draft_destroy(handle->draft);
 	pfs_text_deinit(&handle->text);
+	pfs_drop(handle->inode);
 }
 
 void pfs_handles_deinit(struct pfs_handles *handles)

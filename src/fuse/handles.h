@@ -9,7 +9,7 @@
 
 /** Besides the inode and the opener, it has what its kind of file needs. */
 struct pfs_handle {
-	const struct pfs_inode *inode;
+	struct pfs_inode *inode;     /* Held. */
 	pid_t opener;		     /* The thread. */
 	struct pfs_version *version; /* With `file`: a file of the tree, open for reading. */
 	struct pd_file *file;

@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare(const void *a, const void *b)
+enum {
+	EVICTABLE_BYTES = 8 << 20,
+	OVERHEAD = 80 /* Of malloc and of the two trees. */
+};
+
+static int compare_paths(const void *a, const void *b)
 {
 	const struct pfs_inode *left = a;
 	const struct pfs_inode *right = b;
@@ -13,14 +18,93 @@ static int compare(const void *a, const void *b)
 	return strcmp(left->path, right->path);
 }
 
+static int compare_numbers(const void *a, const void *b)
+{
+	const struct pfs_inode *left = a;
+	const struct pfs_inode *right = b;
+	return (left->number > right->number) - (left->number < right->number);
+}
+
 void pfs_inodes_init(struct pfs_inodes *inodes)
 {
-	*inodes = (struct pfs_inodes){ PTHREAD_MUTEX_INITIALIZER, { PFS_DIRECTORY, "" } };
+	*inodes = (struct pfs_inodes){ PTHREAD_MUTEX_INITIALIZER,
+				       { PFS_DIRECTORY, "", .number = FUSE_ROOT_ID },
+				       .last_number = FUSE_ROOT_ID };
+	TAILQ_INIT(&inodes->evictable);
+}
+
+static void leave_alone(void *inode)
+{
 }
 
 void pfs_inodes_deinit(struct pfs_inodes *inodes)
 {
-	tdestroy(inodes->tree, free);
+	tdestroy(inodes->by_number, leave_alone);
+	tdestroy(inodes->by_path, free);
+}
+
+static bool is_evictable(const struct pfs_inode *inode)
+{
+	return inode->holds == 0 && strncmp(inode->path, "where/", strlen("where/")) == 0;
+}
+
+static size_t footprint(const struct pfs_inode *inode)
+{
+	return sizeof(*inode) + strlen(inode->path) + OVERHEAD;
+}
+
+/** Takes a node out of the queue while it changes. */
+static void begin_use(struct pfs_inodes *inodes, struct pfs_inode *inode)
+{
+	if (!is_evictable(inode))
+		return;
+	TAILQ_REMOVE(&inodes->evictable, inode, link);
+	inodes->evictable_bytes -= footprint(inode);
+}
+
+static void destroy(struct pfs_inodes *inodes, struct pfs_inode *inode)
+{
+	tdelete(inode, &inodes->by_path, compare_paths);
+	tdelete(inode, &inodes->by_number, compare_numbers);
+	free(inode);
+}
+
+static void end_use(struct pfs_inodes *inodes, struct pfs_inode *inode)
+{
+	if (inode->lookups == 0 && inode->holds == 0) {
+		destroy(inodes, inode);
+	} else if (is_evictable(inode)) {
+		TAILQ_INSERT_TAIL(&inodes->evictable, inode, link);
+		inodes->evictable_bytes += footprint(inode);
+	}
+}
+
+static void make_room(struct pfs_inodes *inodes)
+{
+	for (struct pfs_inode *next = TAILQ_FIRST(&inodes->evictable);
+	     next && inodes->evictable_bytes > EVICTABLE_BYTES;) {
+		struct pfs_inode *oldest = next;
+		next = TAILQ_NEXT(oldest, link);
+		begin_use(inodes, oldest);
+		destroy(inodes, oldest);
+	}
+}
+
+/* These three begin a use of the node that they give. */
+
+static struct pfs_inode *find(struct pfs_inodes *inodes, const struct pfs_inode *model, void **tree,
+			      int (*compare)(const void *, const void *))
+{
+	struct pfs_inode **found = tfind(model, tree, compare);
+	if (found)
+		begin_use(inodes, *found);
+	return found ? *found : NULL;
+}
+
+static struct pfs_inode *find_number(struct pfs_inodes *inodes, fuse_ino_t number)
+{
+	return find(inodes, &(struct pfs_inode){ .number = number }, &inodes->by_number,
+		    compare_numbers);
 }
 
 static struct pfs_inode *add(struct pfs_inodes *inodes, const struct pfs_inode *model)
@@ -30,43 +114,62 @@ static struct pfs_inode *add(struct pfs_inodes *inodes, const struct pfs_inode *
 	if (!inode)
 		return NULL;
 	*inode = (struct pfs_inode){ model->kind, memcpy(inode + 1, model->path, size),
-				     model->serial };
-	if (tsearch(inode, &inodes->tree, compare))
+				     model->serial, inodes, ++inodes->last_number };
+	if (tsearch(inode, &inodes->by_path, compare_paths) &&
+	    tsearch(inode, &inodes->by_number, compare_numbers))
 		return inode;
-	free(inode);
+	destroy(inodes, inode);
 	return NULL;
 }
 
 fuse_ino_t pfs_remember(struct pfs_inodes *inodes, const struct pfs_inode *model)
 {
 	pthread_mutex_lock(&inodes->mutex);
-	struct pfs_inode **found = tfind(model, &inodes->tree, compare);
-	struct pfs_inode *inode = found ? *found : add(inodes, model);
-	if (inode)
+	make_room(inodes);
+	struct pfs_inode *inode =
+		find(inodes, model, &inodes->by_path, compare_paths) ?: add(inodes, model);
+	fuse_ino_t number = inode ? inode->number : 0;
+	if (inode) {
 		inode->lookups++;
+		end_use(inodes, inode);
+	}
 	pthread_mutex_unlock(&inodes->mutex);
-	return (uintptr_t)inode;
+	return number;
 }
 
 void pfs_forget(struct pfs_inodes *inodes, fuse_ino_t number, uint64_t lookups)
 {
-	if (number == FUSE_ROOT_ID)
-		return;
-	struct pfs_inode *inode = pfs_inode_of(inodes, number);
 	pthread_mutex_lock(&inodes->mutex);
-	inode->lookups -= lookups;
-	if (inode->lookups == 0) {
-		tdelete(inode, &inodes->tree, compare);
-		free(inode);
+	struct pfs_inode *inode = find_number(inodes, number);
+	if (inode) {
+		inode->lookups -= lookups;
+		end_use(inodes, inode);
 	}
 	pthread_mutex_unlock(&inodes->mutex);
 }
 
-struct pfs_inode *pfs_inode_of(struct pfs_inodes *inodes, fuse_ino_t number)
+struct pfs_inode *pfs_hold(struct pfs_inodes *inodes, fuse_ino_t number)
 {
 	if (number == FUSE_ROOT_ID)
 		return &inodes->root;
-	return (struct pfs_inode *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
+	pthread_mutex_lock(&inodes->mutex);
+	struct pfs_inode *inode = find_number(inodes, number);
+	if (inode)
+		inode->holds++;
+	pthread_mutex_unlock(&inodes->mutex);
+	return inode;
+}
+
+void pfs_drop(struct pfs_inode *inode)
+{
+	/* The root is in no table. */
+	struct pfs_inodes *inodes = inode ? inode->table : NULL;
+	if (!inodes)
+		return;
+	pthread_mutex_lock(&inodes->mutex);
+	inode->holds--;
+	end_use(inodes, inode);
+	pthread_mutex_unlock(&inodes->mutex);
 }
 
 ino_t pfs_public_number(const struct pfs_inode *inode)

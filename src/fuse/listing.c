@@ -70,13 +70,15 @@ static bool fill(struct listing *listing, bool is_root)
 void pfs_on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	struct pfs_handles *handles = &pfs_filesystem_of(request)->handles;
-	const struct pfs_inode *inode = pfs_inode(request, number);
+	struct pfs_inode *inode = pfs_hold_for(request, number);
+	if (!inode)
+		return;
 	struct listing listing = { request,
 				   { inode, pfs_thread_of(request) },
 				   pfs_job_for(request) };
 	if (!fill(&listing, number == FUSE_ROOT_ID)) {
-		pfs_handle_deinit(&listing.handle);
 		fuse_reply_err(request, pfs_read_failure(request, inode->path, &listing.job.error));
+		pfs_handle_deinit(&listing.handle);
 		return;
 	}
 	struct pfs_handle *handle = pfs_handle_add(handles, &listing.handle);

@@ -70,7 +70,7 @@ void pfs_on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode
 	/* To its creator the file is new, and so empty. */
 	info->flags |= O_TRUNC;
 	entry.attr.st_size = 0;
-	failure = pfs_open_file(request, pfs_inode(request, entry.ino), info);
+	failure = pfs_open_file(request, entry.ino, info);
 	if (failure)
 		fuse_reply_err(request, failure);
 	else if (fuse_reply_create(request, &entry, info) != 0)

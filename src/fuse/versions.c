@@ -35,10 +35,8 @@ void pfs_versions_deinit(struct pfs_versions *versions)
 	pfs_release(versions->current);
 }
 
-void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time,
-		 bool continues)
+static void swap_in(struct pfs_versions *versions, struct pfs_version *version, bool continues)
 {
-	version->time = time;
 	pthread_mutex_lock(&versions->mutex);
 	struct pfs_version *old = versions->current;
 	struct pfs_series *ended = continues ? NULL : versions->series;
@@ -46,14 +44,30 @@ void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, str
 		ended->last = old; /* With its reference. */
 		versions->series = NULL;
 	}
-	version->serial = old->serial + 1;
-	version->series_serial = continues ? old->series_serial : version->serial;
+	version->series_serial = old->series_serial + !continues;
 	versions->current = pfs_retain(version);
 	pthread_mutex_unlock(&versions->mutex);
 	if (ended)
 		pfs_leave_series(ended);
 	else
 		pfs_release(old);
+}
+
+void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time,
+		 bool continues)
+{
+	version->serial = pfs_current_serial(versions) + 1;
+	version->time = time;
+	swap_in(versions, version, continues);
+}
+
+void pfs_publish_twin(struct pfs_versions *versions, struct pfs_version *twin, bool continues)
+{
+	struct pfs_version *current = pfs_current(versions);
+	twin->serial = current->serial;
+	twin->time = current->time;
+	pfs_release(current);
+	swap_in(versions, twin, continues);
 }
 
 struct pfs_series *pfs_join_series(struct pfs_versions *versions)

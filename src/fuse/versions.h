@@ -11,9 +11,8 @@
 
 struct pfs_version {
 	struct pd_capture *capture;
-	uint64_t serial;	/* 1 for the first. */
-	uint64_t series_serial; /* That of the first in a series of which each only adds to the
-				   last. */
+	uint64_t serial;	/* 1 for the first. Twins have the same. */
+	uint64_t series_serial; /* In a series, each version only adds to the one before. */
 	struct timespec time;
 	atomic_size_t references;
 };
@@ -41,10 +40,13 @@ struct pfs_version *pfs_version_create(void);
 
 /**
  * Makes a version, which now has its capture, the current one. The caller keeps its reference.
- * Unless it continues the one before, it begins a new series.
+ * Unless it continues the one before, it begins a new series. Call it only during a turn to save.
  */
 void pfs_publish(struct pfs_versions *versions, struct pfs_version *version, struct timespec time,
 		 bool continues);
+
+/** The same for a twin of the current version, which keeps its serial and its time. */
+void pfs_publish_twin(struct pfs_versions *versions, struct pfs_version *twin, bool continues);
 
 /** Keeps the current series, whose last version then outlives the next. NULL if memory is out. */
 struct pfs_series *pfs_join_series(struct pfs_versions *versions);

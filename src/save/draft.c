@@ -99,8 +99,9 @@ static bool roll_back(struct pfs_draft *draft)
 	struct pd_job job = { 0 };
 	pfs_take_turn(draft->saver, &job);
 	struct pfs_version *current = pfs_current(&draft->saver->versions);
-	struct pd_edits *none =
-		current == draft->saved ? pd_edits_create(draft->base->capture, &job) : NULL;
+	struct pd_edits *none = current->serial == draft->saved->serial
+					? pd_edits_create(draft->base->capture, &job)
+					: NULL;
 	struct pfs_version *restored =
 		none ? pfs_save(draft->saver, draft->name, none, pfs_now(), &job) : NULL;
 	pd_edits_destroy(none);
@@ -287,7 +288,8 @@ static bool save(struct pfs_draft *draft, enum pd_delivery delivery, struct pd_j
 		return false;
 	struct pfs_version *current = pfs_current(&draft->saver->versions);
 	struct pd_edits *edits = NULL;
-	if (current == (draft->saved ?: draft->base) || catch_up(draft, current, job))
+	if (current->serial == (draft->saved ?: draft->base)->serial ||
+	    catch_up(draft, current, job))
 		edits = pfs_read_edits(draft->base, draft->name, &draft->text, delivery, job);
 	bool ok = edits && save_edits(draft, edits, job);
 	pd_edits_destroy(edits);

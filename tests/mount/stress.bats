@@ -160,3 +160,30 @@ with ThreadPoolExecutor(16) as pool:
 PY
 	assert_line "$MNT/summary" 'samples: 20000'
 }
+
+@test "a mount answers any number of filters in bounded memory, and what is open stays good" {
+	MALLOC_ARENA_MAX=1 mount_new_capture
+	DAEMON=$(daemon_pids "$MNT") python <<'PY'
+def peak():
+    return int(open(f"/proc/{os.environ['DAEMON']}/status").read().split("VmHWM:")[1].split()[0]) << 10
+sanitized = "san.so" in open(f"/proc/{os.environ['DAEMON']}/maps").read()
+held = open("where/pid=7/summary")
+folder = os.open("where/tid=7", os.O_RDONLY)
+draft = os.open("filenames", os.O_WRONLY | os.O_TRUNC)
+os.write(draft, b"/app/server -> /one/server\n")
+before = os.stat("summary")
+# Long names fill a capture's budget every 25,000 filters. The open files keep the first capture.
+for n in range(30000 if sanitized else 100000):
+    assert os.access(f"where/comm!={n:0240}", os.F_OK)
+    if n % 5000 == 0:
+        assert "samples: 20\n" in open(f"where/comm!={n:0240}/summary").read()
+    if n == 60000:
+        settled = peak()
+assert sanitized or peak() - settled < 4 << 20, (settled, peak())
+assert "samples: 20\n" in held.read() and os.stat("summary", dir_fd=folder).st_size
+assert "samples: 20\n" in open(f"where/comm!={0:0240}/summary").read()
+assert os.stat("summary").st_mtime_ns == before.st_mtime_ns
+os.close(draft)
+PY
+	assert_names /one/server /lib/libc.so /app/plugin.so
+}

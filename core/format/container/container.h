@@ -47,6 +47,11 @@ struct pd_part {
 /** Takes a descriptor of its own for the file or directory, and spools one that cannot seek. */
 bool pd_container_add_fd(struct pd_capture *capture, int fd, struct pd_job *job);
 
+/** Takes descriptors of its own for another capture's files, at the sizes that they had for that.
+ */
+bool pd_container_share(struct pd_capture *capture, const struct pd_capture *other,
+			struct pd_error *err);
+
 /** Sets where a part's records are. Should they be overwritten, its source fails from then on. */
 bool pd_part_set_records(struct pd_part *part, struct pd_extent records, struct pd_error *err);
 

@@ -137,3 +137,22 @@ bool pd_container_add_fd(struct pd_capture *capture, int fd, struct pd_job *job)
 	part->source.fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	return part->source.fd >= 0 || pd_fail_errno(&job->error, "cannot open");
 }
+
+bool pd_container_share(struct pd_capture *capture, const struct pd_capture *other,
+			struct pd_error *err)
+{
+	capture->header.form = other->header.form;
+	memcpy(capture->backup_name, other->backup_name, sizeof(capture->backup_name));
+	if (other->path && !(capture->path = strdup(other->path)))
+		return pd_fail_memory(err);
+	pd_each(model, &other->parts) {
+		struct pd_part *part = add_part(capture, err);
+		if (!part)
+			return false;
+		*part = *model;
+		if (model->source.fd >= 0 &&
+		    (part->source.fd = fcntl(model->source.fd, F_DUPFD_CLOEXEC, 0)) < 0)
+			return pd_fail_errno(err, "cannot open");
+	}
+	return true;
+}
