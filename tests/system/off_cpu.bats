@@ -117,3 +117,11 @@ PY
 	# Each sleep is followed by a wait of 1500 ns.
 	awk -F '\t' 'NR > 1 { printf "%s %.0f\n", $4, $2 - 1500 * $3 }' "$MNT/sched/off-cpu/by/comm" | sort | assert_text slept
 }
+
+@test "one long sleep of a recorded program outweighs its many naps" {
+	need_tracepoints
+	record_program perf.data napper -e sched:sched_switch --switch-events --call-graph dwarf -m 1024
+	mount_perffs perf.data
+	(($(cell "$MNT/sched/off-cpu/top" symbol long_nap total) >= 200000000))
+	assert_match "$MNT/sched/off-cpu/folded" ';main;short_nap;'
+}
