@@ -45,6 +45,10 @@ _events/NAME/_
 	_attr_, _samples.txt_, _samples.jsonl_, _folded_, _top_ and
 	_flamegraph.svg_; for a tracepoint also _format_ and _fields_.
 
+_events/NAME/diff_, _events/NAME/diff.svg_
+	With *-o base=*_CAPTURE_, how each function's share has changed since that
+	capture, as a table and as a flame graph.
+
 _events/NAME/by/KEY_, _events/NAME/calls_
 	The event's weight by *process*, *thread*, *comm*, *cpu*, *binary*, *time*,
 	*line* or *address*; and who calls whom. Where a table has the column

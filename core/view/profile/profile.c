@@ -4,6 +4,7 @@
 #include "profile/sample_counts.h"
 #include "view/consumers/consumers.h"
 #include "view/event_names.h"
+#include "view/flame/flame.h"
 #include "view/profile/views.h"
 
 enum {
@@ -13,7 +14,9 @@ enum {
 const struct pd_row pd_stack_rows[] = {
 	{ "folded", pd_render_folded, .flags = NAMES_IN_CHUNKS },
 	{ "top", pd_render_top, .flags = NAMES_IN_CHUNKS },
-	{ "flamegraph.svg", pd_render_flamegraph, .flags = NAMES_IN_CHUNKS },
+	{ "flamegraph.svg", pd_render_flamegraph, .flags = PD_LIMITED },
+	{ "diff", pd_render_diff, .offer = pd_offer_diff, .flags = NAMES_IN_CHUNKS },
+	{ "diff.svg", pd_render_diff_graph, .offer = pd_offer_diff, .flags = PD_LIMITED },
 	{ "calls", pd_render_calls, .flags = NAMES_IN_CHUNKS },
 	{ "by", .rows = pd_by_rows },
 	{ "profile.pprof", pd_render_pprof, .flags = NAMES_IN_CHUNKS },

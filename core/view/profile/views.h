@@ -17,7 +17,6 @@ bool pd_render_samples_tsv(struct pd_chunk *chunk);
 bool pd_render_top(struct pd_chunk *chunk);
 bool pd_render_folded(struct pd_chunk *chunk);
 bool pd_render_calls(struct pd_chunk *chunk);
-bool pd_render_flamegraph(struct pd_chunk *chunk);
 extern const struct pd_row pd_by_rows[];
 
 /* The argument is a pd_process_group(). */

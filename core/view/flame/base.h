@@ -1,0 +1,20 @@
+/* The capture that `-o base=` names. It is only read, and closes with the capture that it is for. */
+#pragma once
+
+#include "profile/query.h"
+
+/** The captures that a diff compares. Any other view has only PD_NOW. */
+enum pd_side {
+	PD_NOW,
+	PD_BASE,
+	PD_SIDES,
+};
+
+/* These return NULL on failure. Where there is nothing to compare with, that is PD_NOT_FOUND. */
+
+/** Opens it the first time. */
+struct pd_capture *pd_base_of(struct pd_capture *capture, struct pd_job *job);
+
+/** The base's event that counts the same as one of a query's, and has samples. */
+const struct pd_event *pd_base_event_of(const struct pd_query *query, size_t event,
+					struct pd_job *job);
