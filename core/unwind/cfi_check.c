@@ -65,26 +65,34 @@ static void skip_address(struct pd_cursor *cur, size_t size)
 		pd_read_bytes(cur, size, "an address");
 }
 
+static bool operands_are_modest(struct pd_cursor *cur, const char *kinds,
+				const struct layout *layout)
+{
+	for (const char *kind = kinds; kind && *kind; kind++) {
+		if (*kind == 'a')
+			skip_address(cur, layout->address_size);
+		else if (*kind == 'b')
+			pd_read_bytes(cur, read_leb128(cur), "an expression");
+		else if (*kind <= '8')
+			pd_read_bytes(cur, (size_t)(*kind - '0'), "a distance");
+		else if (read_leb128(cur) > MAX_REGISTER && *kind == 'r')
+			return false;
+	}
+	return true;
+}
+
 static bool instructions_are_modest(struct pd_cursor *cur, const struct layout *layout)
 {
 	int remembered = 0;
 	while (cur->left && pd_cursor_ok(cur)) {
 		uint8_t op = pd_read_u8(cur, "an instruction");
 		remembered += (op == DW_CFA_remember_state) - (op == DW_CFA_restore_state);
-		if (remembered > MAX_REMEMBERED)
-			return false;
 		if ((op & 0xc0) == DW_CFA_offset)
 			read_leb128(cur);
-		for (const char *kind = op < PD_COUNT(operands) ? operands[op] : NULL;
-		     kind && *kind; kind++) {
-			if (*kind == 'b')
-				pd_read_bytes(cur, read_leb128(cur), "an expression");
-			else if (*kind <= '8' || *kind == 'a')
-				skip_address(cur, *kind == 'a' ? layout->address_size
-							       : (size_t)(*kind - '0'));
-			else if (read_leb128(cur) > MAX_REGISTER && *kind == 'r')
-				return false;
-		}
+		else if (remembered > MAX_REMEMBERED ||
+			 (op < PD_COUNT(operands) &&
+			  !operands_are_modest(cur, operands[op], layout)))
+			return false;
 	}
 	return true;
 }

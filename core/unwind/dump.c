@@ -6,7 +6,7 @@
 #include "unwind/tables.h"
 
 enum {
-	CACHE_BITS = 12,
+	CACHE_BITS = 13,
 	KEY_BITS = 3, /* Below the address: the architecture, and whether it is an ip. */
 };
 
