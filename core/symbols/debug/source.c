@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "format/analysis.h"
+#include "symbols/debug/debuginfod.h"
 #include "symbols/debug/file.h"
 #include "symbols/finding.h"
 #include "symbols/reopen.h"
@@ -16,10 +17,10 @@ struct entry {
 };
 
 struct pd_debug_info {
-	struct pd_binaries *binaries; /* NULL with `inlines=off`. */
+	struct pd_binaries *binaries;
 	/* A hash table that is read with no lock: it never grows, and entries join a list's head.
 	 */
-	size_t bucket_count;
+	size_t bucket_count; /* 0 with `inlines=off`. */
 	struct entry *_Atomic buckets[];
 };
 
@@ -38,10 +39,10 @@ static void destroy(void *result)
 
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	struct pd_binaries *binaries = NULL;
-	if (!capture->options.without_inlines && !(binaries = pd_binaries_of(capture, job)))
+	struct pd_binaries *binaries = pd_binaries_of(capture, job);
+	if (!binaries)
 		return NULL;
-	size_t count = binaries ? binaries->tasks->files.count + 1 : 0;
+	size_t count = capture->options.without_inlines ? 0 : binaries->tasks->files.count + 1;
 	struct pd_debug_info *info =
 		pd_allocate(1, sizeof(*info) + count * sizeof(info->buckets[0]), &job->error);
 	if (info) {
@@ -57,9 +58,13 @@ struct pd_debug_info *pd_debug_info_of(struct pd_capture *capture, struct pd_job
 	return pd_analyse(capture, &analysis, 0, job);
 }
 
-static struct entry *find_or_add(struct pd_debug_info *info, const struct pd_image *image,
-				 struct pd_error *err)
+/** Adds one if need be. NULL if the binary has no ELF file to read, or on failure. */
+static struct entry *entry_for(struct pd_debug_info *info, const struct pd_binary *binary,
+			       struct pd_error *err)
 {
+	const struct pd_image *image = binary ? ((const struct pd_finding *)binary)->image : NULL;
+	if (!image || !info->bucket_count)
+		return NULL;
 	struct entry *_Atomic *bucket =
 		&info->buckets[pd_mix((uintptr_t)image) % info->bucket_count];
 	for (struct entry *head = *bucket;;) {
@@ -96,13 +101,10 @@ static bool open_file(struct pd_debug_file *file, struct pd_binaries *binaries,
 	return !pd_failed(&job->error);
 }
 
-/** NULL if the binary has no ELF file, or on failure. */
 static struct pd_debug_file *file_of(struct pd_debug_info *info, const struct pd_binary *binary,
 				     struct pd_job *job)
 {
-	const struct pd_image *image = binary ? ((const struct pd_finding *)binary)->image : NULL;
-	struct entry *entry =
-		image && info->binaries ? find_or_add(info, image, &job->error) : NULL;
+	struct entry *entry = entry_for(info, binary, &job->error);
 	if (!entry)
 		return NULL;
 	if (!entry->is_open && pd_gate_enter(&entry->gate, job)) {
@@ -162,11 +164,29 @@ bool pd_has_debug_info(struct pd_debug_info *info, const struct pd_binary *binar
 	return file && pd_debug_file_has_units(file);
 }
 
-bool pd_debug_problem(struct pd_debug_info *info, const struct pd_binary *binary,
-		      struct pd_error *problem, struct pd_job *job)
+static bool add_problem_of(struct pd_debug_info *info, const struct pd_binary *binary,
+			   pd_debug_problems *problems, struct pd_error *err)
 {
-	const struct pd_debug_file *file = file_of(info, binary, job);
-	if (file)
-		pd_debug_file_problem(file, problem);
-	return !pd_failed(&job->error);
+	struct pd_debug_problem problem = { binary };
+	const struct entry *entry = entry_for(info, binary, err);
+	if (entry && entry->is_open)
+		pd_debug_file_problem(&entry->file, &problem.error);
+	return !pd_failed(err) && (!pd_failed(&problem.error) || pd_push(problems, problem, err));
+}
+
+bool pd_list_debug_problems(struct pd_debug_info *info, pd_debug_problems *problems,
+			    struct pd_error *err)
+{
+	struct pd_debug_problem fetching = { 0 };
+	pd_debuginfod_problem(info->binaries->places.debuginfod, &fetching.error);
+	bool ok = !pd_failed(&fetching.error) || pd_push(problems, fetching, err);
+	struct pd_map seen = { 0 };
+	for (uint32_t i = 0; ok && i < info->binaries->tasks->files.count; i++) {
+		const struct pd_binary *binary = pd_binary_if_known(info->binaries, i);
+		if (binary && !pd_map_find(&seen, (uintptr_t)binary))
+			ok = pd_map_add(&seen, (uintptr_t)binary, err) &&
+			     add_problem_of(info, binary, problems, err);
+	}
+	pd_map_deinit(&seen);
+	return ok;
 }

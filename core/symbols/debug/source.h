@@ -41,6 +41,14 @@ bool pd_find_inlined(struct pd_debug_info *info, const struct pd_place *place,
 bool pd_has_debug_info(struct pd_debug_info *info, const struct pd_binary *binary,
 		       struct pd_job *job);
 
-/** What could not be read for the binary's lookups so far. Leaves `problem` alone if nothing. */
-bool pd_debug_problem(struct pd_debug_info *info, const struct pd_binary *binary,
-		      struct pd_error *problem, struct pd_job *job);
+struct pd_debug_problem {
+	const struct pd_binary *binary; /* NULL if it is with debuginfod. */
+	struct pd_error error;
+};
+
+typedef PD_VECTOR(struct pd_debug_problem) pd_debug_problems;
+
+/** What could not be fetched or read so far: at most one for each binary, in the capture's order.
+ */
+bool pd_list_debug_problems(struct pd_debug_info *info, pd_debug_problems *problems,
+			    struct pd_error *err);

@@ -2,6 +2,7 @@ core_sources += files(
   'binaries.c',
   'by_tables.c',
   'calls.c',
+  'debug_problems.c',
   'folded.c',
   'maps.c',
   'names.c',
