@@ -129,6 +129,11 @@ Renaming is not anonymising: command lines and stack dumps keep their text.
 *PERF_BUILDID_DIR*
 	perf's cache of binaries. The default is _~/.debug_.
 
+*DEBUGINFOD_URLS*, *DEBUGINFOD_TIMEOUT*, *DEBUGINFOD_MAXTIME*
+	With *-o debuginfod*: the servers, the seconds that one may take to
+	answer (30), and the seconds for a whole file (600). See
+	*debuginfod-client-config*(7) for more.
+
 # FILES
 
 _.CAPTURE.perffs-new_
