@@ -28,7 +28,7 @@ load inlines
 	local graph
 	sed -i 's/^\tsink = 0x5eed;/\tfor (sink = 0; sink < 50000000; sink++);/' nested.c
 	build_app -O0
-	for graph in fp; do
+	for graph in fp dwarf; do
 		record_program app.data app -F 999 --call-graph "$graph"
 		show events/cpu-clock:u/folded >folded
 		assert_match folded ';main;wrapper;real;middle;innermost [0-9]+$'

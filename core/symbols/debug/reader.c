@@ -1,6 +1,7 @@
 #include "symbols/debug/reader.h"
 
 #include <dwarf.h>
+#include <errno.h>
 #include <setjmp.h>
 
 static _Thread_local jmp_buf *out_of_memory;
@@ -21,6 +22,7 @@ bool pd_read_dwarf(struct pd_dwarf_reader *reader,
 {
 	jmp_buf here;
 	out_of_memory = &here;
+	errno = 0;
 	if (setjmp(here))
 		pd_fail_memory(&reader->job->error);
 	else
@@ -36,6 +38,9 @@ bool pd_read_dwarf(struct pd_dwarf_reader *reader,
 
 bool pd_fail_dwarf(struct pd_dwarf_reader *reader, const char *what)
 {
+	/* Not all of libdw's allocations go to the handler, and its error codes are private. */
+	if (errno == ENOMEM)
+		return pd_fail_memory(&reader->job->error);
 	return pd_fail(reader->problem, PD_MALFORMED, PD_NO_OFFSET, "%s: %s", what,
 		       dwarf_errmsg(-1));
 }
