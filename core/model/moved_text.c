@@ -17,9 +17,9 @@ static bool is_main_program(const struct pd_region *text)
 {
 	const struct pd_process *process = text->process;
 	const struct pd_region *regions = process->regions.items;
-	size_t first = pd_partition_point(i, process->regions.count,
-					  regions[i].since < process->last_exec);
-	return first < process->regions.count && regions[first].file == text->file;
+	size_t first = pd_partition_point(i, process->regions.count, regions[i].exec < text->exec);
+	return regions[first].file == text->file &&
+	       (!process->parent || text->exec > process->since);
 }
 
 static const struct pd_region *text_below(const struct pd_region *memory)
@@ -28,7 +28,7 @@ static const struct pd_region *text_below(const struct pd_region *memory)
 	const struct pd_region *text = memory;
 	for (int i = 0; i < MAX_LAYERS && text && text->is_memory; i++)
 		text = pd_locate(process, memory->start, text->since - 1).region;
-	if (!is_text(text) || pd_has_exec_between(process, text->since, memory->since))
+	if (!is_text(text) || text->exec != memory->exec)
 		return NULL;
 	/* Nothing records that a library is unloaded, and a JIT compiler may get its place. */
 	if (!is_main_program(text))

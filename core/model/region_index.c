@@ -72,8 +72,7 @@ static const struct pd_region *injected_below(const struct pd_process *process,
 	const uint32_t *numbers = index->injected_numbers;
 	size_t older = pd_partition_point(i, index->injected_count, &regions[numbers[i]] < region);
 	size_t found = pd_find_range(&index->injected, address, older).newest;
-	if (found == PD_NO_RANGE ||
-	    pd_has_exec_between(process, regions[numbers[found]].since, region->since))
+	if (found == PD_NO_RANGE || regions[numbers[found]].exec != region->exec)
 		return NULL;
 	return &regions[numbers[found]];
 }

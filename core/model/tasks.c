@@ -50,7 +50,7 @@ static struct pd_process *add_process(struct pd_tasks *tasks, const struct pd_ch
 	if (!process || !place || !pd_push(&tasks->processes, process, err))
 		return NULL;
 	*place = tasks->processes.count - 1;
-	*process = (struct pd_process){ change->pid, epoch, .is_guest = change->in_guest };
+	*process = (struct pd_process){ change->pid, epoch, -1, .is_guest = change->in_guest };
 	return process;
 }
 
@@ -105,6 +105,8 @@ static bool apply_fork(struct pd_tasks *tasks, const struct pd_change *change, p
 	struct pd_thread *thread = add_thread(tasks, process, change->tid, epoch, err);
 	if (!thread)
 		return false;
+	if (new_process)
+		process->ppid = change->parent_pid;
 	if (new_process && !change->exec && parent_process) {
 		process->parent = parent_process;
 		process->last_exec = parent_process->last_exec;
@@ -130,6 +132,7 @@ static bool apply_mapping(struct pd_tasks *tasks, const struct pd_change *change
 		process = thread->process;
 	}
 	region.process = process;
+	region.exec = process->last_exec;
 	return pd_push(&process->regions, region, err);
 }
 
@@ -200,6 +203,13 @@ static int compare_threads(const void *left, const void *right)
 	return PD_ORDER(key_of_thread(a), key_of_thread(b)) ?: PD_ORDER(a->since, b->since);
 }
 
+static void set_place(struct pd_map *places, int64_t key, size_t place)
+{
+	uint64_t *known = pd_map_find(places, key);
+	if (known)
+		*known = place;
+}
+
 static bool prepare_lookups(struct pd_tasks *tasks, struct pd_error *err)
 {
 	struct pd_task_lookup *lookup = tasks->lookup;
@@ -214,10 +224,10 @@ static bool prepare_lookups(struct pd_tasks *tasks, struct pd_error *err)
 	pd_sort(&tasks->threads, compare_threads);
 	for (size_t i = tasks->processes.count; i-- > 0;) {
 		tasks->processes.items[i]->number = (uint32_t)i;
-		*pd_map_find(&lookup->by_pid, key_of_process(tasks->processes.items[i])) = i;
+		set_place(&lookup->by_pid, key_of_process(tasks->processes.items[i]), i);
 	}
 	for (size_t i = tasks->threads.count; i-- > 0;)
-		*pd_map_find(&lookup->by_tid, key_of_thread(tasks->threads.items[i])) = i;
+		set_place(&lookup->by_tid, key_of_thread(tasks->threads.items[i]), i);
 	return pd_index_regions(&tasks->kernel, &lookup->arena, err) &&
 	       pd_index_regions(&tasks->guest_kernel, &lookup->arena, err);
 }

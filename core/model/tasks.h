@@ -50,6 +50,7 @@ struct pd_region {
 	uint32_t flags;
 	uint32_t file; /* In pd_tasks.files. */
 	pd_epoch since;
+	pd_epoch exec;			  /* The last one before it, or 0. */
 	uint32_t recorded_file;		  /* Not `file` for text that was moved to memory. */
 	bool is_memory;			  /* Anonymous, a memfd, or huge pages. */
 	bool is_injected;		  /* One function, from perf inject --jit. */
@@ -60,6 +61,7 @@ struct pd_region {
 struct pd_process {
 	int32_t pid;
 	pd_epoch since;
+	int32_t ppid;			     /* -1 if unknown. */
 	pd_epoch last_exec;		     /* Its own, or one before its fork; or 0. */
 	const struct pd_process *parent;     /* Whose mappings it began with, or NULL. */
 	PD_VECTOR(struct pd_region) regions; /* Its own, oldest first. */
@@ -68,13 +70,6 @@ struct pd_process {
 	bool is_guest;
 	bool has_clones; /* It has children that never exec, and so go on running its code. */
 };
-
-/** Only a process's last exec is known. */
-static inline bool pd_has_exec_between(const struct pd_process *process, pd_epoch earlier,
-				       pd_epoch later)
-{
-	return earlier < process->last_exec && process->last_exec <= later;
-}
 
 struct pd_comm {
 	pd_epoch since;

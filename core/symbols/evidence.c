@@ -1,11 +1,13 @@
 #include "symbols/evidence.h"
 
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "symbols/backup.h"
 #include "symbols/whole_file.h"
 
 enum {
@@ -68,6 +70,32 @@ static bool may_have_cortex_a53(struct pd_capture *capture, struct pd_job *job)
 	return cur.left && memmem(cur.next, cur.left, "cortex_a53", strlen("cortex_a53"));
 }
 
+/** How long the recording went on after a time, at least; for 0, after its start. */
+static uint64_t time_after(const struct pd_capture *capture, uint64_t time)
+{
+	const struct pd_totals *totals = &capture->index.totals;
+	time = time ?: totals->first_time;
+	return time < totals->last_time ? totals->last_time - time : 0;
+}
+
+/** A recorder makes its file when it starts. A copy or a save takes only a moment. */
+static void read_file_times(struct pd_evidence *evidence, const struct pd_capture *capture)
+{
+	const struct pd_part *part = &capture->parts.items[0];
+	if (!S_ISREG(part->status.st_mode))
+		return;
+	evidence->written = evidence->created = pd_nanoseconds(part->status.st_mtim);
+	struct statx status;
+	if (statx(part->source.fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) != 0 ||
+	    !(status.stx_mask & STATX_BTIME))
+		return;
+	uint64_t born = (uint64_t)status.stx_btime.tv_sec * PD_SECOND + status.stx_btime.tv_nsec;
+	/* One that was born long before has been overwritten. */
+	if (born < evidence->written)
+		evidence->created -=
+			PD_MIN(evidence->written - born, time_after(capture, 0) + PD_SECOND);
+}
+
 static void read_machine(struct pd_evidence *evidence, struct pd_capture *capture,
 			 struct pd_job *job)
 {
@@ -78,8 +106,7 @@ static void read_machine(struct pd_evidence *evidence, struct pd_capture *captur
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	clock_gettime(CLOCK_REALTIME, &now);
 	evidence->booted = pd_nanoseconds(now) - pd_nanoseconds(uptime);
-	const struct stat *status = &capture->parts.items[0].status;
-	evidence->written = S_ISREG(status->st_mode) ? pd_nanoseconds(status->st_mtim) : 0;
+	read_file_times(evidence, capture);
 	evidence->host = compare(capture, PD_FEATURE_HOSTNAME, pd_bytes_of(ours.nodename), job);
 	evidence->release = compare(capture, PD_FEATURE_OSRELEASE, pd_bytes_of(ours.release), job);
 	evidence->boot = compare_boot_id(capture, job);
@@ -136,6 +163,7 @@ static bool find_rivals(struct pd_evidence *evidence, struct pd_error *err)
 bool pd_evidence_init(struct pd_evidence *evidence, struct pd_capture *capture,
 		      const struct pd_tasks *tasks, struct pd_job *job)
 {
+	evidence->capture = capture;
 	evidence->tasks = tasks;
 	evidence->clock = pd_clock_of(capture, job);
 	evidence->last_rival = pd_allocate(tasks->files.count + 1, sizeof(uint32_t), &job->error);
@@ -206,7 +234,16 @@ bool pd_was_replaced(const struct pd_evidence *evidence, const struct pd_mapped_
 	 * A path that the user has renamed keeps the recorded inode, and nothing marks it. But its
 	 * file was there when the capture was saved. Packages bring their own modification times.
 	 */
-	return pd_nanoseconds(is_local ? status->st_ctim : status->st_mtim) > evidence->written;
+	return pd_nanoseconds(is_local ? status->st_ctim : status->st_mtim) > evidence->created;
+}
+
+bool pd_was_replaced_in_recording(const struct pd_evidence *evidence,
+				  const struct pd_mapped_file *file, const struct pd_elf *found)
+{
+	uint64_t changed = pd_nanoseconds(found->status.st_ctim);
+	return changed > evidence->created && changed < evidence->written &&
+	       evidence->host != PD_DIFFERS && file->device == found->status.st_dev &&
+	       pd_was_replaced(evidence, file, found->source.fd, &found->status);
 }
 
 static bool ends_at(uint64_t mapped_end, uint64_t end)
@@ -242,14 +279,32 @@ bool pd_has_shape_of(const struct pd_mapped_file *file, const struct pd_elf *fou
 	       ends_at(file->code_end, found->source.size);
 }
 
-bool pd_contradicts(const struct pd_evidence *evidence, const struct pd_mapped_file *file,
-		    const struct pd_elf *found)
+/** The latest that a file can first have been mapped; 0 if nothing tells. */
+static uint64_t mapping_time(const struct pd_evidence *evidence, const struct pd_mapped_file *file)
 {
+	uint64_t wall = pd_wall_time_of_epoch(evidence, file->first_epoch);
+	if (wall || !evidence->written)
+		return wall;
+	/* The clocks of samples and of files drift apart, and the latter ticks coarsely. */
+	uint64_t after =
+		time_after(evidence->capture, pd_time_of_epoch(evidence->tasks, file->first_epoch));
+	after -= PD_MIN(after, after / 64 + PD_SECOND / 50);
+	return evidence->written - PD_MIN(after, evidence->written - 1);
+}
+
+bool pd_contradicts(const struct pd_evidence *evidence, const struct pd_mapped_file *file,
+		    const struct pd_elf *found, struct pd_job *job)
+{
+	const struct stat *status = &found->status;
 	if (!pd_has_shape_of(file, found) ||
-	    pd_was_replaced(evidence, file, found->source.fd, &found->status))
+	    pd_was_replaced(evidence, file, found->source.fd, status))
 		return true;
+	if (!file->inode || evidence->host == PD_DIFFERS)
+		return false;
 	/* A file that is overwritten keeps its inode. */
-	uint64_t mapped = pd_wall_time_of_epoch(evidence, file->first_epoch) ?: evidence->written;
-	return has_inode_of(evidence, file, &found->status) && mapped &&
-	       pd_nanoseconds(found->status.st_mtim) > mapped;
+	bool has_inode = has_inode_of(evidence, file, status);
+	uint64_t changed = pd_nanoseconds(has_inode ? status->st_mtim : status->st_ctim);
+	uint64_t mapped = has_inode ? mapping_time(evidence, file) : 0;
+	return (mapped && changed > mapped) ||
+	       pd_was_in_backup_before(evidence->capture, file, changed, job);
 }

@@ -18,6 +18,7 @@ enum pd_match {
 
 /** Times are in nanoseconds since 1970. */
 struct pd_evidence {
+	struct pd_capture *capture;
 	const struct pd_tasks *tasks;
 	const struct pd_clock *clock;
 	/* The recorder's, against ours. */
@@ -26,6 +27,7 @@ struct pd_evidence {
 	enum pd_match boot;
 	bool may_have_cortex_a53;
 	uint64_t written; /* When the capture last was; 0 if it is no file. */
+	uint64_t created; /* When that writing began. */
 	uint64_t booted;  /* This machine. */
 	/* By file, if its name has several inodes: the one that was mapped last, + 1. */
 	uint32_t *last_rival;
@@ -44,16 +46,20 @@ static inline uint64_t pd_nanoseconds(struct timespec time)
 /** When an epoch began, or the recording if that is later; 0 if the capture does not tell. */
 uint64_t pd_wall_time_of_epoch(const struct pd_evidence *evidence, pd_epoch epoch);
 
-/** Whether a file with another inode has taken a mapped file's path since the recording. */
+/** Whether a file with another inode has taken a mapped file's path since it was mapped. */
 bool pd_was_replaced(const struct pd_evidence *evidence, const struct pd_mapped_file *file, int fd,
 		     const struct stat *status);
+
+/** Whether that was before the recorder read the build ID from that path. */
+bool pd_was_replaced_in_recording(const struct pd_evidence *evidence,
+				  const struct pd_mapped_file *file, const struct pd_elf *found);
 
 /** Whether the loader would have mapped this much code of the file that was found. */
 bool pd_has_shape_of(const struct pd_mapped_file *file, const struct pd_elf *found);
 
-/** Whether what lies at a mapped file's path cannot be what ran. */
+/** Whether what lies at a mapped file's path cannot be what ran. Check the job afterwards. */
 bool pd_contradicts(const struct pd_evidence *evidence, const struct pd_mapped_file *file,
-		    const struct pd_elf *found);
+		    const struct pd_elf *found, struct pd_job *job);
 
 /** Of several files with one name, the one that was mapped last. NULL if there is only one. */
 const struct pd_mapped_file *pd_last_rival(const struct pd_evidence *evidence,

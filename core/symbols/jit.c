@@ -186,7 +186,7 @@ struct pd_hit pd_look_up_jit(struct pd_binaries *binaries, const struct pd_regio
 	for (int age = 0; age <= PD_MAX_ANCESTORS; age++) {
 		const struct pd_jit_sources *sources = sources_of(binaries, process, job);
 		if (!sources || look_up_own(binaries, sources, time, age > 0, &hit) ||
-		    !process->parent || pd_has_exec_between(process, process->since, region->since))
+		    !process->parent || region->exec > process->since)
 			break;
 		region = pd_locate(process->parent, address, process->since).region;
 		if (!region || !region->is_memory)

@@ -1,4 +1,5 @@
 core_sources += files(
+  'backup.c',
   'binaries.c',
   'container.c',
   'damage.c',

@@ -81,6 +81,19 @@ static bool is_syscall_alias(const char *name)
 	return strncmp(name, "SyS", 3) == 0 || strncmp(name, "compat_SyS", 10) == 0;
 }
 
+/** Most aliases in C++ are two kinds of one constructor or destructor: C1 and C2, or D1 and D2. */
+static bool demangle_alike(const char *a, const char *b)
+{
+	size_t at = 0;
+	while (at < PD_MAX_SYMBOL_NAME && a[at] && a[at] == b[at])
+		at++;
+	if (a[at] == b[at])
+		return true;
+	return at > 2 && a[1] == 'Z' && strchr("CD", a[at - 1]) && PD_MIN(a[at], b[at]) == '1' &&
+	       PD_MAX(a[at], b[at]) == '2' &&
+	       strncmp(a + at + 1, b + at + 1, PD_MAX_SYMBOL_NAME) == 0;
+}
+
 /** Whether perf would print the later of two names for one address. */
 static bool is_better_alias(const struct pd_table *table, const struct pd_table_entry *later,
 			    const struct pd_table_entry *earlier)
@@ -91,7 +104,7 @@ static bool is_better_alias(const struct pd_table *table, const struct pd_table_
 		return later->binding > earlier->binding;
 	const char *later_name = pd_table_name(table, later);
 	const char *earlier_name = pd_table_name(table, earlier);
-	if (strncmp(later_name, earlier_name, PD_MAX_SYMBOL_NAME) == 0)
+	if (demangle_alike(later_name, earlier_name))
 		return false;
 	int order = PD_ORDER(name_rank(later_name), name_rank(earlier_name));
 	return order ? order > 0 : is_syscall_alias(earlier_name);

@@ -19,24 +19,27 @@ static size_t former_size(struct pd_bytes name)
 								    : name.size;
 }
 
-/** A former path most likely has another file now, so only the inode can speak for it. */
 static void search_recorded_path(const struct pd_binaries *binaries,
 				 const struct pd_mapped_file *file, const char *path,
 				 bool is_former, struct pd_search *search)
 {
-	if (search->id.size) {
-		pd_search_path(search, "%s", path);
-		return;
-	}
+	const struct pd_evidence *evidence = &binaries->evidence;
+	/* A former path most likely has another file now: an ID or the inode must speak for it. */
+	bool is_hopeless = pd_is_guest(file->mode) || (is_former && !file->inode);
 	struct pd_elf found = { 0 };
-	if (search->done || pd_is_guest(file->mode) || (is_former && !file->inode) ||
+	if (search->done || (is_hopeless && !search->id.size) ||
 	    !pd_elf_open(&found, &binaries->places.opener, path, search->job))
 		return;
-	if ((is_former && found.status.st_ino != file->inode) ||
-	    pd_contradicts(&binaries->evidence, file, &found))
+	if (!search->id.size && ((is_former && found.status.st_ino != file->inode) ||
+				 pd_contradicts(evidence, file, &found, search->job))) {
 		pd_search_refuse(search, &found, path);
-	else
-		pd_search_offer(search, &found, path);
+		return;
+	}
+	/* The table then has the ID of a file that did not run, and so has perf's cache. */
+	if (search->id.size && !file->build_id.size && !is_former &&
+	    pd_was_replaced_in_recording(evidence, file, &found))
+		search->refused_id = found.id;
+	pd_search_offer(search, &found, path);
 }
 
 void pd_search_file(struct pd_binaries *binaries, const struct pd_finding *finding,

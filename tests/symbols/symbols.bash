@@ -27,7 +27,7 @@ id_path() {
 
 # only_frames < SCRIPT: `symbol+offset (binary)` for each sample without a call chain.
 only_frames() {
-	sed -E "s/^.*: +[0-9a-f]+ //; s|$PWD/||; s/^\[[^ ]*\+0x[0-9a-f]+\]\+0x[0-9a-f]+/[unknown]/"
+	sed -E "s/^.*: +[0-9a-f]+ //; s|$PWD/||"
 }
 
 # assert_frames <<'END': those of the mount, with paths relative to the test's folder.
@@ -59,17 +59,21 @@ dump_vdso() {
 
 # assert_agrees_with_perf CAPTURE [PERF_OPTION...]: the mount's script.txt has the same words.
 # perf 6.1 misnames some PLT entries, so those lines are left to the test that asks objdump.
+# It also takes a return address at the start of a function for a call in it.
 assert_agrees_with_perf() {
 	command -v perf >/dev/null || skip "perf is not installed"
-	sed -E 's/@(\w[-.[:alnum:]_]*\.[coS]|compat|0x\w+)\+0x/+0x/; s/\[[^ ]*\+0x[0-9a-f]+\]\+0x[0-9a-f]+/[unknown]/' "$MNT/profile/script.txt" >ours.txt
+	grep -v ' (inlined)$' "$MNT/profile/script.txt" >ours.txt
 	# perf reads a recorded vdso only from its cache.
 	if dump_vdso; then
 		install -D vdso "$HOME/.debug/.build-id/$(id_path vdso)/vdso"
 	fi
 	perf script --no-inline -i "$@" >perf.txt
 	[[ -s perf.txt ]] || fail "perf printed nothing" || return
-	sed -n '/@plt+0x/=' ours.txt | sed 's/$/d/' >without_plt.sed
-	diff -ub --label perf --label script.txt <(sed -f without_plt.sed perf.txt) <(sed -f without_plt.sed ours.txt)
+	{
+		sed -n '/@plt+0x/=' ours.txt
+		sed -n '/^\t.*+0x0 (/=' perf.txt
+	} | sed 's/$/d/' >comparable.sed
+	diff -ub --label perf --label script.txt <(sed -f comparable.sed perf.txt) <(sed -f comparable.sed ours.txt)
 }
 
 # sample_spin [NAME]: builds ./spin if it is missing, and writes spin.data, with a sample in hot() and in main().
@@ -79,4 +83,32 @@ sample_spin() {
 		spin = Elf("spin").map(c, ARGS[0])
 		hit(c, spin.at("hot", 4), spin.at("main", 4))
 	PY
+}
+
+# assemble OUT [TOOL_PREFIX] < SOURCE: a static program.
+assemble() {
+	"${2-}as" -o "$1.o"
+	"${2-}ld" --build-id -e 0 -o "$1" "$1.o"
+}
+
+# assert_folded REGEX...: each matches a line of the only event's folded stacks.
+assert_folded() {
+	local pattern
+	cat "$MNT"/events/*/folded >folded
+	for pattern in "$@"; do
+		assert_match folded "$pattern"
+	done
+}
+
+# assert_functions <<'END': `FUNCTION SAMPLES` lines, sorted, of a capture without call chains.
+assert_functions() {
+	cut -d ';' -f 2- "$MNT"/events/*/folded | LC_ALL=C sort >functions
+	assert_text functions
+}
+
+need() {
+	local tool
+	for tool in "$@"; do
+		command -v "$tool" >/dev/null || skip "$tool is not installed"
+	done
 }

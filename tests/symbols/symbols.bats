@@ -4,21 +4,6 @@
 load ../helpers
 load symbols
 
-# assemble OUT [TOOL_PREFIX] < SOURCE: a static program.
-assemble() {
-	"${2-}as" -o "$1.o"
-	"${2-}ld" --build-id -e 0 -o "$1" "$1.o"
-}
-
-# assert_folded REGEX...: each matches a line of the only event's folded stacks.
-assert_folded() {
-	local pattern
-	cat "$MNT"/events/*/folded >folded
-	for pattern in "$@"; do
-		assert_match folded "$pattern"
-	done
-}
-
 @test "a recorded program has perf's names, whether it is PIE, not PIE or static" {
 	local flag
 	for flag in -pie -no-pie -static; do

@@ -35,8 +35,8 @@ static void put_process(struct pd_out *out, const struct pd_weight_context *cont
 	int32_t pid = (int32_t)row->key;
 	const struct pd_process *process = pd_process_at(context->tasks, pid, PD_LAST_EPOCH);
 	pd_out_printf(out, "%" PRId32 "\t", pid);
-	if (process && process->parent)
-		pd_out_int(out, process->parent->pid);
+	if (process && process->ppid >= 0)
+		pd_out_int(out, process->ppid);
 	pd_out_char(out, '\t');
 	pd_out_last_comm(out, context->tasks, pid, pid);
 	pd_out_printf(out, "\tpid=%" PRId32, pid);

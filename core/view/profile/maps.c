@@ -15,9 +15,9 @@ static void put_mapping(struct pd_out *out, const struct pd_tasks *tasks,
 			const struct pd_mapped_range *part)
 {
 	const struct pd_region *region = part->region;
-	const struct pd_mapped_file *file = &tasks->files.items[region->file];
+	const struct pd_mapped_file *file = &tasks->files.items[region->recorded_file];
 	/* The kernel gives perf an address as the offset of memory that is no file. */
-	uint64_t offset = file->kind == PD_MAPPED_ANONYMOUS
+	uint64_t offset = file->kind == PD_MAPPED_ANONYMOUS || region->file != region->recorded_file
 				  ? 0
 				  : region->pgoff + (part->first_address - region->start);
 	size_t start = out->size;
