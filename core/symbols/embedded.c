@@ -15,9 +15,12 @@ struct embedded {
 /** The files in which simpleperf saves the symbols of Android's JIT code. */
 static bool is_jit_cache(struct pd_bytes name)
 {
-	return name.size &&
-	       (memmem(name.data, name.size, "_jit_", strlen("_jit_")) ||
-		memmem(name.data, name.size, "/TemporaryFile", strlen("/TemporaryFile")));
+	static const char *const marks[] = { "_jit_", "/TemporaryFile" };
+	for (size_t i = 0; name.data && i < PD_COUNT(marks); i++) {
+		if (memmem(name.data, name.size, marks[i], strlen(marks[i])))
+			return true;
+	}
+	return false;
 }
 
 static struct pd_embedded_file *add_file(struct embedded *embedded, struct pd_bytes name,

@@ -95,6 +95,22 @@ address_of() {
 	done
 }
 
+@test "the stubs of 32-bit programs have their names" {
+	need i686-linux-gnu-gcc arm-linux-gnueabihf-gcc
+	echo 'int getpid(void), getppid(void); int main(void) { return getpid() + getppid(); }' >calls.c
+	local way
+	for way in i686-linux-gnu-\ {-pie,-no-pie,-Wl\,-z\,ibtplt} 'arm-linux-gnueabihf- -marm'; do
+		"${way% *}gcc" "${way#* }" -Wl,--build-id -o calls calls.c
+		"${way% *}objdump" --disassemble=main calls | sed -En 's/.*\s([0-9a-f]+) <getp+id@plt>$/\1/p' >targets
+		symbols_capture perf.data <<-'PY'
+			program = Elf("calls").map(c)
+			hit(c, *(program.base + int(line, 16) + 4 for line in open("targets")))
+		PY
+		mount_perffs perf.data
+		assert_names getpid@plt getppid@plt
+	done
+}
+
 @test "C++ overloads have their parameters, and the parts of one function share its name" {
 	cat >shapes.cc <<-'END'
 		struct Base { virtual ~Base(); };
