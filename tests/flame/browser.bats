@@ -11,10 +11,15 @@ setup_file() {
 	shop_capture shop.data
 	odd_capture odd.data
 	two_builds
-	folded_capture long.data cpu-clock <<END
+	LOST=2 folded_capture long.data cpu-clock <<END
 app;main 500000000
 app;main;ns::Table<$(printf 'std::pair<int, long>, %.0s' {1..60})int>::find 750000000
 END
+	folded_capture tall.data <<END
+app;$(seq -s ';' 60) 100000
+app;$(seq -s ';' 90);rare 1
+END
+	"$PERFFS" cat tall.data profile/flamegraph.svg >tall.svg
 	"$PERFFS" cat shop.data events/cycles/flamegraph.svg >shop.svg
 	"$PERFFS" cat odd.data profile/flamegraph.svg >odd.svg
 	"$PERFFS" cat long.data events/cpu-clock/flamegraph.svg >long.svg
@@ -70,6 +75,10 @@ passed() {
 
 @test "the bottom-up view shows who calls a function" {
 	passed bottom_up
+}
+
+@test "a tall graph shows its base, and scrolls to a match that was too narrow to see" {
+	passed tall
 }
 
 @test "a diff marks changes without colour, finds what is gone, and can compare weights" {

@@ -159,7 +159,8 @@ def narrow():
     page.point_at(box("main"))
     page.point_at(box("ns::"))
     same(shown("#tip b"), [LONG_NAME])
-    parts = {name: place_of(the(name)) for name in "#heading #search #reset #invert #matched main #details #copy #legend #tip".split()}
+    names = "#heading #search #reset #invert #matched #lacks main #details #copy #legend #tip".split()
+    parts = {name: place_of(the(name)) for name in names}
     for name, a in parts.items():
         assert 0 <= a["left"] < a["right"] <= 320 and 0 <= a["top"] < a["bottom"] <= 560, (name, a)
         assert page.value(f"(part => part.scrollWidth <= part.clientWidth)({the(name)})"), f"{name} is cut"
@@ -208,7 +209,7 @@ def keyboard():
 @check
 def units():
     page.open("long.svg")
-    same(shown("#heading div")[:2], ["cpu-clock", "1.25 s in 2 samples"])
+    same(shown("#heading div"), ["cpu-clock", "1.25 s in 2 samples"])
     page.point_at(box("ns::"))
     same(shown("#tip span"), ["750 ms · 60.00% of all · 60.00% of its caller"])
 
@@ -228,9 +229,21 @@ def bottom_up():
 
 
 @check
+def tall():
+    page.open("tall.svg")
+    for action in lambda: None, lambda: search("rare"), lambda: page.click(the("#invert")):
+        action()
+        frame, base = place_of(the("main")), place_of(box("all"))
+        assert frame["top"] <= base["top"] and base["bottom"] <= frame["bottom"], "the base is out of sight"
+    page.press("b", *"/rare", "Enter")
+    frame, found = place_of(the("main")), place_of(box("rare"))
+    assert frame["top"] <= found["top"] and found["bottom"] <= frame["bottom"], "the match is out of sight"
+
+
+@check
 def diff():
     page.open("diff.svg")
-    same(shown(), ["all", "main", "▲ new: added", "▲ grew", "▼ gone: removed", "▼ steady"])
+    same(shown(), ["all", "main", "▲ added (new)", "▲ grew", "▼ removed (gone)", "▼ steady"])
     page.point_at(box("▼ steady"))
     same(shown("#tip span"), ["base 50 cycles (50.00%) · now 50 cycles (25.00%) · 1 × the weight"])
     same(search("removed"), "30.00% of base and 0.00% now matched as text, in any case")
@@ -239,14 +252,14 @@ def diff():
     page.press("Escape")
     page.click(the("#by-weight"))
     page.load("Page.reload")
-    same(shown()[:4] + shown()[-1:], ["▲ all", "▲ main", "▲ new: added", "▲ grew", "steady"])
+    same(shown()[:4] + shown()[-1:], ["▲ all", "▲ main", "▲ added (new)", "▲ grew", "steady"])
 
 
 @check
 def without_script():
     for graph in "shop.svg", "diff.svg":
         page.open(graph)
-        drawn = shown("#heading div"), page.value(f"{every('#boxes g')}.map(group => group.classList[0])")
+        drawn = shown("#heading div, #lacks div"), page.value(f"{every('#boxes g')}.map(group => group.classList[0])")
         page.open(graph, script=False)
         same((shown("#picture > text"), page.value(f"{every('#top-down g')}.map(group => group.classList[0])")), drawn)
 

@@ -71,6 +71,25 @@ END
 END
 }
 
+@test "what tells namesakes apart does not part a function from itself in another build" {
+	folded_capture base.data <<'END'
+app;encode 10
+app;helper 20
+app;local@0x1a40 30
+app;twin@a.c 15
+app;twin@b.c 25
+END
+	folded_capture now.data <<'END'
+app;encode(void (*)(int)) const 10
+app;helper@util.c 20
+app;local@0x2b80 30
+app;twin@a.c 15
+app;twin@b.c 25
+END
+	mount_perffs now.data base=base.data
+	assert_prints cut -f 1,6 "$MNT/events/cycles/diff" < <(printf 'change%%\tsymbol\n' && printf '0.00%%\t%s\n' encode helper local twin@{a,b}.c)
+}
+
 @test "functions of one name in several binaries stay apart" {
 	for side in base:10:90 now:60:40; do
 		SIDE=$side build_capture "${side%%:*}.data" <<'PY'
@@ -108,6 +127,29 @@ END
 	assert_match "$MNT/events/cycles/diff" $'\t7\t110\tgrew\t'
 }
 
+@test "time off the CPU is compared whichever event told of the switches" {
+	for side in base:cs:100 now:context-switches:300; do
+		SIDE=$side build_capture "${side%%:*}.data" <<'PY'
+import os
+from builder import profile
+_, name, wait = os.environ["SIDE"].split(":")
+c.event(name, type=1, config=3, sample_type=profile.WITH_CHAINS, exclude_user=name == "cs")
+app = profile.Program(c, "/opt/app", ["block", "nap"]).map(7, 0x1000)
+for time, function, off in (1000, "block", int(wait)), (2000, "nap", 100):
+    profile.sample(c, 7, time, app.chain(function))
+    c.switch(out=True, pid=7, tid=7, time=time), c.switch(pid=7, tid=7, time=time + off)
+PY
+	done
+	mount_perffs now.data base=base.data
+	assert_prints rows_of "$MNT/sched/off-cpu/diff" <<'END'
++25.00% 50.00% 75.00% 100 300 block /opt/app
+-25.00% 50.00% 25.00% 100 100 nap /opt/app
+END
+	assert_prints heading_of "$MNT/sched/off-cpu/diff.svg" <<<$'off-CPU time\nBase: 200 ns in 2 samples. Now: 400 ns in 2 samples'
+	folded_capture busy.data <<<'app;spin 1'
+	assert_refusal 1 'the base has no off-CPU time' "$PERFFS" cat -o base=busy.data now.data sched/off-cpu/diff
+}
+
 @test "a base that lacks the event says which it has" {
 	two_builds
 	build_capture base.data <<'PY'
@@ -127,6 +169,16 @@ PY
 	assert_refusal 1 'base=nowhere: No such file' "$PERFFS" cat -o base=nowhere now.data events/cycles/diff
 	seq 1000 >numbers
 	assert_refusal 1 'cannot read the base: .*not a' "$PERFFS" cat -o base=numbers now.data events/cycles/diff
+	mkfifo pipe
+	assert_refusal 1 'cannot read the base: it is a pipe' "$PERFFS" cat -o base=pipe now.data events/cycles/diff
+}
+
+@test "a base that is gone by the time it is needed is a problem, and spoils nothing else" {
+	two_builds
+	mount_perffs now.data base=base.data
+	rm base.data
+	assert_match "$MNT/problems" 'area=base cause="cannot read the base: .*No such file'
+	cp -rL "$MNT/events" copy
 }
 
 @test "the recipe compares two builds of a real program" {

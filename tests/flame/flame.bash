@@ -11,13 +11,15 @@ heading_of() {
 }
 
 # folded_capture OUT [EVENT] <<'END': a sample for each line, which is "THREAD;FUNCTION;... WEIGHT".
-# The program is $PROGRAM, and has its functions in the order in which they first come.
+# The program is $PROGRAM, and has its functions in the order in which they first come. $LOST more samples were lost.
 folded_capture() {
 	FOLDED=$(cat) EVENT=${2:-cycles} PROGRAM=${PROGRAM:-/opt/app} build_capture "$1" <<'PY'
 import os
 from builder import profile
 c.event(os.environ["EVENT"], sample_type=profile.WITH_CHAINS)
 lines = [line.rpartition(" ") for line in os.environ["FOLDED"].splitlines()]
+if os.environ.get("LOST"):
+    c.lost(100, int(os.environ["LOST"]))
 stacks = [(names.split(";"), int(weight)) for names, _, weight in lines]
 app = profile.Program(c, os.environ["PROGRAM"], dict.fromkeys(name for names, _ in stacks for name in names[1:]))
 for pid, (names, weight) in enumerate(stacks, 1):

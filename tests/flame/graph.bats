@@ -94,6 +94,20 @@ PY
 	assert_equal "$(wc -l <boxes)" 10001
 }
 
+@test "an inlined function is shaded in both views" {
+	compile_program inlined_square
+	build_capture perf.data <<'PY'
+from builder.symbols import *
+begin(c)
+hit(c, Elf("inlined_square").map(c).at("area"))
+PY
+	mount_perffs perf.data
+	boxes_of "$MNT/profile/flamegraph.svg" >boxes
+	assert_line boxes '2 0 1 user area' '3 0 1 user,inlined square'
+	boxes_of "$MNT/profile/flamegraph.svg" bottom-up >boxes
+	assert_line boxes '1 0 1 user,inlined square' '2 0 1 user area'
+}
+
 @test "the heading has the filters, the total in its unit, and what the profile lacks" {
 	build_capture whole.data <<'PY'
 from builder import profile
@@ -104,8 +118,6 @@ c.sample(ip=1, pid=7, time=1, period=10 ** 6, callchain=[CONTEXT_USER_DEFERRED, 
 for time in range(2, 6):
     profile.sample(c, 7, time, [0x1000], period=500000)
 PY
-	head -c -$(($(stat -c %s whole.data) - $(grep -oP 'offset=\K\w+' <("$PERFFS" cat whole.data records/sample.txt) | tail -n 1) - 16)) \
-		whole.data >cut.data
 	mount_perffs whole.data
 	assert_prints heading_of "$MNT/where/pid=7/cpu!=3/events/cpu-clock/flamegraph.svg" <<'END'
 cpu-clock where pid=7 and cpu!=3
@@ -113,6 +125,9 @@ cpu-clock where pid=7 and cpu!=3
 70.59% of the capture's samples were lost
 20.00% of the stacks are [truncated] because the deferred user part of a call chain never came; if records were lost, record with a larger -m
 END
+	local offsets
+	offsets=$(field offset "$MNT/records/sample.txt")
+	head -c $((${offsets##* } + 16)) whole.data >cut.data
 	mount_perffs cut.data
 	heading_of "$MNT/profile/flamegraph.svg" >heading
 	assert_match heading "^[0-9.]+% of the capture's records are damaged or cut off$"

@@ -1,24 +1,52 @@
 #include "view/flame/base.h"
 
+#include <sys/stat.h>
+
 #include "base/escape.h"
 #include "format/analysis.h"
 #include "profile/sample_counts.h"
 #include "system/off_cpu.h"
 
-static void *open_base(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+/** Rewords a failure, so that nobody takes it for one of the capture itself. */
+static bool blame_base(struct pd_error *err)
+{
+	struct pd_error reason = *err;
+	if (reason.cause == PD_CANCELLED || reason.cause == PD_NO_MEMORY)
+		return false;
+	*err = (struct pd_error){ 0 };
+	return pd_fail(err, PD_NOT_FOUND, PD_NO_OFFSET, "cannot read the base: %s", reason.message);
+}
+
+static struct pd_capture *open_base(const char *path, const struct pd_options *options,
+				    struct pd_job *job)
+{
+	struct stat status;
+	struct pd_capture *base = NULL;
+	/* It is opened again after each save. */
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+		pd_fail(&job->error, PD_UNSUPPORTED, PD_NO_OFFSET, "it is a pipe or a device");
+	else
+		base = pd_open(path, options, job);
+	if (!base)
+		blame_base(&job->error);
+	return base;
+}
+
+bool pd_check_base(const char *path, struct pd_job *job)
+{
+	pd_close(open_base(path, NULL, job));
+	return !pd_failed(&job->error);
+}
+
+static void *load_base(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
 	struct pd_options options = capture->options;
 	options.base = NULL;
-	struct pd_capture *base = pd_open(capture->options.base, &options, job);
-	if (base && pd_index_finish(base, job))
+	struct pd_capture *base = open_base(capture->options.base, &options, job);
+	if (!base || pd_index_finish(base, job))
 		return base;
 	pd_close(base);
-	struct pd_error reason = job->error;
-	if (reason.cause == PD_CANCELLED || reason.cause == PD_NO_MEMORY)
-		return NULL;
-	job->error.cause = PD_OK;
-	pd_fail(&job->error, PD_NOT_FOUND, PD_NO_OFFSET, "cannot read the base: %s",
-		reason.message);
+	blame_base(&job->error);
 	return NULL;
 }
 
@@ -29,7 +57,7 @@ static void close_base(void *base)
 
 struct pd_capture *pd_base_of(struct pd_capture *capture, struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { open_base, close_base };
+	static const struct pd_analysis analysis = { load_base, close_base };
 	if (capture->options.base)
 		return pd_analyse(capture, &analysis, 0, job);
 	pd_fail(&job->error, PD_NOT_FOUND, PD_NO_OFFSET,

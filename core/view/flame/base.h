@@ -1,4 +1,5 @@
-/* The capture that `-o base=` names. It is only read, and closes with the capture that it is for. */
+/* The capture that `-o base=` names. It is only read, and closes with the capture that it is for.
+ */
 #pragma once
 
 #include "profile/query.h"
@@ -9,6 +10,9 @@ enum pd_side {
 	PD_BASE,
 	PD_SIDES,
 };
+
+/** Whether it can be opened, for a message at once and not when a diff is first read. */
+bool pd_check_base(const char *path, struct pd_job *job);
 
 /* These return NULL on failure. Where there is nothing to compare with, that is PD_NOT_FOUND. */
 

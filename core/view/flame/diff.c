@@ -2,75 +2,22 @@
 
 #include <math.h>
 
-#include "profile/functions.h"
-#include "symbols/build_id.h"
-
-/** Without the suffix that a compiler gives a function's copy, which changes between builds. */
-static struct pd_bytes without_clone_suffix(struct pd_bytes name)
-{
-	static const char *const suffixes[] = { ".constprop.", ".isra.", ".llvm.", ".lto_priv.",
-						".part." };
-	for (size_t i = 0; i < PD_COUNT(suffixes); i++) {
-		size_t size = strlen(suffixes[i]);
-		const uint8_t *at = memmem(name.data, name.size, suffixes[i], size);
-		if (at && at + size < name.data + name.size && at[size] >= '0' && at[size] <= '9')
-			name.size = (size_t)(at - name.data);
-	}
-	return name;
-}
-
-static struct pd_build_id build_id_of(const struct pd_binary *binary)
-{
-	return pd_build_id_from(binary->recorded_id.size ? binary->recorded_id : binary->found_id);
-}
-
-static bool gather_build_ids(const struct pd_functions *functions, struct pd_names *ids,
-			     struct pd_error *err)
-{
-	pd_each(row, &functions->list) {
-		if (row->function->has_symbol || !row->function->binary)
-			continue;
-		struct pd_build_id id = build_id_of(row->function->binary);
-		if (id.size && pd_names_add(ids, pd_build_id_bytes(&id), err) == PD_NO_NAME)
-			return false;
-	}
-	return true;
-}
-
-/** `[app+0x1130]` is other code in another build, so there it becomes `[app]`. */
-static const struct pd_name *matching_name(struct pd_catalog *catalog,
-					   const struct pd_function *function,
-					   const struct pd_names *other_ids, struct pd_error *err)
-{
-	struct pd_bytes name = function->name->text;
-	if (function->has_symbol)
-		return pd_intern_name(catalog, without_clone_suffix(name), err);
-	const uint8_t *plus = memrchr(name.data, '+', name.size);
-	if (!function->binary || !plus || strncmp((const char *)plus, "+0x", 3) != 0)
-		return pd_intern_name(catalog, name, err);
-	struct pd_build_id id = build_id_of(function->binary);
-	if (pd_names_find(other_ids, pd_build_id_bytes(&id)) != PD_NO_NAME)
-		return pd_intern_name(catalog, name, err);
-	pd_buffer text PD_AUTO_FREE = { 0 };
-	if (!pd_append(&text, name.data, (size_t)(plus - name.data), err) ||
-	    !pd_push(&text, ']', err))
-		return NULL;
-	return pd_intern_name(catalog, (struct pd_bytes){ text.items, text.count }, err);
-}
+#include "view/flame/matching.h"
 
 /** Adds a row for each function of one side. */
 static bool add_side(struct pd_diff *diff, enum pd_side side, const struct pd_functions *functions,
-		     const struct pd_functions *others, struct pd_job *job)
+		     const struct pd_known_functions known[PD_SIDES], struct pd_job *job)
 {
 	struct pd_error *err = &job->error;
 	struct pd_catalog *catalog = pd_catalog_of(diff->sides[PD_NOW].query->capture, job);
-	struct pd_names other_ids PD_CLEANUP(pd_names_deinit) = { 0 };
-	if (!catalog || !gather_build_ids(others, &other_ids, err))
+	const struct pd_known_functions *other = &known[side == PD_NOW ? PD_BASE : PD_NOW];
+	if (!catalog)
 		return false;
 	diff->sides[side].weight = functions->totals.weight;
 	pd_each(weight, &functions->list) {
 		const struct pd_function *function = weight->function;
-		struct pd_diff_row row = { matching_name(catalog, function, &other_ids, err) };
+		struct pd_diff_row row = { pd_matching_name(function, &known[side], other, catalog,
+							    err) };
 		row.binaries[side] = function->binary;
 		row.is_in[side] = true;
 		row.self[side] = weight->self;
@@ -167,14 +114,16 @@ static void match_rows(struct pd_diff *diff)
 	pd_sort(&diff->rows, compare_changes);
 }
 
-static bool build(void *result, const struct pd_query *query, struct pd_result_key key, struct pd_job *job)
+static bool build(void *result, const struct pd_query *query, struct pd_result_key key,
+		  struct pd_job *job)
 {
 	size_t event = key.number;
 	struct pd_diff *diff = result;
 	const struct pd_event *base_event = pd_base_event_of(query, event, job);
 	const struct pd_query *base_query =
-		base_event ? pd_move_query(query, pd_base_of(query->capture, job), query->source, job)
-			   : NULL;
+		base_event
+			? pd_move_query(query, pd_base_of(query->capture, job), query->source, job)
+			: NULL;
 	if (!base_query)
 		return false;
 	diff->sides[PD_NOW] = (struct pd_diff_side){ query, event };
@@ -182,11 +131,16 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 	const struct pd_functions *now PD_AUTO_RELEASE = pd_functions_of(query, event, job);
 	const struct pd_functions *base PD_AUTO_RELEASE =
 		now ? pd_functions_of(base_query, base_event->index, job) : NULL;
-	if (!base || !add_side(diff, PD_NOW, now, base, job) ||
-	    !add_side(diff, PD_BASE, base, now, job))
-		return false;
-	match_rows(diff);
-	return true;
+	struct pd_known_functions known[PD_SIDES] = { 0 };
+	bool ok = base && pd_know_functions(&known[PD_NOW], now, &job->error) &&
+		  pd_know_functions(&known[PD_BASE], base, &job->error) &&
+		  add_side(diff, PD_NOW, now, known, job) &&
+		  add_side(diff, PD_BASE, base, known, job);
+	pd_known_functions_deinit(&known[PD_NOW]);
+	pd_known_functions_deinit(&known[PD_BASE]);
+	if (ok)
+		match_rows(diff);
+	return ok;
 }
 
 static void deinit(void *result)

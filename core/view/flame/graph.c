@@ -39,7 +39,8 @@ static bool lay_out_stacks(struct pd_graph *graph, const struct pd_profile *prof
 		frames[0] = stack->comm;
 		for (size_t i = cursor.shared; i < stack->depth; i++) {
 			uint32_t key = stack->frames[i];
-			const struct pd_function *function = pd_frame_function(profile->catalog, key);
+			const struct pd_function *function =
+				pd_frame_function(profile->catalog, key);
 			struct look *look = pd_map_add(looks, function->name_number, err);
 			if (!look)
 				return false;

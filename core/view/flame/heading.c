@@ -68,8 +68,8 @@ bool pd_add_to_heading(struct pd_graph *graph, enum pd_side side, const struct p
 	graph->units[side] = is_off_cpu ? PD_NANOSECONDS : pd_event_weight_unit(counted);
 	graph->samples[side] = pd_totals_of(profile, event).samples;
 	if (side == PD_NOW) {
-		pd_out_escaped(&graph->title, is_off_cpu ? pd_bytes_of("off-CPU time") : counted->name,
-			       "");
+		pd_out_escaped(&graph->title,
+			       is_off_cpu ? pd_bytes_of("off-CPU time") : counted->name, "");
 		put_filters(&graph->title, query);
 	}
 

@@ -55,7 +55,8 @@ bool pd_lay_out_stack(struct pd_layout *layout, const uint32_t *frames, size_t d
 {
 	size_t drawn = PD_MIN(depth, PD_MAX_BOX_DEPTH);
 	size_t shared = 0;
-	while (shared < PD_MIN(drawn, layout->depth) && layout->open[shared].frame == frames[shared])
+	while (shared < PD_MIN(drawn, layout->depth) &&
+	       layout->open[shared].frame == frames[shared])
 		shared++;
 	if (!close_boxes(layout, shared, err))
 		return false;

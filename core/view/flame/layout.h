@@ -1,4 +1,5 @@
-/* Turns sorted stacks into boxes, and keeps the widest, so that there is a limit to their number. */
+/* Turns sorted stacks into boxes, and keeps the widest, so that there is a limit to their number.
+ */
 #pragma once
 
 #include "profile/profile.h"

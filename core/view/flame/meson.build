@@ -4,6 +4,7 @@ core_sources += files(
   'graph.c',
   'heading.c',
   'layout.c',
+  'matching.c',
   'paths.c',
   'svg.c',
   'views.c',

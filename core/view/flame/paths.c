@@ -34,7 +34,8 @@ static uint32_t name_of(const struct pd_catalog *catalog, uint32_t key,
 			const struct pd_diff_side *side)
 {
 	const struct pd_function *function = pd_frame_function(catalog, key);
-	const struct pd_name *const *name = side ? pd_map_find(&side->names, function->number) : NULL;
+	const struct pd_name *const *name =
+		side ? pd_map_find(&side->names, function->number) : NULL;
 	return name ? (*name)->number : function->name_number;
 }
 
@@ -53,9 +54,9 @@ bool pd_add_paths(struct pd_paths *paths, const struct pd_profile *profile, size
 			return false;
 		*path = (struct pd_stack){ stack->weight, .group = side, .depth = depth };
 		for (uint32_t i = 0; i < depth; i++)
-			path->frames[i] =
-				name_of(profile->catalog, keys[paths->bottom_up ? count - 1 - i : i],
-					diff ? &diff->sides[side] : NULL);
+			path->frames[i] = name_of(profile->catalog,
+						  keys[paths->bottom_up ? count - 1 - i : i],
+						  diff ? &diff->sides[side] : NULL);
 		paths->too_deep += count - depth;
 		if (!pd_count_draft(&paths->table, 0, err) ||
 		    (pd_table_footprint(&paths->table) > TABLE_BYTES && !end_run(paths, err)))
@@ -73,7 +74,8 @@ static enum pd_side next_side(const struct pd_catalog *catalog, const struct pd_
 	uint32_t shared = pd_shared_depth(now, base);
 	if (shared == now->depth || shared == base->depth)
 		return shared == now->depth ? PD_NOW : PD_BASE;
-	int order = pd_compare_frames(catalog, PD_BY_NAME, now->frames[shared], base->frames[shared]);
+	int order =
+		pd_compare_frames(catalog, PD_BY_NAME, now->frames[shared], base->frames[shared]);
 	return order < 0 ? PD_NOW : PD_BASE;
 }
 
@@ -96,7 +98,8 @@ bool pd_lay_out_paths(struct pd_paths *paths, struct pd_flame *flame, struct pd_
 	while ((next[PD_NOW] || next[PD_BASE]) && !pd_failed(&job->error)) {
 		enum pd_side side = next_side(sorted->catalog, next[PD_NOW], next[PD_BASE]);
 		const struct pd_stack *path = next[side];
-		pd_lay_out_stack(&layout, path->frames, path->depth, side, path->weight, &job->error);
+		pd_lay_out_stack(&layout, path->frames, path->depth, side, path->weight,
+				 &job->error);
 		next[side] = pd_next_stack(&cursors[side], job);
 	}
 	for (size_t side = 0; side < PD_SIDES; side++)

@@ -101,9 +101,9 @@ static struct change change_of(const struct pd_box *box, const uint64_t totals[P
 	static const char *const grew[] = { "grew1", "grew2", "grew3" };
 	static const char *const shrank[] = { "shrank1", "shrank2", "shrank3" };
 	if (box->weight[PD_NOW] && !box->weight[PD_BASE])
-		return (struct change){ "new", "▲ new: " };
+		return (struct change){ "new", "▲ " };
 	if (!box->weight[PD_NOW])
-		return box->weight[PD_BASE] ? (struct change){ "gone", "▼ gone: " }
+		return box->weight[PD_BASE] ? (struct change){ "gone", "▼ " }
 					    : (struct change){ "same", "" };
 	double now = (double)box->weight[PD_NOW] / (double)totals[PD_NOW];
 	double base = (double)box->weight[PD_BASE] / (double)totals[PD_BASE];
@@ -185,11 +185,12 @@ static void put_shape(struct pd_out *out, const struct pd_graph *graph, const st
 
 	const char *mark = is_diff(graph) ? change_of(box, totals_of(graph)).mark : "";
 	size_t letters = (size_t)(box->width * USUAL_WIDTH / LETTER_WIDTH);
-	if (letters <= strlen(mark) + 3)
+	size_t taken = *mark ? 3 : 1; /* By the mark and the margin. */
+	if (letters < taken + 3)
 		return;
 	put_share(out, "<text x", x);
 	pd_out_printf(out, " y=\"%zu\" dx=\"4\" dy=\"12.5\">%s", y, mark);
-	put_xml(out, graph->names.list.items[box->name], letters - strlen(mark) - 1);
+	put_xml(out, graph->names.list.items[box->name], letters - taken);
 	pd_out_string(out, "</text>");
 }
 
@@ -212,7 +213,8 @@ static void put_totals(struct pd_out *out, const struct pd_graph *graph)
 	put_total(out, graph, PD_NOW);
 	if (graph->top_down.left_out)
 		pd_out_printf(out,
-			      "<tspan>; %" PRIu64 " boxes are too narrow or too deep to draw</tspan>",
+			      "<tspan>; %" PRIu64
+			      " boxes are too narrow or too deep to draw</tspan>",
 			      graph->top_down.left_out);
 }
 
@@ -289,7 +291,8 @@ void pd_put_graph_as_svg(struct pd_out *out, const struct pd_graph *graph)
 		pd_out_printf(out, " data-base-unit=\"%s\"", graph->units[PD_BASE]);
 	pd_out_string(out, ">\n<title>");
 	put_xml(out, title_of(graph), LONGEST_TITLE);
-	pd_out_string(out, " flame graph</title>\n<style><![CDATA[\n" PD_FLAME_STYLE "]]></style>\n");
+	pd_out_string(out,
+		      " flame graph</title>\n<style><![CDATA[\n" PD_FLAME_STYLE "]]></style>\n");
 	put_picture(out, graph, top, rows);
 	put_definitions(out, graph);
 	pd_out_string(out, "<script><![CDATA[\n\"use strict\";\n{\n" PD_FLAME_SCRIPT

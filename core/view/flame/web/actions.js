@@ -70,11 +70,10 @@ function show(wanted) {
 		scrollToZoomed();
 }
 
-// As much as fits of what the zoomed box holds comes into sight, and the way back out.
+// Leaves a few rows in sight of the boxes that lead to the zoomed one.
 function scrollToZoomed() {
 	const hidden = Math.max(state.zoomed.depth - 8, 0) * ROW_HEIGHT;
-	const { scrollHeight, clientHeight } = page.scroller;
-	page.scroller.scrollTop = state.view === bottomUp ? hidden : scrollHeight - clientHeight - hidden;
+	page.scroller.scrollTop = state.view === bottomUp ? hidden : -hidden;
 }
 
 // `record` says whether Back undoes the change: a zoom does, a typed letter does not.

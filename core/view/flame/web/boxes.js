@@ -47,13 +47,16 @@ const widthOf = (box, scale) => box.now.weight * scale.now + box.base.weight * s
 function changeOf(box, scale) {
 	const now = box.now.weight * scale.now;
 	const base = box.base.weight * scale.base;
-	if (now === 0 || base === 0)
-		return now > 0 ? { style: "new", mark: "▲ new: " }
-			: base > 0 ? { style: "gone", mark: "▼ gone: " } : { style: "same", mark: "" };
-	const step = [1.05, 1.25, 2].filter(ratio => Math.max(now / base, base / now) >= ratio).length;
+	const ratio = Math.max(now / base, base / now);
+	const step = [1.05, 1.25, 2].filter(least => ratio >= least).length;
 	if (step === 0)
-		return { style: "same", mark: "" };
-	return now > base ? { style: "grew" + step, mark: "▲ " } : { style: "shrank" + step, mark: "▼ " };
+		return { style: "same", label: box.name };
+	if (base === 0)
+		return { style: "new", label: `▲ ${box.name} (new)` };
+	if (now === 0)
+		return { style: "gone", label: `▼ ${box.name} (gone)` };
+	return now > base ? { style: `grew${step}`, label: `▲ ${box.name}` }
+		: { style: `shrank${step}`, label: `▼ ${box.name}` };
 }
 
 const percent = (part, whole) => (100 * part / (whole || 1)).toFixed(2) + "%";

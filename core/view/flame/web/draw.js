@@ -41,16 +41,16 @@ function placeBoxes({ view, zoomed, scale, matches }, pixels) {
 }
 
 function drawBox({ box, x, width, isOutside }, y, { scale, matches, summary }) {
-	const { style, mark } = isDiff ? changeOf(box, scale) : { style: box.style, mark: "" };
+	const { style, label } = isDiff ? changeOf(box, scale) : { style: box.style, label: box.name };
 	const group = addSvg(page.graph, "g", { class: style });
 	group.classList.toggle("inlined", box.inlined);
 	group.classList.toggle("match", matches.has(box));
 	group.classList.toggle("muted", summary ? !matches.has(box) : Boolean(isOutside));
 	const gap = width > 3 ? 1 : 0;
 	addSvg(group, "rect", { x, y, width: width - gap, height: ROW_HEIGHT - 1, rx: 2 });
-	const label = fit(mark + box.name, width);
-	if (label)
-		addSvg(group, "text", { x: x + PADDING, y: y + ROW_HEIGHT / 2 + 3.5 }, label);
+	const text = fit(label, width);
+	if (text)
+		addSvg(group, "text", { x: x + PADDING, y: y + ROW_HEIGHT / 2 + 3.5 }, text);
 	groupOf.set(box, group);
 	boxOf.set(group, box);
 }

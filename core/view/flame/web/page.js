@@ -17,9 +17,12 @@ const addHtml = (...rest) => addIn(HTML, ...rest);
 function addHeader(parent) {
 	const header = addHtml(parent, "header");
 	const heading = addHtml(header, "div", { id: "heading" });
-	for (const line of document.querySelectorAll("#picture > text"))
-		addHtml(heading, "div", { class: line.getAttribute("class") }, line.firstChild.data);
 	const controls = addHtml(header, "div", { id: "controls" });
+	const lacks = addHtml(header, "div", { id: "lacks" });
+	for (const line of document.querySelectorAll("#picture > text")) {
+		const [style] = line.classList;
+		addHtml(style === "lacks" ? lacks : heading, "div", { class: style }, line.firstChild.data);
+	}
 	const tools = addHtml(controls, "div", { id: "tools" });
 	const button = (id, text, title) => addHtml(tools, "button", { id, title }, text);
 	return {
