@@ -93,6 +93,21 @@ _aux/_
 
 _export/perf.data_
 	The capture as one uncompressed, repaired file that an older perf opens.
+	Under a filter, this and the other exports have only its samples.
+
+_export/compact.data_
+	The same, with each stack dump replaced by its call chain.
+
+_export/redacted.data_, _export/redacted.names_
+	The samples without names, payloads and real addresses; and the key, which
+	brings the file names back when it is saved to _filenames_.
+
+_export/binaries.tar_
+	The binaries and debug files that were hit, by build ID. Unpacked, it serves
+	as *symfs* and as perf's build-ID cache.
+
+_export/left-out_
+	What each export could not keep.
 
 # TEXT
 

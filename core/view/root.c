@@ -32,6 +32,7 @@ const struct pd_row pd_query_rows[] = {
 	{ "profile", .rows = pd_profile_rows, .offer = pd_offer_profile },
 	{ "sched", .rows = pd_sched_rows, .offer = pd_offer_sched },
 	{ "syscalls", .rows = pd_syscalls_rows, .offer = pd_offer_syscalls },
+	{ "export", .rows = pd_export_rows, .offer = pd_offer_export },
 	{ 0 },
 };
 
@@ -52,6 +53,5 @@ const struct pd_row pd_root_rows[] = {
 	{ "where", .rows = pd_where_rows, .offer = offer_with_observations },
 	{ "etm", .rows = pd_etm_rows, .offer = pd_offer_etm },
 	{ "aux", .rows = pd_aux_rows, .offer = pd_offer_aux },
-	{ "export", .rows = pd_export_rows, .offer = pd_offer_export },
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 /*
- * reencode CAPTURE [--swap]: decodes each attr, sample, mapping and sideband record, encodes it again,
- * and fails if the bytes differ. With --swap it prints the records in the other byte order instead.
+ * reencode CAPTURE [--swap]: decodes each attr, sample, mapping and sideband record, encodes it
+ * again, and fails if the bytes differ. With --swap it prints the records in the other byte order
+ * instead.
  */
 #include <stdio.h>
 
@@ -80,7 +81,8 @@ int main(int argc, char **argv)
 	bool swap = argc > 2;
 	struct check check = { pd_open(argv[1], NULL, &job) };
 	bool ok = check.capture && pd_index_finish(check.capture, &job);
-	check.enc = (struct pd_encoder){ &check.out, ok && check.capture->header.big_endian != swap };
+	check.enc =
+		(struct pd_encoder){ &check.out, ok && check.capture->header.big_endian != swap };
 	ok = ok && (swap || check_attrs(&check, &job.error)) &&
 	     pd_for_each_record(check.capture, PD_ALL_TYPES, check_record, &check, &job);
 	if (!ok)

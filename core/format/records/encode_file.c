@@ -36,6 +36,7 @@ void pd_encode_attr(const struct pd_encoder *enc, const struct pd_attr *attr, si
 		{ 80, 8, attr->sample_regs_user },
 		{ 92, 4, (uint32_t)attr->clockid },
 		{ 96, 8, attr->sample_regs_intr },
+		{ 108, 2, attr->sample_max_stack },
 	};
 	uint8_t *room = (uint8_t *)pd_out_room(enc->out, size);
 	enc->out->size += size;

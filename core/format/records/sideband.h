@@ -1,4 +1,5 @@
-/* The kernel's records that are a row of numbers and at most a name, such as COMM, FORK and LOST. */
+/* The kernel's records that are a row of numbers and at most a name, such as COMM, FORK and LOST.
+ */
 #pragma once
 
 #include "format/records/record.h"

@@ -2,10 +2,11 @@
 #include "rewrite/export/export.h"
 
 #include "base/cleanup.h"
-#include "format/analysis.h"
 
 enum {
-	LARGEST_COPY = 1 << 20
+	LARGEST_COPY = 1 << 20,
+	BYTES_PER_ENTRY =
+		256, /* About what a mapping, a process or an event takes in all tables. */
 };
 
 static bool continues(const struct pd_piece *last, const struct pd_piece *next)
@@ -48,7 +49,7 @@ bool pd_export_add_made(struct pd_export *export, size_t since, struct pd_error 
 
 static bool has_traces(const struct pd_conversion *conversion, const struct pd_block *block)
 {
-	return block->types & pd_type_bit(PD_RECORD_AUXTRACE);
+	return block->types & pd_type_bit(PD_RECORD_AUXTRACE) && !pd_is_selective(conversion);
 }
 
 static bool changes(const struct pd_conversion *conversion, const struct pd_block *block)
@@ -61,6 +62,7 @@ static bool changes(const struct pd_conversion *conversion, const struct pd_bloc
 struct counting {
 	const struct pd_conversion *conversion;
 	uint64_t *sizes; /* Of each block that is converted. */
+	struct pd_omissions omissions[PD_MAX_THREADS];
 };
 
 static bool count_block(struct pd_step *step)
@@ -79,6 +81,7 @@ static bool count_block(struct pd_step *step)
 	pd_converter_init(&converter, conversion, &out, step->job);
 	bool ok = pd_convert_block(&converter, step->index);
 	*size = out.size;
+	pd_add_omissions(&counting->omissions[step->worker], &converter.omissions);
 	return ok;
 }
 
@@ -96,7 +99,7 @@ static bool add_block(struct pd_export *export, size_t number, uint64_t size, st
 	return size == 0 || pd_push(&export->pieces, piece, &job->error);
 }
 
-static bool plan_data(struct pd_export *export, struct pd_job *job)
+static bool plan_blocks(struct pd_export *export, struct pd_job *job)
 {
 	struct pd_capture *capture = export->conversion.capture;
 	size_t blocks = capture->index.blocks.count;
@@ -104,16 +107,45 @@ static bool plan_data(struct pd_export *export, struct pd_job *job)
 	struct counting counting = { &export->conversion, sizes };
 	if (!sizes || !pd_parallel(&capture->pool, blocks, count_block, &counting, job))
 		return false;
-	export->header.data.offset = export->size;
+	for (size_t i = 0; i < PD_MAX_THREADS; i++)
+		pd_add_omissions(&export->omissions, &counting.omissions[i]);
 	for (size_t number = 0; number < blocks; number++) {
 		if (!add_block(export, number, sizes[number], job))
 			return false;
 	}
-	export->header.data.size = export->size - export->header.data.offset;
 	return true;
 }
 
-static void destroy(void *result)
+static bool plan_data(struct pd_export *export, struct pd_job *job)
+{
+	struct pd_extent *data = &export->header.data;
+	struct pd_encoder enc = pd_export_encoder(export);
+	size_t since = export->made.size;
+	data->offset = export->size;
+	if ((pd_is_redacted(&export->conversion) && !pd_export_put_init_map(export, job)) ||
+	    !pd_export_add_made(export, since, &job->error) || !plan_blocks(export, job))
+		return false;
+	/* A file with no data passes for one whose recorder was killed. */
+	since = export->made.size;
+	if (export->size == data->offset)
+		pd_end_record(&enc, pd_begin_record(&enc, PD_RECORD_FINISHED_ROUND, 0));
+	if (!pd_export_add_made(export, since, &job->error))
+		return false;
+	data->size = export->size - data->offset;
+	return true;
+}
+
+static bool build(void *result, const struct pd_query *query, struct pd_result_key key,
+		  struct pd_job *job)
+{
+	struct pd_export *export = result;
+	return pd_conversion_init(&export->conversion, query, (enum pd_export_form)key.number,
+				  job) &&
+	       pd_export_plan_header(export, &job->error) && plan_data(export, job) &&
+	       pd_export_plan_features(export, job);
+}
+
+static void deinit(void *result)
 {
 	struct pd_export *export = result;
 	pd_conversion_deinit(&export->conversion);
@@ -121,26 +153,26 @@ static void destroy(void *result)
 	pd_out_deinit(&export->made);
 	free(export->auxtraces.items);
 	pd_spool_deinit(&export->spool);
-	free(export);
 }
 
-static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
+/** A temporary file counts as if it were memory, so that many filters cannot fill the disk. */
+static size_t footprint(const void *result)
 {
-	struct pd_export *export = pd_allocate(1, sizeof(*export), &job->error);
-	if (!export)
-		return NULL;
-	if (pd_conversion_init(&export->conversion, capture, job) &&
-	    pd_export_plan_header(export, &job->error) && plan_data(export, job) &&
-	    pd_export_plan_features(export, job))
-		return export;
-	destroy(export);
-	return NULL;
+	const struct pd_export *export = result;
+	const struct pd_conversion *conversion = &export->conversion;
+	const struct pd_survey *survey = &conversion->survey;
+	size_t entries = survey->regions.capacity + survey->processes.entries.count +
+			 conversion->events.count;
+	return export->made.capacity + export->pieces.capacity * sizeof(struct pd_piece) +
+	       entries * BYTES_PER_ENTRY + conversion->recount.spool.source.size;
 }
 
-const struct pd_export *pd_export_of(struct pd_capture *capture, struct pd_job *job)
+const struct pd_export *pd_export_of(const struct pd_query *query, enum pd_export_form form,
+				     struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { build, destroy };
-	return pd_analyse(capture, &analysis, 0, job);
+	static const struct pd_result_kind kind = { sizeof(struct pd_export), build, deinit,
+						    footprint };
+	return pd_result_of(query, &kind, (struct pd_result_key){ .number = form }, job);
 }
 
 static bool read_converted(const struct pd_export *export, struct pd_extent extent,

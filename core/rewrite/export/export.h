@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/spool.h"
+#include "profile/result_cache.h"
 #include "rewrite/export/conversion.h"
 
 enum pd_piece_kind {
@@ -27,10 +28,13 @@ struct pd_export {
 	struct pd_out made;    /* The header, the tables, and records that had to be changed. */
 	struct pd_spool spool; /* What had to be expanded. */
 	PD_VECTOR(struct pd_extent) auxtraces; /* Where those records are in the export. */
+	struct pd_omissions omissions;
+	bool omits_feature[PD_FEATURE_COUNT];
 };
 
-/** Takes a pass, the first time. */
-const struct pd_export *pd_export_of(struct pd_capture *capture, struct pd_job *job);
+/** Takes a pass or two, the first time. Release it with pd_release(). */
+const struct pd_export *pd_export_of(const struct pd_query *query, enum pd_export_form form,
+				     struct pd_job *job);
 
 /** Writes a piece, or counts it. */
 bool pd_export_read(const struct pd_export *export, size_t number, struct pd_out *out,
@@ -54,6 +58,15 @@ bool pd_export_plan_traces(struct pd_export *export, size_t block, struct pd_job
 
 /** Plans all that comes before the data. It must be the first to use export->made. */
 bool pd_export_plan_header(struct pd_export *export, struct pd_error *err);
+
+/** Converts the records of simpleperf's INIT_MAP into export->made. */
+bool pd_export_put_init_map(struct pd_export *export, struct pd_job *job);
+
+/** Whether the export has a feature. Sets `omits_feature`. */
+bool pd_export_chooses_feature(struct pd_export *export, unsigned number);
+
+/** Plans the content of a feature that was chosen. */
+bool pd_export_plan_feature(struct pd_export *export, unsigned number, struct pd_job *job);
 
 /** Plans all that follows the data, and completes the header. */
 bool pd_export_plan_features(struct pd_export *export, struct pd_job *job);

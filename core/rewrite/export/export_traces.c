@@ -80,8 +80,8 @@ static bool add_auxtrace(struct planner *planner, const struct pd_record *record
 	pd_out_write(&export->made, record->bytes.data, record->bytes.size);
 	if (!pd_export_add_made(export, since, err))
 		return false;
-	pd_store((uint8_t *)export->made.data + since + PD_RECORD_HEADER_SIZE, 8, record->big_endian,
-		 trace.size);
+	pd_store((uint8_t *)export->made.data + since + PD_RECORD_HEADER_SIZE, 8,
+		 record->big_endian, trace.size);
 	return pd_export_add_copy(export, &export->spool.source, trace, err);
 }
 
@@ -115,6 +115,7 @@ bool pd_export_plan_traces(struct pd_export *export, size_t block, struct pd_job
 	bool ok = pd_reader_load(reader, export->conversion.capture, block, PD_ALL_TYPES, job);
 	while (ok && pd_reader_next(reader, &record, &job->error))
 		ok = add_record(&planner, &record);
+	pd_add_omissions(&export->omissions, &planner.converter.omissions);
 	pd_converter_deinit(&planner.converter);
 	ZSTD_freeDStream(planner.decoder);
 	return pd_keep_going(job);

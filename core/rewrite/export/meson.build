@@ -1,7 +1,17 @@
 core_sources += files(
+  'addresses.c',
+  'archive.c',
   'conversion.c',
   'convert_sample.c',
+  'convert_sideband.c',
   'export.c',
+  'export_features.c',
   'export_header.c',
   'export_traces.c',
+  'recount.c',
+  'redaction.c',
+  'redaction_names.c',
+  'slice.c',
+  'survey.c',
 )
+core_deps += dependency('libmd')

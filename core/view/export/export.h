@@ -1,4 +1,4 @@
-/* export/perf.data: the capture as one plain, repaired file. */
+/* export/: the capture, or what a filter keeps of it, as files to hand on. */
 #pragma once
 
 #include "view/view.h"

@@ -1,3 +1,5 @@
 core_sources += files(
   'export.c',
+  'left_out.c',
+  'redacted_names.c',
 )

@@ -1,0 +1,34 @@
+/* What the samples that a query keeps refer to: their processes, and the mappings that they hit. */
+#pragma once
+
+#include "model/tasks.h"
+#include "profile/query.h"
+
+typedef PD_VECTOR(const struct pd_region *) pd_region_list;
+
+struct pd_surveyed_process {
+	bool runs_as_forked;	  /* Some sample of it comes before any exec. */
+	pd_region_list inherited; /* What its samples need of its ancestors', oldest first. */
+};
+
+/** Starts zeroed. */
+struct pd_survey {
+	const struct pd_tasks *tasks;
+	pd_region_list regions;			      /* Oldest first. */
+	PD_MAP(struct pd_surveyed_process) processes; /* By the address of the pd_process. */
+	struct pd_map pids;
+	struct pd_map cgroups;
+	struct pd_time_range times; /* `first` is above `last` if no sample has a time. */
+};
+
+/** What counts beside code addresses. */
+enum {
+	PD_SURVEY_DATA = 1 << 0,
+	/* Whoever unwinds a stack dump may have files that are missing here, and get further. */
+	PD_SURVEY_DUMPS = 1 << 1,
+};
+
+/** Takes a pass. Deinit the survey even if this fails. */
+bool pd_survey_init(struct pd_survey *survey, const struct pd_query *query, unsigned extras,
+		    struct pd_job *job);
+void pd_survey_deinit(struct pd_survey *survey);
