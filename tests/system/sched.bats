@@ -167,3 +167,30 @@ PY
 	((sleeping >= 200000000))
 	(($(cell "$MNT/sched/threads" comm napper running) < sleeping))
 }
+
+@test "whatever order events come in, the runs are in time order and add up to the table" {
+	mount_system <<'PY'
+import random
+r = random.Random(3)
+c.arch("x86_64"), s.trace("sched_switch", "sched_waking", "sys_enter", "sys_exit")
+for _ in range(4000):
+    time, cpu, a, b = r.randrange(1, 10 ** 5), r.randrange(3), r.randrange(-1, 9), r.randrange(-1, 9)
+    r.choices([
+        lambda: s.switch(time, a, b, r.choice([*STATES]), tid=r.choice([a, a, b]), cpu=cpu),
+        lambda: c.switch_cpu_wide(b, b, out=r.getrandbits(1), pid=a, time=time, cpu=cpu),
+        lambda: s.wake(time, a, b, cpu=cpu),
+        lambda: s.enter(time, a, r.choice([0, 59, 219, -1]), cpu=cpu),
+        lambda: s.leave(time, a, r.choice([0, 59, 219, -1]), r.choice([0, -2, -512, -1 << 63]), cpu=cpu),
+        lambda: r.choice([c.fork, c.exit])(a, b, a, b, time=time, cpu=cpu),
+        lambda: c.comm(a, a, "new", exec=True, time=time, cpu=cpu),
+    ], [9, 5, 5, 5, 5, 1, 1])[0]()
+PY
+	local runs=$MNT/sched/runs.txt pair
+	cut -d ' ' -f 1 "$runs" | sort -c -t = -k 2n
+	for pair in running:5 waiting:6 sleeping:7; do
+		assert_equal "$(cut -f "${pair#*:}" "$MNT/sched/threads" | total)" "$(field "${pair%:*}" "$runs" | tr ' ' '\n' | total)"
+	done
+	assert_equal "$(cut -f 4 "$MNT/syscalls/summary" | total)" "$(field duration "$MNT/syscalls/calls.txt" | tr ' ' '\n' | total)"
+	assert_same "$MNT/where/comm!=none/sched/threads" "$MNT/sched/threads"
+	find "$MNT/sched" "$MNT/problems" -type f -exec cat {} + >/dev/null
+}

@@ -31,3 +31,8 @@ need_tracepoints() {
 	perf record -q -N -B --no-bpf-event -e sched:sched_switch -o - true >/dev/null 2>&1 ||
 		skip "tracepoints cannot be recorded here (tracefs is missing or closed to this user)"
 }
+
+# total: the sum of the numbers on standard input, one a line; nothing if that is 0.
+total() {
+	awk '{ sum += $1 } END { if (sum) printf "%.0f\n", sum }'
+}
