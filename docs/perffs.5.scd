@@ -81,6 +81,9 @@ _sched/_
 	and _runs.txt_ each of its turns. _off-cpu/_ has the files of an event,
 	weighted by the nanoseconds that each stack spent switched out.
 
+_events/NAME/count_
+	What *perf stat record* counted, summed over CPUs and threads.
+
 _syscalls/_
 	_summary_ and _calls.txt_: system calls with their durations and results.
 
