@@ -36,8 +36,7 @@ static bool has_changed(const struct pd_capture *capture)
 	return capture->recording && !pd_has_recorder(capture, true);
 }
 
-/** A file that is no capture may be one whose recorder has only just begun, so that is no failure.
- */
+/** A file that is no capture is no failure: its recorder may have only just begun. */
 static struct pd_capture *reopen(const struct pd_capture *capture, bool by_path,
 				 enum pd_following follow, struct pd_job *job)
 {

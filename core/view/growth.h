@@ -3,6 +3,5 @@
 
 #include "view/view.h"
 
-/** Once a capture has taken over an older one's index: spares it measuring the same chunks again.
- */
+/** For a capture that has taken over an older one's index: no chunk is measured twice. */
 bool pd_take_over_sizes(struct pd_capture *newer, struct pd_capture *older, struct pd_job *job);

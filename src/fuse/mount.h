@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "follow/pump.h"
+#include "fuse/pump.h"
 
 /**
  * Takes over the capture. Returns the exit status once the mount has ended; without -f, only the

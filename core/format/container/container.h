@@ -47,8 +47,7 @@ struct pd_part {
 /** Takes a descriptor of its own for the file or directory, and spools one that cannot seek. */
 bool pd_container_add_fd(struct pd_capture *capture, int fd, struct pd_job *job);
 
-/** Takes descriptors of its own for another capture's files, at the sizes that they had for that.
- */
+/** Takes descriptors of its own for another capture's files, at the sizes that it saw. */
 bool pd_container_share(struct pd_capture *capture, const struct pd_capture *other,
 			struct pd_error *err);
 

@@ -7,12 +7,10 @@
 
 #include "format/container/notes.h"
 
-/** The kernel refuses a read lease while anyone, in any container, has the file open for writing.
- */
+/** The kernel refuses a read lease while anyone, in any container, may write to the file. */
 static bool has_writer(int fd, bool if_unknown)
 {
-	/* Should someone open it this instant, the signal must be one that is ignored by default.
-	 */
+	/* Should someone open it this instant, the signal must be one that is ignored. */
 	if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY || fcntl(fd, F_SETSIG, SIGURG) != 0)
 		return if_unknown;
 	if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)

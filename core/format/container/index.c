@@ -69,9 +69,9 @@ static void begin_part(struct pd_capture *capture, uint32_t part)
 		index->bookmarks[part] = (struct pd_bookmark){ 0 };
 	}
 	pd_stream_init(&index->stream, capture, part, &capture->problems);
-	index->stream.growth = !capture->recording		      ? PD_GROWS_NOT
-			       : capture->header.form == PD_FORM_PIPE ? PD_GROWS_AS_PIPE
-								      : PD_GROWS_AS_FILE;
+	if (capture->recording)
+		index->stream.growth =
+			capture->header.form == PD_FORM_PIPE ? PD_GROWS_AS_PIPE : PD_GROWS_AS_FILE;
 	if (bookmark.stream.problems)
 		pd_stream_resume(&index->stream, &bookmark.stream);
 	index->latest_time = bookmark.latest_time;

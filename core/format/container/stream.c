@@ -53,6 +53,21 @@ static bool is_unfinished(const struct pd_stream *stream, const struct pd_error 
 	       pd_is_known_type((uint32_t)pd_load(type, sizeof(type), walker->big_endian));
 }
 
+/** The first record of a gap may have looked like something else than the whole of it does. */
+static void explain_gap(const struct pd_gap *gap, const struct pd_error *damage,
+			struct pd_error *err)
+{
+	if (gap->is_text)
+		pd_fail(err, PD_MALFORMED, damage->offset,
+			"text stands between the records, as when a program prints to the same "
+			"file");
+	else if (damage->cause == PD_TRUNCATED)
+		pd_fail(err, PD_MALFORMED, damage->offset,
+			"a record's size is past the data's end");
+	else
+		pd_fail_with(err, damage);
+}
+
 /** Moves the walker past the damage that *err tells of. False if no record follows. */
 static bool skip_damage(struct pd_stream *stream, struct pd_error *err)
 {
@@ -68,19 +83,15 @@ static bool skip_damage(struct pd_stream *stream, struct pd_error *err)
 	if (last && stream->growth)
 		return false;
 	walker->offset += gap.extent.size;
-	if (!last && gap.is_text)
-		pd_fail(err, PD_MALFORMED, damage.offset,
-			"text stands between the records, as when a program prints to the same "
-			"file");
-	else if (!last && damage.cause == PD_TRUNCATED)
-		pd_fail(err, PD_MALFORMED, damage.offset, "a record's size is past the data's end");
-	else
-		pd_fail_with(err, &damage);
+	if (!gap.is_text)
+		stream->problems->skipped_bytes += gap.extent.size;
 	/* zstd would go on from what it has lost, and make up records. */
 	bool breaks = !last && !gap.is_text && stream->inflater.stream && !stream->inflater_broken;
 	stream->inflater_broken |= breaks;
-	if (!gap.is_text)
-		stream->problems->skipped_bytes += gap.extent.size;
+	if (last)
+		pd_fail_with(err, &damage);
+	else
+		explain_gap(&gap, &damage, err);
 	char consequence[128];
 	snprintf(consequence, sizeof(consequence), "the %s %" PRIu64 " bytes are not shown%s",
 		 last ? "last" : "next", gap.extent.size,

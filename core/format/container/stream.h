@@ -7,7 +7,7 @@
 
 /** What may lie at the end of a part that is still being recorded. The stream stops before it. */
 enum pd_growth {
-	PD_GROWS_NOT,
+	PD_COMPLETE,
 	PD_GROWS_AS_PIPE, /* A part of a record, or text that no record follows yet. */
 	PD_GROWS_AS_FILE /* Any damage: it is the features, until the header says where they are. */
 };
@@ -28,8 +28,7 @@ void pd_stream_init(struct pd_stream *stream, const struct pd_capture *capture, 
 		    struct pd_problems *problems);
 void pd_stream_deinit(struct pd_stream *stream);
 
-/** Makes a new stream go on where one over an earlier state of the part has stopped, and ends that.
- */
+/** Goes on where a stream over an earlier state of the part has stopped, and ends that one. */
 void pd_stream_resume(struct pd_stream *stream, struct pd_stream *earlier);
 
 /** pd_stream_next() for all but plain kernel records. `walked` says whether *record is fresh. */

@@ -112,14 +112,17 @@ static bool check_against_next(struct pd_walker *walker, struct pd_record *recor
 	bool next_fits =
 		frame(walker, record->bytes.data + record->bytes.size, end, &next, &damage);
 	bool known = pd_is_known_type(record->type);
-	if (pd_record_payload_size(record) || (known && next_fits) ||
-	    (known && pd_header_follows(record, SIZE_MAX)) ||
-	    (pd_is_known_type(next.type) && damage.cause != PD_MALFORMED))
+	/* A known type on either side of the boundary vouches for it, even where the data is cut.
+	 */
+	bool vouched = (known && (next_fits || pd_header_follows(record, SIZE_MAX))) ||
+		       (pd_is_known_type(next.type) && damage.cause != PD_MALFORMED);
+	if (vouched || pd_record_payload_size(record))
 		return true;
 	if (known && ends_in_damage(record))
 		return pd_fail(err, PD_MALFORMED, record->offset,
 			       "a record of type %" PRIu32 " runs into %s", record->type,
 			       is_zeros(next.bytes.data) ? "zeros" : "text");
+	/* Its size is wrong if records start inside it. An unknown type before damage is noise. */
 	struct pd_gap gap = { 0 };
 	if ((known || next_fits) && !pd_find_gap(walker, end, &gap, err))
 		return false;

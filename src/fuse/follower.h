@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "follow/pump.h"
 #include "fuse/permissions.h"
+#include "fuse/pump.h"
 #include "save/saver.h"
 
 struct pfs_follower {

@@ -1,4 +1,4 @@
-#include "follow/follower.h"
+#include "fuse/follower.h"
 
 #include <stdlib.h>
 

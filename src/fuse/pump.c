@@ -1,4 +1,4 @@
-#include "follow/pump.h"
+#include "fuse/pump.h"
 
 #include <errno.h>
 #include <fcntl.h>
