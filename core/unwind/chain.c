@@ -91,7 +91,7 @@ static void join_deferred(struct joining *j)
 				  j->entries->items[count - 1], &j->reader->loaded, &j->job->error);
 	if (!user.data)
 		j->chain->end = PD_STACK_NEVER_CAME;
-	if (begin_user_part(j, count - 2))
+	if (begin_user_part(j, count - 2) && user.data)
 		add_entries(j, user);
 }
 

@@ -6,6 +6,7 @@ void pd_landmarks_load(struct pd_landmarks *landmarks, const struct pd_elf *file
 {
 	GElf_Shdr header;
 	landmarks->entry = file->header.e_entry;
+	landmarks->is_go = pd_elf_section(file, ".go.buildinfo", &header);
 	uint64_t code_size = pd_elf_section(file, ".text", &header) ? header.sh_size : 0;
 	landmarks->has_many_tables = pd_elf_section(file, ".eh_frame", &header) &&
 				     header.sh_size > PD_MAX(code_size / 64, 512);

@@ -7,6 +7,7 @@
 /** The parts of a binary that linkers and C libraries often leave without a table. */
 struct pd_landmarks {
 	uint64_t entry;
+	bool is_go;
 	bool has_many_tables; /* More than the C library's start-up code brings. */
 	struct {
 		uint64_t start;

@@ -109,6 +109,32 @@ static enum frame_state arm64_state(const struct pd_code *code)
 	return MAY_BE_SET_UP;
 }
 
+/**
+ * On x86-64, Go sets the frame pointer in just those functions that move the stack pointer. Before
+ * version 1.21 it does so with `lea`, and restores it with `mov` where others would pop.
+ */
+static enum frame_state go_state(const struct pd_code *code)
+{
+	enum frame_state state = AS_CALLED;
+	int64_t offset = (int64_t)code->place.symbol_offset;
+	for (int64_t at = 0; at < PD_MIN(offset, PROLOGUE_SIZE) && state != MAY_BE_SET_UP; at++) {
+		uint32_t op = (uint32_t)pd_code_bytes(code, at - offset, 4);
+		if (op == 0x246c8d48 || op == 0x24ac8d48 || op == 0x242c8d48 ||
+		    sets_frame_pointer(code->site->arch, op))
+			state = MAY_BE_SET_UP;
+		else if ((op & 0xfffdff) == 0xec8148 || (op & 0xfffdff) == 0xc48148 ||
+			 op == 0xe5894855)
+			state = IN_DOUBT; /* sub or add to %rsp; push %rbp */
+	}
+	if (state != MAY_BE_SET_UP || !code->site->is_exact)
+		return state;
+	bool is_restored = pd_code_bytes(code, -5, 4) == 0x246c8b48 ||
+			   pd_code_bytes(code, -8, 4) == 0x24ac8b48;
+	if (pd_code_bytes(code, 0, 1) == X86_RET)
+		return AS_CALLED;
+	return is_restored ? IN_DOUBT : state;
+}
+
 static enum frame_state state_of(const struct pd_code *code)
 {
 	const struct pd_symbol *symbol = code->place.symbol;
@@ -125,15 +151,24 @@ static enum frame_state state_of(const struct pd_code *code)
 	return code->site->arch->machine == EM_AARCH64 ? arm64_state(code) : x86_state(code);
 }
 
+/** Its name has a package, unlike those of the C code that a Go program may have. */
+static bool is_go_on_x86_64(const struct pd_code *code)
+{
+	const struct pd_symbol *symbol = code->place.symbol;
+	return code->landmarks->is_go && code->site->arch->machine == EM_X86_64 && symbol &&
+	       memchr(symbol->plain_name.data, '.', symbol->plain_name.size);
+}
+
 bool pd_rule_by_prologue(const struct pd_code *code, struct pd_rule *rule)
 {
-	enum frame_state state = state_of(code);
+	bool is_go = is_go_on_x86_64(code);
+	enum frame_state state = is_go ? go_state(code) : state_of(code);
 	if (state == AS_CALLED || state == ONE_PUSHED) {
 		pd_rule_after_pushes(rule, code->site->arch, state == ONE_PUSHED);
 		return true;
 	}
 	pd_rule_by_frame_pointer(code->site->arch, rule);
-	return state == MAY_BE_SET_UP && (!code->place.symbol || prologue_sets_it(code));
+	return state == MAY_BE_SET_UP && (is_go || !code->place.symbol || prologue_sets_it(code));
 }
 
 /** Whether the next instructions set up the frame record, or the last ones have taken it down. */

@@ -136,8 +136,7 @@ static bool make_rule(const struct lookup *lookup, struct pd_rule *rule)
 	if (!load(lookup) ||
 	    !pd_resolve(lookup->binaries, site->region, site->address, &code.place, lookup->job))
 		return false;
-	/* In arm64's vdso, the table that some kernels have for it skips the interrupted function.
-	 */
+	/* The table that some arm64 kernels have for this skips the interrupted function. */
 	bool is_sigreturn = pd_is_vdso(lookup->binary) && pd_rule_for_sigreturn(&code, rule);
 	bool is_usable = file->elf && file->header.e_machine == site->arch->machine;
 	if (is_sigreturn || pd_rule_at_stack_start(&code, rule))

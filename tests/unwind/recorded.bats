@@ -87,7 +87,7 @@ assert agree >= 0.99 * len(ours), (agree, len(ours))
 PY
 }
 
-@test "Go's stacks end where its runtime starts them" {
+@test "Go's stacks end where its runtime starts them, also without its tables" {
 	command -v go >/dev/null || skip "go is not installed"
 	cat >count.go <<'END'
 package main
@@ -103,8 +103,11 @@ func spin() {
 
 func main() { spin() }
 END
-	GOCACHE=$PWD/cache GOFLAGS=-mod=mod go build -o count count.go
-	record_program perf.data count -F 1000 --call-graph dwarf
-	mount_perffs perf.data inlines=off
-	all_with ';main.spin ' '^count;runtime.goexit[^;]*;runtime.main;main.main;main.spin '
+	local flags
+	for flags in '' '-s -w'; do
+		GOCACHE=$PWD/cache go build -ldflags="$flags" -o count count.go
+		record_program perf.data count -F 1000 --call-graph dwarf
+		mount_perffs perf.data inlines=off
+		all_with ';main.spin ' '^count;runtime.goexit[^;]*;runtime.main;main.main;main.spin '
+	done
 }
