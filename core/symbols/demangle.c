@@ -161,8 +161,11 @@ static bool is_rust_hash(const char *at, const char *end)
 bool pd_is_cxx_name(const char *name)
 {
 	const char *end = name + strnlen(name, PD_MAX_SYMBOL_NAME);
-	const char *hash = memmem(name, (size_t)(end - name), "17h", 3);
-	return strncmp(name, "_Z", 2) == 0 && !(hash && is_rust_hash(hash, end));
+	for (const char *at = name; (at = memmem(at, (size_t)(end - at), "17h", 3)); at++) {
+		if (is_rust_hash(at, end))
+			return false;
+	}
+	return strncmp(name, "_Z", 2) == 0;
 }
 
 /** Reads a length and that many bytes. */

@@ -87,7 +87,9 @@ static void find_by_segments(struct frames *frames)
 			continue;
 		struct pd_error damage = { 0 };
 		struct pd_cursor cur = cursor_over(&index, index.data->d_buf, 12, &damage);
-		uint8_t encoding = pd_read_bytes(&cur, 4, "the header").data[1];
+		pd_read_u8(&cur, "the version");
+		uint8_t encoding = pd_read_u8(&cur, "the encoding");
+		pd_read_u16(&cur, "the encodings of the index");
 		address = read_encoded(&index, &cur, encoding);
 	}
 	frames->address = address;

@@ -303,7 +303,9 @@ bool pd_contradicts(const struct pd_evidence *evidence, const struct pd_mapped_f
 		return false;
 	/* A file that is overwritten keeps its inode. */
 	bool has_inode = has_inode_of(evidence, file, status);
-	uint64_t changed = pd_nanoseconds(has_inode ? status->st_mtim : status->st_ctim);
+	uint64_t changed = pd_nanoseconds(status->st_ctim);
+	if (has_inode)
+		changed = PD_MIN(changed, pd_nanoseconds(status->st_mtim));
 	uint64_t mapped = has_inode ? mapping_time(evidence, file) : 0;
 	return (mapped && changed > mapped) ||
 	       pd_was_in_backup_before(evidence->capture, file, changed, job);

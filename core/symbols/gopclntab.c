@@ -67,9 +67,9 @@ static struct pd_cursor at(struct pd_cursor whole, uint64_t base, uint64_t offse
 void pd_parse_gopclntab(struct pd_cursor whole, uint64_t text, struct pd_table *table)
 {
 	struct header header = read_header(whole, text);
-	if (!pd_cursor_ok(&whole))
-		return;
 	size_t size = header.field_size;
+	if (!size)
+		return;
 	struct pd_cursor list = at(whole, header.list, 0, "the list of functions");
 	size_t count = pd_check_count(&list, header.count, 2 * size, "the list of functions");
 	uint64_t start = pd_read_uint(&list, size, "an address");

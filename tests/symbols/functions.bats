@@ -193,12 +193,12 @@ address_of() {
 @test "OCaml's names read as in their source, and Rust's instances are told apart" {
 	# shellcheck disable=SC2016 # The dollars are the compiler's.
 	printf '"%s": .zero 16\n' camlShop__total_42 camlDune__exe__Main.run_7 'camlShop$add_9' 'camlShop__$2b$2b_3' camlShop__fun_1 camlShop__fun_2 \
-		caml_alloc_1 _ZN4core4drop17h{0123456789abcdef,fedcba9876543210}E | assemble names
+		caml_alloc_1 _ZN17handle_everything4drop17h{0123456789abcdef,fedcba9876543210}E | assemble names
 	sample_symbols names '^(caml|_Z)'
 	mount_perffs perf.data
 	{
 		printf '%s 1\n' Dune.exe.Main.run Shop.++ Shop.add Shop.fun_1 Shop.fun_2 Shop.total caml_alloc_1
-		tail -n 2 addresses | sed 's/^0*\(.*\)/core::drop@0x\1 1/'
+		tail -n 2 addresses | sed 's/^0*\(.*\)/handle_everything::drop@0x\1 1/'
 	} | assert_functions
 }
 
