@@ -57,7 +57,7 @@ function drawBox({ box, x, width, isOutside }, y, { scale, matches, summary }) {
 
 // In both views a caller lies under its callee: the bottom-up one hangs from the top.
 function draw(state) {
-	const places = placeBoxes(state, page.graph.clientWidth);
+	const places = placeBoxes(state, page.graph.getBoundingClientRect().width);
 	const rows = 1 + places.reduce((depth, { box }) => Math.max(depth, box.depth), 0);
 	const hangs = state.view === bottomUp;
 	groupOf.clear();
