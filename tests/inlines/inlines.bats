@@ -24,6 +24,18 @@ load inlines
 	assert_no_problems
 }
 
+@test "pprof gets the line at which each frame calls the next" {
+	need go
+	build_app
+	sample_app
+	show events/cycles/profile.pprof >app.pprof
+	go tool pprof -symbolize=none -raw app.pprof >raw
+	local function
+	for function in innermost middle real wrapper main; do
+		assert_match raw " $function $(line_in nested.c "$function")[ :]"
+	done
+}
+
 @test "a real recording has them, with frame pointers and with stack dumps" {
 	local graph
 	sed -i 's/^\tsink = 0x5eed;/\tfor (sink = 0; sink < 50000000; sink++);/' nested.c
