@@ -6,8 +6,7 @@
 
 #include "base/search.h"
 
-/** Drops each "./" and doubled slash, so that units agree on a file's path. ".." may be a link's.
- */
+/** Drops each "./" and doubled slash, so that units agree. Links make ".." unsafe to drop. */
 static size_t tidy(char *path)
 {
 	size_t size = 0;

@@ -79,8 +79,7 @@ bool pd_enter_split_unit(const struct pd_places *places, struct pd_dwarf_reader 
 		name = pd_die_text(reader, unit, DW_AT_GNU_dwo_name, PATH_MAX);
 	if (pd_starts_with(name, "/"))
 		home.size = 0;
-	/* libdw opens this path itself. First make sure that it is no FIFO, nor within our mount.
-	 */
+	/* libdw opens this path itself, so make sure that it is no FIFO, nor within our mount. */
 	char path[PATH_MAX];
 	int size =
 		snprintf(path, sizeof(path), "%.*s%s%.*s", (int)home.size, (const char *)home.data,

@@ -1,5 +1,4 @@
-/* A kernel module is not linked yet, so its DWARF lacks addresses and offsets into other sections.
- */
+/* A kernel module is not linked yet, so its DWARF lacks its addresses and offsets. */
 #pragma once
 
 #include "symbols/elf_file.h"

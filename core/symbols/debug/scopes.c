@@ -118,8 +118,7 @@ static bool move_past(struct walk *walk, Dwarf_Die *die)
 	Dwarf_Die next = { 0 };
 	if (dwarf_siblingof(die, &next) < 0)
 		return pd_fail_dwarf(walk->reader, "entries");
-	/* A zero ends each list of children. To ask for the parent's sibling would read them again.
-	 */
+	/* A zero ends each list of children. Asking for the parent's sibling would reread them. */
 	uint8_t *at = next.addr;
 	for (; at && at < walk->unit_end && *at == 0; at++) {
 		if (--walk->open.count == 0)

@@ -18,8 +18,7 @@ struct entry {
 
 struct pd_debug_info {
 	struct pd_binaries *binaries;
-	/* A hash table that is read with no lock: it never grows, and entries join a list's head.
-	 */
+	/* A hash table that needs no lock: it never grows, and entries join a list's head. */
 	size_t bucket_count; /* 0 with `inlines=off`. */
 	struct entry *_Atomic buckets[];
 };
@@ -84,8 +83,7 @@ static struct entry *entry_for(struct pd_debug_info *info, const struct pd_binar
 	}
 }
 
-/** Opens the binary or its debug file, whichever has DWARF. If neither has, the file stays empty.
- */
+/** Opens the binary or its debug file, whichever has DWARF. Otherwise the file stays empty. */
 static bool open_file(struct pd_debug_file *file, struct pd_binaries *binaries,
 		      const struct pd_binary *binary, struct pd_job *job)
 {

@@ -48,7 +48,6 @@ struct pd_debug_problem {
 
 typedef PD_VECTOR(struct pd_debug_problem) pd_debug_problems;
 
-/** What could not be fetched or read so far: at most one for each binary, in the capture's order.
- */
+/** What could not be fetched or read so far: at most one problem for each binary. */
 bool pd_list_debug_problems(struct pd_debug_info *info, pd_debug_problems *problems,
 			    struct pd_error *err);
