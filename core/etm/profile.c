@@ -109,8 +109,7 @@ static bool count_block(struct worker *worker, struct pd_etm_block *block, struc
 	    !count_straight(worker, region, PD_EDGE_FALL_THROUGH, block->last, first + block->size,
 			    runs - taken, job))
 		return false;
-	/* Blocks are shared among threads; only the kernel's have direct branches to other files.
-	 */
+	/* No thread is known here, but only the kernel has direct branches to other files. */
 	return !taken || !block->direct ||
 	       count_branch(worker, block, -1, pd_etm_address(block->target), taken, job);
 }

@@ -6,7 +6,7 @@ load ../profile/profile
 load consumers
 
 viewer() {
-	PYTHONPATH=$TESTS/profile:$TESTS/flame PYTHONDONTWRITEBYTECODE=1 timeout 120 /usr/bin/python3 -S "$TESTS/consumers/viewers.py" "$@" 3>&-
+	PYTHONPATH=$TESTS/flame PYTHONDONTWRITEBYTECODE=1 timeout 120 /usr/bin/python3 -S "$TESTS/consumers/viewers.py" "$@" 3>&-
 }
 
 # pprof ARG...: with single spaces.
@@ -225,6 +225,24 @@ END
 	mount_large 9000 130
 	viewer gecko "$MNT/profile/firefox.json" >samples
 	assert_same <(sort -s -k 1,1 truth) samples
+}
+
+@test "firefox.json is refused where small samples share a huge stack" {
+	{
+		echo 'static inline void f0(volatile int *p) { *p = 0; }'
+		seq 15 | awk '{ printf "static inline void f%d(volatile int *p) { f%d(p); }\n", $1, $1 - 1 }'
+		echo 'void nest(volatile int *p) { f15(p); }'
+	} | cc -O2 -g -shared -fomit-frame-pointer -fcf-protection=none -Wl,--build-id -o nest.so -x c -
+	build_capture perf.data <<'PY'
+from builder.sample import CONTEXT_USER_DEFERRED
+from builder.symbols import PID, Elf
+c.event("cycles", sample_type="tid time callchain", defer_callchain=1)
+inlined = Elf("nest.so").map(c, time=1).at("nest", 1)
+for time in range(2, 1000):
+    c.sample(pid=PID, time=time, callchain=[CONTEXT_USER_DEFERRED, 5])
+c.callchain_deferred(5, [inlined] * 8000, pid=PID, tid=PID, time=1000)
+PY
+	assert_refusal 1 'more frames than the limit' capped cat perf.data profile/firefox.json
 }
 
 @test "samples without times or threads keep their order in firefox.json" {

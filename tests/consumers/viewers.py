@@ -77,9 +77,8 @@ def speedscope(path, package):
     content = base64.b64encode(Path(path).read_bytes()).decode()
     Path("load.js").write_text(f"speedscope.loadFileFromBase64('{Path(path).name}', '{content}')")
     start = f"{Path(package).resolve().as_uri()}/dist/release/index.html#localProfilePath={Path.cwd()}/load.js&view=sandwich"
-    Path("empty.html").write_text("")
-    with Page("empty.html") as page:
-        page.call("Page.navigate", url=start)
+    with Page() as page:
+        page.open(start)
         rows = wait_for(lambda: page.value("[...document.querySelectorAll('tr:has(td)')].map(row => row.innerText.trim().split(/\\s+/))"))
     print(*sorted(f"{name} {own} {total}" for total, _, own, _, name in rows), sep="\n")
 

@@ -1,5 +1,4 @@
-/* The files that are written for other programs. An event's have its attr number as their argument.
- */
+/* The files that are written for other programs. An event's argument is its attr number. */
 #pragma once
 
 #include "view/view.h"

@@ -1,12 +1,13 @@
-/* All cores turn batches of samples into functions; one of them then files those by track, in
- * order. */
+/* All cores find the stacks of batches of samples; one then adds them to the tracks, in order. */
 #include "view/consumers/firefox_tracks.h"
 
 #include "format/records/event_unit.h"
 #include "profile/scan.h"
 
 enum {
-	BATCHES_PER_CORE = 16,
+	BATCHES_PER_CORE = 4,
+	/* With deferred chains and inlined calls, samples can have far more frames than bytes. */
+	MAX_FRAMES_IN_BATCH = 8 << 20,
 	/* Then all rows are spooled and forgotten. A stack that comes again gets new rows. */
 	MAX_ROWS_IN_MEMORY = 1 << 20,
 	ROWS_PER_CHUNK = 32 << 10,
@@ -52,6 +53,10 @@ static bool note_sample(void *context, struct pd_observer *observer, struct pd_j
 	const pd_frames *frames = &observer->frames;
 	size_t first = batch->functions.count;
 	size_t depth = PD_MAX(frames->count, 1);
+	if (first + depth > MAX_FRAMES_IN_BATCH)
+		return pd_fail(&job->error, PD_UNSUPPORTED, seen->record->offset,
+			       "a few samples have more frames than the limit of %d",
+			       MAX_FRAMES_IN_BATCH);
 	if (!pd_reserve(&batch->functions, first + depth, &job->error))
 		return false;
 	uint32_t *functions = batch->functions.items + first;
@@ -60,8 +65,16 @@ static bool note_sample(void *context, struct pd_observer *observer, struct pd_j
 		functions[i] = pd_function_of(observer, frames->items[depth - 1 - i])->number;
 	batch->functions.count += depth;
 	pd_each(share, &seen->shares) {
-		struct sample sample = { share->event, seen->pid,	  seen->tid, seen->comm,
-					 process_name, seen->moment.time, first,     depth };
+		struct sample sample = {
+			.event = share->event,
+			.pid = seen->pid,
+			.tid = seen->tid,
+			.comm = seen->comm,
+			.process_name = process_name,
+			.time = seen->moment.time,
+			.first_function = first,
+			.depth = depth,
+		};
 		if (!pd_push(&batch->samples, sample, &job->error))
 			return false;
 	}

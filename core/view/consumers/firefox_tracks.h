@@ -12,8 +12,7 @@
 /** A row is a pd_map_entry. */
 enum pd_track_table {
 	PD_TRACK_SAMPLES, /* The key is a time, and the value a stack's row. */
-	/* Above bit 32, the key has the caller's row + 1; below it, the value has the frame's row.
-	 */
+	/* The key's high half is the caller's row + 1, and the value's low half a frame's row. */
 	PD_TRACK_STACKS,
 	PD_TRACK_FRAMES,  /* The key is a function's number. */
 	PD_TRACK_STRINGS, /* The same rows. */

@@ -89,8 +89,7 @@ static bool write_mapping(const struct writer *writer, size_t place)
 	mapping.file_offset = mapping.start - row->address_less_offset;
 	mapping.filename = row->name;
 	mapping.build_id = row->build_id;
-	/* pprof looks for the binary, and names the code itself, only where all of these are false.
-	 */
+	/* Where all of these are false, pprof looks for the binary and names the code itself. */
 	mapping.has_functions = row->has_symbols;
 	mapping.has_filenames = row->has_lines;
 	mapping.has_line_numbers = row->has_lines;
