@@ -23,7 +23,8 @@ struct collector {
 
 static bool is_injected(struct pd_bytes name)
 {
-	return pd_ends_with(name, ".so") && strstr((const char *)name.data, "/jitted-");
+	return pd_ends_with(name, ".so") &&
+	       memmem(name.data, name.size, "/jitted-", strlen("/jitted-"));
 }
 
 static bool is_jitdump(struct pd_bytes name)
@@ -55,7 +56,8 @@ static struct pd_mapped_file classify(const struct pd_mapping *mapping)
 		file.kind = PD_MAPPED_JITDUMP;
 		file.pid = mapping->pid;
 	}
-	if (mapping->inode) {
+	/* perf inject makes up the generation, and counts unwind tables as code. */
+	if (mapping->inode && !is_injected(name)) {
 		file.device = makedev(mapping->major, mapping->minor);
 		file.inode = mapping->inode;
 		file.generation = mapping->generation;
@@ -110,7 +112,7 @@ static bool add_region(struct collector *collector, const struct pd_mapping *map
 		return false;
 	struct pd_mapped_file *added = &collector->tasks->files.items[number];
 	/* An MMAP2 without an inode was made up by some tool, and so may its length be. */
-	if (mapping->prot & PD_PROT_EXEC && (mapping->inode || !mapping->has_inode))
+	if (mapping->prot & PD_PROT_EXEC && (file.inode || !mapping->has_inode))
 		added->code_end = PD_MAX(added->code_end, mapping->pgoff + mapping->len);
 	bool in_user_space = file.mode == PD_MODE_USER || file.mode == PD_MODE_GUEST_USER;
 	struct pd_region region = {

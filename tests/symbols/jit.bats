@@ -172,15 +172,20 @@ check_jitdump() {
 	printf '%s\n' 'hot+0x0 (jitted-7-1.so)' '[unknown] (/tmp/perf-4194399.map)' | assert_frames
 }
 
-@test "node's functions are named from its jitdump and from its map" {
+@test "node's functions are named from its map, from its jitdump, and after perf inject" {
 	need node
 	need_perf_record
 	echo 'function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } fib(33); console.log(process.pid);' >fib.js
 	local flag
-	for flag in --perf-prof --perf-basic-prof; do
+	for flag in --perf-basic-prof --perf-prof; do
+		rm -f "${LEFT_IN_TMP-}"
 		LEFT_IN_TMP=/tmp/perf-$(perf record -q -N --no-bpf-event -k mono -e cpu-clock:u -o perf.data node "$flag" fib.js).map
 		mount_perffs perf.data
 		assert_folded '^node;[^;]*\*fib .*fib\.js'
 		assert_no_problems
 	done
+	perf inject --jit -i perf.data -o injected.data
+	mount_perffs injected.data
+	assert_folded '^node;[^;]*\*fib .*fib\.js'
+	assert_no_match "$MNT/profile/binaries" ^stale
 }
