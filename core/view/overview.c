@@ -19,7 +19,7 @@ static const char readme[] =
 	"where/FILTER/      the same for some of the samples; see where/README\n"
 	"sched/, syscalls/  where threads ran and waited; what each system call took\n"
 	"etm/, aux/         Arm trace, decoded; other hardware trace, as it is\n"
-	"export/perf.data   one uncompressed, repaired file that an older perf opens\n"
+	"export/            the capture repaired, compact or redacted; its binaries\n"
 	"A directory is here only if the capture has something for it.\n"
 	"\n"
 	"Saving one of these two files, with any editor, rewrites the capture:\n"
