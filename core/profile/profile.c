@@ -94,40 +94,22 @@ static bool number_frames(const struct pd_breakdown *breakdown, struct worker *w
 }
 
 /**
- * Two observations share a fingerprint only if they have the same frames; 0 is for none. A function
- * is called from few addresses but is hit at many, so it takes the callers by their addresses, and
- * only the innermost frame by its function.
+ * A hash of all that the observation's frames depend on, which costs much less than to find them.
+ * 0 on failure.
  */
 PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct pd_observer *observer,
 				     struct pd_job *job)
 {
 	const struct pd_observation *seen = &observer->seen;
-	if (!pd_find_chain(observer, job) || observer->chain.entries.count == 0)
-		return 0;
 	const struct pd_chain *chain = &observer->chain;
-	uint64_t first = pd_load(chain->entries.data, 8, false);
-	bool has_marker = first >= PD_CONTEXT_FIRST;
-	/* A chain that is not empty has an address. */
-	uint64_t ip = has_marker ? pd_load(chain->entries.data + 8, 8, false) : first;
-	if (ip >= PD_CONTEXT_FIRST || first == PD_CONTEXT_USER_DEFERRED)
+	if (!pd_find_chain(observer, job))
 		return 0;
-	struct pd_site_cache *cache = &observer->cache;
-	enum pd_mode mode = has_marker ? pd_mode_after(first) : seen->mode;
-	const struct pd_span *span = pd_span_at(cache, pd_owner_for(cache, mode, &seen->moment), ip,
-						seen->moment.epoch, job);
-	const struct pd_frame *frame =
-		span ? pd_frame_in(cache, span, &seen->moment, ip, false, job) : NULL;
-	if (!frame)
-		return 0;
-	bool by_address =
-		frame->is_unusual || builder->profile->breakdown->detail == PD_BY_LOCATION;
-	size_t callers = chain->entries.count - 1 - has_marker;
-	uint64_t shape = (uint64_t)seen->moment.epoch << 32 | callers << 12 |
-			 (uint64_t)chain->end << 4 | (chain->exact_from != SIZE_MAX) << 3 | mode;
 	struct pd_salt salt = builder->salt;
-	uint64_t hash = pd_hash_pair((uintptr_t)seen->moment.process, shape, &salt);
-	hash += pd_hash_pair(by_address ? ip + span->bias : frame->key, seen->comm->number, &salt);
-	return hash + pd_hash_words(chain->entries.data + 8 + 8 * has_marker, callers, salt);
+	uint64_t hash = pd_hash_pair((uintptr_t)seen->moment.process,
+				     (uint64_t)seen->moment.epoch << 32 | seen->comm->number, &salt);
+	hash += pd_hash_pair(chain->entries.count << 16 | chain->end << 8 | seen->mode,
+			     chain->exact_from, &salt);
+	return hash + pd_hash_words(chain->entries.data, chain->entries.count, salt);
 }
 
 static bool count_stack(const struct builder *builder, struct worker *worker, struct pd_stack model,

@@ -35,6 +35,7 @@ static bool grow_slots(struct pd_stack_table *table, struct pd_error *err)
 struct pd_stack *pd_draft_stack(struct pd_stack_table *table, size_t depth, struct pd_error *err)
 {
 	size_t end = table->stacks.count + pd_stack_size(depth);
+	pd_add_late_sample(table);
 	if (!pd_reserve(&table->stacks, end, err))
 		return NULL;
 	/* The padding is hashed and compared too. */
@@ -248,6 +249,7 @@ bool pd_write_run(struct pd_stack_table *table, const struct pd_profile *profile
 {
 	if (table->count == 0)
 		return true;
+	pd_add_late_sample(table);
 	struct sorting sorting = {
 		.table = table,
 		.comms = { profile->catalog, PD_BY_NAME },

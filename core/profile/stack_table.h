@@ -20,6 +20,9 @@ struct pd_stack_table {
 	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
 	size_t mask;
 	struct pd_shortcut *shortcuts; /* In pairs. A newcomer evicts the older of its pair. */
+	/* The last sample that took a shortcut. It is added once its stack has been prefetched. */
+	struct pd_stack *late_stack;
+	uint64_t late_weight;
 };
 
 /** Room for a stack to fill in, and then to give to pd_count_draft(). NULL on failure. */
@@ -34,6 +37,15 @@ PD_INLINE struct pd_shortcut *pd_shortcuts_for(const struct pd_stack_table *tabl
 	return &table->shortcuts[fingerprint % (PD_SHORTCUTS / 2) * 2];
 }
 
+PD_INLINE void pd_add_late_sample(struct pd_stack_table *table)
+{
+	if (!table->late_stack)
+		return;
+	table->late_stack->samples++;
+	pd_add_weight(&table->late_stack->weight, table->late_weight);
+	table->late_stack = NULL;
+}
+
 /** Adds a sample to the stack that was counted with a fingerprint. False if none is remembered. */
 PD_INLINE bool pd_count_by_fingerprint(struct pd_stack_table *table, uint64_t fingerprint,
 				       uint64_t weight)
@@ -44,9 +56,10 @@ PD_INLINE bool pd_count_by_fingerprint(struct pd_stack_table *table, uint64_t fi
 	const struct pd_shortcut *known = &pair[pair[0].fingerprint != fingerprint];
 	if (known->fingerprint != fingerprint)
 		return false;
-	struct pd_stack *stack = (struct pd_stack *)(table->stacks.items + known->offset);
-	stack->samples++;
-	pd_add_weight(&stack->weight, weight);
+	pd_add_late_sample(table);
+	table->late_stack = (struct pd_stack *)(table->stacks.items + known->offset);
+	table->late_weight = weight;
+	__builtin_prefetch(table->late_stack, 1);
 	return true;
 }
 
