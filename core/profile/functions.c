@@ -1,52 +1,129 @@
+/* These sums need no sorted stacks, so they take a scan of their own, in memory for functions only. */
 #include "profile/functions.h"
 
-struct counting {
-	struct pd_functions *functions;
-	const struct pd_catalog *catalog;
-	PD_VECTOR(struct counted {
-		uint32_t row;	/* Plus 1; 0 if it has none. */
-		uint32_t stack; /* The last one that it was in. */
-	})
-	by_number;
+#include "base/search.h"
+#include "profile/scan.h"
+
+struct sums {
+	uint64_t self;
+	uint64_t total;
+	uint64_t samples;
 };
 
-PD_INLINE struct counted *find_function(struct counting *counting, uint32_t number,
-					struct pd_error *err)
+/** By key_of(). */
+typedef PD_MAP(struct sums) sums_by_key;
+
+/** A function's total for the event that it was last seen in, on its way to the map. */
+struct recent {
+	uint64_t total;
+	uint64_t stack; /* The serial number of the last stack that it was in, above its event. */
+};
+
+struct worker {
+	_Alignas(64) sums_by_key sums;
+	PD_VECTOR(struct recent) by_function;
+	uint64_t stacks;
+};
+
+enum {
+	EVENT_BITS = 16
+};
+
+_Static_assert(PD_MAX_EVENTS <= 1 << EVENT_BITS, "an event fits below a serial number");
+
+static uint64_t key_of(uint64_t event, size_t function)
 {
-	while (number >= counting->by_number.count) {
-		if (!pd_push(&counting->by_number, (struct counted){ 0 }, err))
-			return NULL;
-	}
-	struct counted *counted = &counting->by_number.items[number];
-	if (counted->row)
-		return counted;
-	struct pd_function_weight row = { pd_function_at(counting->catalog, number) };
-	if (!pd_push(&counting->functions->list, row, err))
-		return NULL;
-	counted->row = (uint32_t)counting->functions->list.count;
-	return counted;
+	return event << 32 | function;
 }
 
-static bool count_stack(struct counting *counting, const struct pd_stack *stack, uint32_t serial,
-			struct pd_error *err)
+PD_INLINE bool add(sums_by_key *map, uint64_t key, struct sums more, struct pd_error *err)
 {
-	/* A sample with neither a call chain nor an ip is in no known function. */
-	uint32_t unknown = counting->catalog->unknown->number << 1;
-	const uint32_t *frames = stack->depth ? stack->frames : &unknown;
-	struct pd_function_weight *row;
-	size_t depth = 0;
-	do {
-		struct counted *counted = find_function(counting, frames[depth] >> 1, err);
-		if (!counted)
-			return false;
-		row = &counting->functions->list.items[counted->row - 1];
-		if (counted->stack != serial)
-			pd_add_weight(&row->total, stack->weight);
-		counted->stack = serial;
-	} while (++depth < stack->depth);
-	pd_add_weight(&row->self, stack->weight);
-	row->samples += stack->samples;
+	struct sums *sums = pd_map_find(map, key) ?: pd_map_add(map, key, err);
+	if (!sums)
+		return false;
+	pd_add_weight(&sums->self, more.self);
+	pd_add_weight(&sums->total, more.total);
+	sums->samples += more.samples;
 	return true;
+}
+
+static bool flush_recent(struct worker *worker, size_t function, struct pd_error *err)
+{
+	struct recent recent = worker->by_function.items[function];
+	worker->by_function.items[function].total = 0;
+	return !recent.stack || add(&worker->sums, key_of(recent.stack % PD_BIT(EVENT_BITS), function),
+				    (struct sums){ .total = recent.total }, err);
+}
+
+static bool count_stack(struct worker *worker, const struct pd_frame *frames, size_t depth,
+			struct pd_share share, struct pd_error *err)
+{
+	uint64_t stack = ++worker->stacks << EVENT_BITS | share.event->index;
+	for (size_t i = 0; i < depth; i++) {
+		size_t function = frames[i].key >> 1;
+		while (__builtin_expect(function >= worker->by_function.count, 0)) {
+			if (!pd_push(&worker->by_function, (struct recent){ 0 }, err))
+				return false;
+		}
+		struct recent *recent = &worker->by_function.items[function];
+		if ((recent->stack ^ stack) % PD_BIT(EVENT_BITS) && !flush_recent(worker, function, err))
+			return false;
+		pd_add_weight(&recent->total, recent->stack == stack ? 0 : share.weight);
+		recent->stack = stack;
+	}
+	return add(&worker->sums, key_of(share.event->index, frames[0].key >> 1),
+		   (struct sums){ .self = share.weight, .samples = 1 }, err);
+}
+
+static bool count_observation(void *context, struct pd_observer *observer, struct pd_job *job)
+{
+	struct worker *worker = (struct worker *)context + observer->worker;
+	if (!pd_find_frames(observer, job))
+		return false;
+	/* A sample with neither a call chain nor an ip is in no known function. */
+	struct pd_frame unknown = { observer->cache.catalog->unknown->number << 1 };
+	size_t depth = observer->frames.count;
+	pd_each(share, &observer->seen.shares) {
+		if (!count_stack(worker, depth ? observer->frames.items : &unknown, depth ?: 1, *share,
+				 &job->error))
+			return false;
+	}
+	return true;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	return PD_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/** The result's entries are sorted by key, so it finds nothing. */
+static bool sum_all_events(void *result, const struct pd_query *query, struct pd_result_key key,
+			   struct pd_job *job)
+{
+	sums_by_key *all = result;
+	struct worker workers[PD_MAX_THREADS] = { 0 };
+	bool ok = pd_scan(query, true, count_observation, workers, job);
+	for (struct worker *worker = workers; worker < workers + PD_MAX_THREADS; worker++) {
+		for (size_t function = 0; function < worker->by_function.count; function++)
+			ok = ok && flush_recent(worker, function, &job->error);
+		pd_each(entry, &worker->sums.entries)
+			ok = ok && add(all, entry->key, entry->value, &job->error);
+		pd_map_deinit(&worker->sums);
+		free(worker->by_function.items);
+	}
+	pd_sort(&all->entries, compare_keys);
+	return ok;
+}
+
+static void deinit_sums(void *result)
+{
+	pd_map_deinit((sums_by_key *)result);
+}
+
+static size_t footprint_of_sums(const void *result)
+{
+	const sums_by_key *all = result;
+	return all->entries.capacity * (PD_MAP_ENTRY_SIZE(all) + 8);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -57,27 +134,35 @@ static int compare_rows(const void *left, const void *right)
 		       pd_compare_functions(a->function, b->function);
 }
 
-static bool build(void *result, const struct pd_query *query, struct pd_result_key key,
-		  struct pd_job *job)
+static bool list_event(void *result, const struct pd_query *query, struct pd_result_key event,
+		       struct pd_job *job)
 {
-	const struct pd_profile *profile PD_AUTO_RELEASE =
-		pd_profile_of(query, &pd_stacks_by_function, job);
-	if (!profile)
+	static const struct pd_result_kind kind = { sizeof(sums_by_key), sum_all_events, deinit_sums,
+						    footprint_of_sums };
+	struct pd_functions *functions = result;
+	const sums_by_key *all PD_AUTO_RELEASE =
+		pd_result_of(query, &kind, (struct pd_result_key){ 0 }, job);
+	const struct pd_catalog *catalog = all ? pd_catalog_of(query->capture, job) : NULL;
+	if (!catalog)
 		return false;
-	struct counting counting = { result, profile->catalog };
-	struct pd_stack_cursor cursor PD_AUTO_CURSOR = pd_stacks_of(profile, key.number);
-	const struct pd_stack *stack;
-	for (uint32_t serial = 1; (stack = pd_next_stack(&cursor, job)); serial++) {
-		if (!count_stack(&counting, stack, serial, &job->error))
-			break;
+	size_t at = pd_partition_point(i, all->entries.count,
+				       all->entries.items[i].key >> 32 < event.number);
+	for (; at < all->entries.count && all->entries.items[at].key >> 32 == event.number; at++) {
+		struct sums sums = all->entries.items[at].value;
+		struct pd_function_weight row = {
+			pd_function_at(catalog, (uint32_t)all->entries.items[at].key), sums.self,
+			sums.total, sums.samples
+		};
+		if (!pd_push(&functions->list, row, &job->error))
+			return false;
+		pd_add_weight(&functions->totals.weight, sums.self);
+		functions->totals.samples += sums.samples;
 	}
-	free(counting.by_number.items);
-	counting.functions->totals = pd_totals_of(profile, key.number);
-	pd_sort(&counting.functions->list, compare_rows);
-	return !pd_failed(&job->error);
+	pd_sort(&functions->list, compare_rows);
+	return true;
 }
 
-static size_t footprint(const void *result)
+static size_t footprint_of_list(const void *result)
 {
 	const struct pd_functions *functions = result;
 	return functions->list.capacity * sizeof(*functions->list.items);
@@ -86,7 +171,7 @@ static size_t footprint(const void *result)
 const struct pd_functions *pd_functions_of(const struct pd_query *query, size_t event,
 					   struct pd_job *job)
 {
-	static const struct pd_result_kind kind = { sizeof(struct pd_functions), build,
-						    pd_free_first_member, footprint };
+	static const struct pd_result_kind kind = { sizeof(struct pd_functions), list_event,
+						    pd_free_first_member, footprint_of_list };
 	return pd_result_of(query, &kind, (struct pd_result_key){ event }, job);
 }
