@@ -1,4 +1,5 @@
 #include "api/options.h"
+#include "view/flame/base.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -76,7 +77,8 @@ bool pd_options_set(struct pd_options *options, const char *name, const char *va
 	if (strcmp(name, "kallsyms") == 0)
 		return set_path(&options->kallsyms, name, value, err);
 	if (strcmp(name, "base") == 0)
-		return set_path(&options->base, name, value, err);
+		return set_path(&options->base, name, value, err) &&
+		       pd_check_base(options->base, job);
 	if (strcmp(name, "inlines") == 0)
 		return set_switch(&options->without_inlines, name, value, "on", "off", err);
 	if (strcmp(name, "debuginfod") == 0)

@@ -109,7 +109,11 @@ static bool parse_times(struct pd_capture *capture, const char *value, struct pd
 	if (!pd_index_finish(capture, job))
 		return false;
 	const struct pd_totals *totals = &capture->index.totals;
-	uint64_t start = totals->first_time <= totals->last_time ? totals->first_time : 0;
+	uint64_t start = totals->first_time;
+	if (start > totals->last_time && strchr(value, 's'))
+		return pd_fail(&job->error, PD_INVALID, PD_NO_OFFSET,
+			       "the capture has no sample with a time to count from; give a time "
+			       "as the records print it");
 	uint64_t from = 0;
 	uint64_t until = UINT64_MAX;
 	if ((*value != '.' && !take_time(&value, start, &from)) || !take_prefix(&value, "..") ||

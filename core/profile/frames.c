@@ -11,6 +11,8 @@ enum pd_mode pd_mode_after(uint64_t marker)
 		return PD_MODE_USER;
 	case PD_CONTEXT_GUEST_KERNEL:
 		return PD_MODE_GUEST_KERNEL;
+	case PD_CONTEXT_GUEST_USER:
+		return PD_MODE_GUEST_USER;
 	default:
 		return PD_MODE_HYPERVISOR;
 	}
@@ -22,7 +24,7 @@ const struct pd_frame *pd_find_ip_frame(struct pd_observer *observer, enum pd_mo
 	struct pd_site_cache *cache = &observer->cache;
 	const struct pd_moment *moment = &observer->seen.moment;
 	const struct pd_span *span =
-		pd_span_at(cache, pd_owner_for(cache, mode, moment), ip, moment->epoch, job);
+		pd_span_at(cache, pd_observed_space(observer, mode), ip, moment->epoch, job);
 	return span ? pd_frame_in(cache, span, moment, ip, false, job) : NULL;
 }
 
@@ -72,12 +74,12 @@ static bool add_callers(struct pd_observer *observer, struct pd_job *job)
 	const struct pd_moment *moment = &observer->seen.moment;
 	struct pd_words entries = observer->chain.entries;
 	size_t returns_end = PD_MIN(observer->chain.exact_from, entries.count);
-	const struct pd_process *owner = pd_owner_for(cache, observer->seen.mode, moment);
+	struct pd_address_space space = pd_observed_space(observer, observer->seen.mode);
 	bool is_ip = true;
 	for (size_t at = 0; at < entries.count;) {
 		uint64_t address = pd_load(entries.data + 8 * at++, 8, false);
 		if (address >= PD_CONTEXT_FIRST) {
-			owner = pd_owner_for(cache, pd_mode_after(address), moment);
+			space = pd_observed_space(observer, pd_mode_after(address));
 			at += address == PD_CONTEXT_USER_DEFERRED;
 			is_ip = true;
 			continue;
@@ -85,7 +87,7 @@ static bool add_callers(struct pd_observer *observer, struct pd_job *job)
 		/* A call may be the last instruction of its function, or of an inlined one. */
 		bool is_return = !is_ip && at <= returns_end && address;
 		address -= is_return;
-		const struct pd_span *span = pd_span_at(cache, owner, address, moment->epoch, job);
+		const struct pd_span *span = pd_span_at(cache, space, address, moment->epoch, job);
 		const struct pd_frame *frame =
 			span ? pd_frame_in(cache, span, moment, address, is_return, job) : NULL;
 		if (!frame)

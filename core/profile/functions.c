@@ -1,4 +1,5 @@
-/* These sums need no sorted stacks, so they take a scan of their own, in memory for functions only. */
+/* These sums need no sorted stacks, so they take a scan of their own, in memory for functions only.
+ */
 #include "profile/functions.h"
 
 #include "base/search.h"
@@ -51,8 +52,9 @@ static bool flush_recent(struct worker *worker, size_t function, struct pd_error
 {
 	struct recent recent = worker->by_function.items[function];
 	worker->by_function.items[function].total = 0;
-	return !recent.stack || add(&worker->sums, key_of(recent.stack % PD_BIT(EVENT_BITS), function),
-				    (struct sums){ .total = recent.total }, err);
+	return !recent.stack ||
+	       add(&worker->sums, key_of(recent.stack % PD_BIT(EVENT_BITS), function),
+		   (struct sums){ .total = recent.total }, err);
 }
 
 static bool count_stack(struct worker *worker, const struct pd_frame *frames, size_t depth,
@@ -66,7 +68,8 @@ static bool count_stack(struct worker *worker, const struct pd_frame *frames, si
 				return false;
 		}
 		struct recent *recent = &worker->by_function.items[function];
-		if ((recent->stack ^ stack) % PD_BIT(EVENT_BITS) && !flush_recent(worker, function, err))
+		if ((recent->stack ^ stack) % PD_BIT(EVENT_BITS) &&
+		    !flush_recent(worker, function, err))
 			return false;
 		pd_add_weight(&recent->total, recent->stack == stack ? 0 : share.weight);
 		recent->stack = stack;
@@ -84,8 +87,8 @@ static bool count_observation(void *context, struct pd_observer *observer, struc
 	struct pd_frame unknown = { observer->cache.catalog->unknown->number << 1 };
 	size_t depth = observer->frames.count;
 	pd_each(share, &observer->seen.shares) {
-		if (!count_stack(worker, depth ? observer->frames.items : &unknown, depth ?: 1, *share,
-				 &job->error))
+		if (!count_stack(worker, depth ? observer->frames.items : &unknown, depth ?: 1,
+				 *share, &job->error))
 			return false;
 	}
 	return true;
@@ -137,8 +140,8 @@ static int compare_rows(const void *left, const void *right)
 static bool list_event(void *result, const struct pd_query *query, struct pd_result_key event,
 		       struct pd_job *job)
 {
-	static const struct pd_result_kind kind = { sizeof(sums_by_key), sum_all_events, deinit_sums,
-						    footprint_of_sums };
+	static const struct pd_result_kind kind = { sizeof(sums_by_key), sum_all_events,
+						    deinit_sums, footprint_of_sums };
 	struct pd_functions *functions = result;
 	const sums_by_key *all PD_AUTO_RELEASE =
 		pd_result_of(query, &kind, (struct pd_result_key){ 0 }, job);

@@ -117,6 +117,26 @@ bool pd_learn_thread(struct pd_observer *observer, struct pd_known_thread *known
 	return known->comm;
 }
 
+void pd_prefetch_thread(const struct pd_observer *observer, const struct pd_record *record)
+{
+	enum {
+		LINE_SIZE = 64,
+		USUAL_SET_SIZE = 4 * LINE_SIZE /* The hints, and a few ways. */
+	};
+	const struct pd_event *event = pd_event_for(&observer->capture->events, 0, record->number);
+	size_t at = event ? event->head_at[PD_HEAD_TID] : 0;
+	if (at + 8 > record->bytes.size)
+		return;
+	uint64_t pid = pd_load(record->bytes.data + at, 4, record->big_endian);
+	uint64_t tid = pd_load(record->bytes.data + at + 4, 4, record->big_endian);
+	const struct pd_known_thread *thread = &observer->threads[tid & observer->thread_mask];
+	const char *spans = (const char *)&observer->cache.sets[pid & observer->cache.set_mask];
+	__builtin_prefetch(thread);
+	__builtin_prefetch(&thread->comm);
+	for (size_t done = 0; done < USUAL_SET_SIZE; done += LINE_SIZE)
+		__builtin_prefetch(spans + done);
+}
+
 const struct pd_name *pd_observed_process_name(struct pd_observer *observer, struct pd_job *job)
 {
 	struct pd_known_thread *known = observer->thread;

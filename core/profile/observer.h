@@ -121,6 +121,23 @@ PD_INLINE bool pd_find_thread(struct pd_observer *observer, struct pd_error *err
 	return true;
 }
 
+/** Whether what is known of them is too much to stay in the processor's cache. */
+static inline bool pd_has_many_threads(const struct pd_observer *observer)
+{
+	return observer->cache.tasks->threads.count > 256;
+}
+
+/** For a record that comes soon. It takes it for a sample of the first event, which can be wrong.
+ */
+void pd_prefetch_thread(const struct pd_observer *observer, const struct pd_record *record);
+
+PD_INLINE struct pd_address_space pd_observed_space(const struct pd_observer *observer,
+						    enum pd_mode mode)
+{
+	return pd_space_for(&observer->cache, mode, observer->seen.moment.process,
+			    observer->seen.pid);
+}
+
 /** -1 if it was not recorded. */
 static inline int64_t pd_observed_cpu(const struct pd_observation *seen)
 {

@@ -9,6 +9,11 @@
 enum {
 	TABLE_BYTES = 48 << 20, /* These two are shared out among the cores. */
 	RUN_BYTES = 16 << 20,
+	SHORTEST_FINGERPRINTED = 4, /* The frames of a shorter chain are found as quickly. */
+	/* Where few stacks come twice, few get a fingerprint, to notice when that changes. */
+	MOST_MISSES = 1 << 14,
+	MISSES_PER_HIT = 4,
+	PROBE_INTERVAL = 16,
 };
 
 uint64_t pd_label_by_thread(struct pd_observer *observer, uint64_t parameter, struct pd_job *job)
@@ -34,6 +39,8 @@ struct worker {
 	PD_VECTOR(struct pd_stack_run) runs;
 	pd_stack_ends_by_group ends;
 	PD_VECTOR(uint32_t) frames; /* Of the observation, outermost first. */
+	size_t misses;		    /* Of fingerprints, less what hits have made up for. */
+	size_t skipped;
 };
 
 struct builder {
@@ -95,18 +102,20 @@ static bool number_frames(const struct pd_breakdown *breakdown, struct worker *w
 
 /**
  * A hash of all that the observation's frames depend on, which costs much less than to find them.
- * 0 on failure.
+ * 0 if it is not worth taking, and on failure.
  */
-PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct pd_observer *observer,
-				     struct pd_job *job)
+PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct worker *worker,
+				     struct pd_observer *observer, struct pd_job *job)
 {
 	const struct pd_observation *seen = &observer->seen;
 	const struct pd_chain *chain = &observer->chain;
-	if (!pd_find_chain(observer, job))
+	if (!pd_find_chain(observer, job) || chain->entries.count < SHORTEST_FINGERPRINTED ||
+	    (worker->misses >= MOST_MISSES && ++worker->skipped % PROBE_INTERVAL))
 		return 0;
 	struct pd_salt salt = builder->salt;
-	uint64_t hash = pd_hash_pair((uintptr_t)seen->moment.process,
-				     (uint64_t)seen->moment.epoch << 32 | seen->comm->number, &salt);
+	uint64_t hash =
+		pd_hash_pair((uintptr_t)seen->moment.process,
+			     (uint64_t)seen->moment.epoch << 32 | seen->comm->number, &salt);
 	hash += pd_hash_pair(chain->entries.count << 16 | chain->end << 8 | seen->mode,
 			     chain->exact_from, &salt);
 	return hash + pd_hash_words(chain->entries.data, chain->entries.count, salt);
@@ -146,7 +155,7 @@ static bool count_observation(void *context, struct pd_observer *observer, struc
 	bool has_stack = breakdown->detail != PD_NO_FRAMES && !breakdown->only_ip;
 	uint64_t label =
 		breakdown->label ? breakdown->label(observer, builder->profile->parameter, job) : 0;
-	uint64_t of_stack = has_stack ? fingerprint_stack(builder, observer, job) : 0;
+	uint64_t of_stack = has_stack ? fingerprint_stack(builder, worker, observer, job) : 0;
 	bool is_numbered = false;
 	size_t shares = breakdown->ignores_events ? 1 : seen->shares.count;
 	for (size_t i = 0; i < shares && !pd_failed(&job->error); i++) {
@@ -158,8 +167,11 @@ static bool count_observation(void *context, struct pd_observer *observer, struc
 			count_end(worker, group, observer->chain.end, &job->error);
 		struct pd_salt salt = { builder->salt.right, builder->salt.left };
 		uint64_t fingerprint = of_stack ? of_stack + pd_hash_pair(group, label, &salt) : 0;
-		if (pd_count_by_fingerprint(&worker->table, fingerprint, share.weight))
+		if (pd_count_by_fingerprint(&worker->table, fingerprint, share.weight)) {
+			worker->misses -= PD_MIN(worker->misses, MISSES_PER_HIT);
 			continue;
+		}
+		worker->misses += fingerprint && worker->misses < MOST_MISSES + MOST_MISSES / 16;
 		is_numbered = is_numbered || number_frames(breakdown, worker, observer, job);
 		struct pd_stack model = { share.weight, 1, group, label,
 					  breakdown->by_comm ? seen->comm->number : 0 };

@@ -6,6 +6,8 @@
 enum {
 	POSTPONED_BYTES = 16 << 20, /* Shared out among the cores. */
 	MOST_MATCHES = 1 << 16,
+	PREFETCH_DISTANCE = 4, /* In records. */
+	RECORDS_AT_ONCE = 64,
 };
 
 struct worker {
@@ -35,14 +37,21 @@ static bool attach(struct pd_observer *observer, const struct pd_query *query, s
 }
 
 /** False if the scan is to stop. */
-PD_INLINE bool visit_record(const struct scan *scan, struct pd_observer *observer,
-			    const struct pd_record *record, struct pd_job *job)
+static bool visit_records(const struct scan *scan, struct pd_observer *observer,
+			  const struct pd_record *records, size_t count, struct pd_job *job)
 {
 	const struct pd_query *query = scan->query;
-	if (query->source->observe(observer, record, job) &&
-	    (!query->filter || pd_query_keeps(query, observer, job)))
-		return scan->visit(scan->context, observer, job);
-	return !pd_failed(&job->error);
+	bool prefetches = pd_has_many_threads(observer);
+	for (size_t i = 0; i < count; i++) {
+		if (prefetches && i + PREFETCH_DISTANCE < count)
+			pd_prefetch_thread(observer, &records[i + PREFETCH_DISTANCE]);
+		bool is_kept = pd_type_bit(records[i].type) & query->source->types &&
+			       query->source->observe(observer, &records[i], job) &&
+			       (!query->filter || pd_query_keeps(query, observer, job));
+		if (is_kept ? !scan->visit(scan->context, observer, job) : pd_failed(&job->error))
+			return false;
+	}
+	return true;
 }
 
 static bool postpone(struct worker *worker, struct pd_record record, struct pd_error *err)
@@ -63,19 +72,22 @@ static bool scan_block(struct pd_step *step)
 	struct pd_job *job = step->job;
 	if (!pd_query_needs_block(scan->query, &capture->index.blocks.items[step->index]))
 		return true;
-	uint64_t types = scan->query->source->types;
 	bool kernel_is_pending = pd_kernel_is_pending(worker->observer->cache.binaries) &&
 				 worker->postponed_bytes < POSTPONED_BYTES / capture->pool.width;
 	struct pd_reader reader = { .buffer = worker->buffer };
-	struct pd_record record;
+	struct pd_record records[RECORDS_AT_ONCE];
+	size_t count = 0;
 	bool ok = pd_reader_load(&reader, capture, step->index, PD_ALL_TYPES, job);
-	while (ok && pd_reader_next(&reader, &record, &job->error)) {
-		if (!(pd_type_bit(record.type) & types))
-			continue;
-		ok = kernel_is_pending && pd_record_mode(&record) == PD_MODE_KERNEL
-			     ? postpone(worker, record, &job->error)
-			     : visit_record(scan, worker->observer, &record, job);
+	while (ok && pd_reader_next(&reader, &records[count], &job->error)) {
+		if (kernel_is_pending && pd_record_mode(&records[count]) == PD_MODE_KERNEL) {
+			ok = postpone(worker, records[count], &job->error);
+		} else if (++count == RECORDS_AT_ONCE) {
+			ok = visit_records(scan, worker->observer, records, count, job);
+			count = 0;
+		}
 	}
+	if (!pd_failed(&job->error))
+		visit_records(scan, worker->observer, records, count, job);
 	worker->buffer = reader.buffer;
 	return !pd_failed(&job->error);
 }
@@ -84,11 +96,8 @@ static bool scan_postponed(struct pd_step *step)
 {
 	struct scan *scan = step->context;
 	const struct worker *worker = &scan->workers[step->index];
-	pd_each(record, &worker->postponed) {
-		if (!visit_record(scan, worker->observer, record, step->job))
-			return false;
-	}
-	return true;
+	return visit_records(scan, worker->observer, worker->postponed.items,
+			     worker->postponed.count, step->job);
 }
 
 bool pd_scan(const struct pd_query *query, bool needs_symbols, pd_visitor *visit, void *context,
@@ -133,11 +142,7 @@ bool pd_scan_batch(const struct pd_query *query, struct pd_observer *observer, s
 		return false;
 	*past_end = batch.past_end;
 	const struct scan scan = { query, visit, context };
-	pd_each(record, &batch.records) {
-		if (pd_type_bit(record->type) & types &&
-		    !visit_record(&scan, observer, record, job))
-			break;
-	}
+	visit_records(&scan, observer, batch.records.items, batch.records.count, job);
 	return !pd_failed(&job->error);
 }
 

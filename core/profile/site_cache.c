@@ -159,9 +159,11 @@ static enum pd_code_kind kind_of(const struct pd_site_cache *cache, const struct
 {
 	if (span->process == &cache->tasks->kernel || span->process == &cache->tasks->guest_kernel)
 		return PD_CODE_KERNEL;
-	bool is_anonymous =
-		cache->tasks->files.items[span->region->file].kind == PD_MAPPED_ANONYMOUS;
-	return is_anonymous || span->changes_with_time ? PD_CODE_JIT : PD_CODE_USER;
+	/* A program's text can be moved to anonymous pages, and is then still the file's. */
+	const struct pd_region *region = span->region;
+	return (region->is_memory && region->file == region->recorded_file) || region->is_injected
+		       ? PD_CODE_JIT
+		       : PD_CODE_USER;
 }
 
 static bool name_site(struct pd_site_cache *cache, const struct pd_span *span, struct pd_site *site,

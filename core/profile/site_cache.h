@@ -129,15 +129,26 @@ PD_INLINE uint8_t *pd_hint_for(struct pd_span_set *set, uint64_t address)
 	return &set->hints[pd_top_bits_of_hash(address >> 18, 64 - PD_SPAN_HINT_BITS)];
 }
 
-/** Whose mappings the addresses of a mode are in; NULL if the capture cannot have them. */
-PD_INLINE const struct pd_process *pd_owner_for(const struct pd_site_cache *cache,
-						enum pd_mode mode, const struct pd_moment *moment)
+/** Whose mappings some addresses are in, and where its spans are cached. */
+struct pd_address_space {
+	const struct pd_process *owner; /* NULL if the capture cannot have them. */
+	struct pd_span_set *set;
+};
+
+/** The space of a mode, for an observation of a process. */
+PD_INLINE struct pd_address_space pd_space_for(const struct pd_site_cache *cache, enum pd_mode mode,
+					       const struct pd_process *process, int32_t pid)
 {
-	if (mode == PD_MODE_USER || mode == PD_MODE_UNKNOWN)
-		return moment->process;
+	struct pd_span_set *own = &cache->sets[(uint32_t)pid & cache->set_mask];
+	struct pd_span_set *kernels = &cache->sets[cache->set_mask];
+	if (mode == PD_MODE_USER || mode == PD_MODE_UNKNOWN ||
+	    (mode == PD_MODE_GUEST_USER && process && process->is_guest))
+		return (struct pd_address_space){ process, own };
 	if (mode == PD_MODE_KERNEL)
-		return &cache->tasks->kernel;
-	return mode == PD_MODE_GUEST_KERNEL ? &cache->tasks->guest_kernel : NULL;
+		return (struct pd_address_space){ &cache->tasks->kernel, kernels };
+	if (mode == PD_MODE_GUEST_KERNEL)
+		return (struct pd_address_space){ &cache->tasks->guest_kernel, kernels };
+	return (struct pd_address_space){ 0 };
 }
 
 /** The slow part of pd_span_at(). */
@@ -147,16 +158,15 @@ const struct pd_span *pd_find_span(struct pd_site_cache *cache, struct pd_span_s
 
 /** Valid until the next call; NULL on failure. */
 PD_INLINE const struct pd_span *pd_span_at(struct pd_site_cache *cache,
-					   const struct pd_process *owner, uint64_t address,
+					   struct pd_address_space space, uint64_t address,
 					   pd_epoch epoch, struct pd_job *job)
 {
-	if (!owner)
+	if (!space.owner)
 		return &cache->nowhere;
-	struct pd_span_set *set = &cache->sets[(uint32_t)owner->pid & cache->set_mask];
-	const struct pd_span *span = &set->ways[*pd_hint_for(set, address)];
-	if (pd_span_has(span, owner, address, epoch))
+	const struct pd_span *span = &space.set->ways[*pd_hint_for(space.set, address)];
+	if (pd_span_has(span, space.owner, address, epoch))
 		return span;
-	return pd_find_span(cache, set, owner, address, epoch, job);
+	return pd_find_span(cache, space.set, space.owner, address, epoch, job);
 }
 
 /** The slow part of pd_frame_in(). */

@@ -55,34 +55,55 @@ static bool add_shortcut(struct pd_stack_table *table, uint64_t fingerprint, siz
 	if (!table->shortcuts)
 		return false;
 	struct pd_shortcut *pair = pd_shortcuts_for(table, fingerprint);
-	pair[1] = pair[0];
+	/* A stack can come again while its draft is pending. */
+	if (pair[0].fingerprint != fingerprint)
+		pair[1] = pair[0];
 	pair[0] = (struct pd_shortcut){ fingerprint, offset };
 	return true;
+}
+
+/** Keeps the pending draft, or adds it to its equal and removes it. */
+static bool settle_draft(struct pd_stack_table *table, struct pd_error *err)
+{
+	struct pd_pending_draft pending = table->draft;
+	size_t offset = table->stacks.count - pending.size;
+	const struct pd_stack *draft = stack_at(table, offset);
+	table->draft.size = 0;
+	if (pending.size == 0)
+		return true;
+	size_t at = pending.hash;
+	for (uint64_t slot; (slot = table->slots[at & table->mask]); at++) {
+		struct pd_stack *known = stack_at(table, (uint32_t)slot - 1);
+		if (slot >> 32 == pending.hash && known->depth == draft->depth &&
+		    memcmp((uint8_t *)known + KEY_AT, (const uint8_t *)draft + KEY_AT,
+			   pending.size - KEY_AT) == 0) {
+			known->samples += draft->samples;
+			pd_add_weight(&known->weight, draft->weight);
+			table->stacks.count = offset;
+			return add_shortcut(table, pending.fingerprint, (uint32_t)slot - 1, err);
+		}
+	}
+	table->slots[at & table->mask] = (uint64_t)pending.hash << 32 | (offset + 1);
+	table->count++;
+	return add_shortcut(table, pending.fingerprint, offset, err);
 }
 
 bool pd_count_draft(struct pd_stack_table *table, uint64_t fingerprint, struct pd_error *err)
 {
 	if (2 * table->count >= table->mask && !grow_slots(table, err))
 		return false;
-	size_t offset = table->stacks.count;
-	const struct pd_stack *draft = stack_at(table, offset);
-	const uint8_t *key = (const uint8_t *)draft + KEY_AT;
-	size_t key_size = pd_stack_size(draft->depth) - KEY_AT;
-	uint32_t hash = (uint32_t)pd_hash_words(key, key_size / 8, pd_salt_from(table));
-	size_t at = hash;
-	for (uint64_t slot; (slot = table->slots[at & table->mask]); at++) {
-		struct pd_stack *known = stack_at(table, (uint32_t)slot - 1);
-		if (slot >> 32 == hash && known->depth == draft->depth &&
-		    memcmp((uint8_t *)known + KEY_AT, key, key_size) == 0) {
-			known->samples += draft->samples;
-			pd_add_weight(&known->weight, draft->weight);
-			return add_shortcut(table, fingerprint, (uint32_t)slot - 1, err);
-		}
-	}
-	table->slots[at & table->mask] = (uint64_t)hash << 32 | (offset + 1);
-	table->stacks.count += KEY_AT + key_size;
-	table->count++;
-	return add_shortcut(table, fingerprint, offset, err);
+	const uint8_t *draft = table->stacks.items + table->stacks.count;
+	size_t size = pd_stack_size(((const struct pd_stack *)draft)->depth);
+	uint32_t hash =
+		(uint32_t)pd_hash_words(draft + KEY_AT, (size - KEY_AT) / 8, pd_salt_from(table));
+	__builtin_prefetch(&table->slots[hash & table->mask]);
+	if (!settle_draft(table, err))
+		return false;
+	if (draft != table->stacks.items + table->stacks.count)
+		memmove(table->stacks.items + table->stacks.count, draft, size);
+	table->stacks.count += size;
+	table->draft = (struct pd_pending_draft){ size, hash, fingerprint };
+	return true;
 }
 
 /** The order of the numbers that are in use. */
@@ -247,9 +268,11 @@ static bool write_sorted(const struct sorting *sorting, struct pd_spool *spool,
 bool pd_write_run(struct pd_stack_table *table, const struct pd_profile *profile,
 		  struct pd_spool *spool, struct pd_error *err)
 {
-	if (table->count == 0)
+	if (table->stacks.count == 0)
 		return true;
 	pd_add_late_sample(table);
+	if (!settle_draft(table, err))
+		return false;
 	struct sorting sorting = {
 		.table = table,
 		.comms = { profile->catalog, PD_BY_NAME },

@@ -13,15 +13,19 @@ struct pd_shortcut {
 	uint64_t offset;
 };
 
-/** Starts zeroed. */
+/** Starts zeroed. The last sample is counted late, so that the memory for it can be prefetched. */
 struct pd_stack_table {
 	pd_buffer stacks;
 	size_t count;
 	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
 	size_t mask;
 	struct pd_shortcut *shortcuts; /* In pairs. A newcomer evicts the older of its pair. */
-	/* The last sample that took a shortcut. It is added once its stack has been prefetched. */
-	struct pd_stack *late_stack;
+	struct pd_pending_draft {
+		size_t size; /* 0 if there is none. It lies at the end of `stacks`. */
+		uint32_t hash;
+		uint64_t fingerprint;
+	} draft;
+	struct pd_stack *late_stack; /* That the last shortcut led to, or NULL. */
 	uint64_t late_weight;
 };
 

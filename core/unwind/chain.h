@@ -30,6 +30,7 @@ const struct pd_chain_sources *pd_chain_sources_of(struct pd_capture *capture, s
 struct pd_chain_reader {
 	const struct pd_chain_sources *sources;
 	pd_buffer loaded;
+	uint64_t ip; /* The whole chain of a sample that has no other address. */
 	pd_addresses joined;
 	struct pd_unwinder *unwinder; /* NULL until a sample needs it. */
 };
@@ -70,6 +71,12 @@ PD_INLINE bool pd_read_chain(struct pd_chain_reader *reader, const struct pd_sam
 			pd_word(own, 1) < PD_CONTEXT_FIRST &&
 			pd_word(own, own.count - 1) != PD_CONTEXT_USER && !pd_is_deferred(own) &&
 			!reader->sources->has_simpleperf_chains;
+	if ((sample->has & (sources | PD_SAMPLE_IP)) == PD_SAMPLE_IP &&
+	    sample->ip < PD_CONTEXT_FIRST && !reader->sources->has_simpleperf_chains) {
+		reader->ip = htole64(sample->ip);
+		*chain = (struct pd_chain){ { (const uint8_t *)&reader->ip, 1 }, SIZE_MAX };
+		return true;
+	}
 	if (!is_usual)
 		return pd_join_chain(reader, sample, mode, moment, chain, job);
 	*chain = (struct pd_chain){ own, reader->sources->callers_are_exact ? 0 : SIZE_MAX };

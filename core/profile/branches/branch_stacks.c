@@ -30,10 +30,9 @@ PD_INLINE struct branch_end locate(struct pd_observer *observer, uint64_t addres
 				       in_guest ? PD_MODE_GUEST_KERNEL : PD_MODE_KERNEL };
 	bool is_high = address >> 63;
 	for (size_t i = is_high; i < PD_COUNT(modes); i++) {
-		const struct pd_process *owner =
-			pd_owner_for(&observer->cache, modes[i], &seen->moment);
+		struct pd_address_space space = pd_observed_space(observer, modes[i]);
 		const struct pd_span *span =
-			pd_span_at(&observer->cache, owner, address, seen->moment.epoch, job);
+			pd_span_at(&observer->cache, space, address, seen->moment.epoch, job);
 		if (span && span->region)
 			return (struct branch_end){ { span->region, address }, i == 0 };
 	}

@@ -14,7 +14,7 @@ static const struct pd_region *locate(struct pd_address_walker *walker, enum pd_
 				      uint64_t address)
 {
 	const struct pd_moment *moment = &walker->observer->seen.moment;
-	const struct pd_process *owner = pd_owner_for(&walker->observer->cache, mode, moment);
+	const struct pd_process *owner = pd_observed_space(walker->observer, mode).owner;
 	if (!owner)
 		return NULL;
 	for (size_t i = 0; i < PD_RECENT_RANGES; i++) {

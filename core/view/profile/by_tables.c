@@ -213,9 +213,16 @@ static const struct pd_weight_table tables[] = {
 
 static bool offer_tables(struct pd_listing *listing)
 {
-	const struct pd_event *event = listing->capture->events.list[listing->argument];
+	struct pd_capture *capture = listing->capture;
+	if (!pd_index_finish(capture, listing->job))
+		return false;
+	const struct pd_event *event = capture->events.list[listing->argument];
+	uint64_t fields = event->attr.sample_type;
+	/* Steps count from the first sample. */
+	if (capture->index.totals.first_time > capture->index.totals.last_time)
+		fields &= ~(uint64_t)PD_SAMPLE_TIME;
 	for (uint64_t i = 0; i < PD_COUNT(tables); i++) {
-		if ((~event->attr.sample_type & tables[i].needed_field) == 0 &&
+		if ((~fields & tables[i].needed_field) == 0 &&
 		    !pd_offer(listing, tables[i].name, i << 32 | listing->argument))
 			return false;
 	}

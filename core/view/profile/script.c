@@ -19,6 +19,7 @@ struct script {
 	const struct pd_tracepoints *tracepoints;
 	size_t event_width;
 	struct pd_script_lines *lines;
+	bool has_chain; /* The sample that is being written. */
 };
 
 PD_INLINE void put_tid(struct pd_run *run, int32_t tid)
@@ -65,8 +66,7 @@ static bool put_share(struct script *script, struct pd_observer *observer,
 	struct pd_out *out = script->out;
 	const struct pd_observation *seen = &observer->seen;
 	const struct pd_sample *sample = &seen->sample;
-	bool has_chain = sample->who.event->attr.sample_type & PD_SAMPLE_CALLCHAIN ||
-			 observer->callers.count > 1;
+	bool has_chain = script->has_chain;
 	bool is_tracepoint = share->event->attr.type == PD_TYPE_TRACEPOINT;
 	if (!has_chain)
 		pd_pad(out, seen->comm->text.size, COMM_WIDTH);
@@ -91,8 +91,16 @@ static bool put_share(struct script *script, struct pd_observer *observer,
 static bool put_sample(void *context, struct pd_observer *observer, struct pd_job *job)
 {
 	struct script *script = context;
-	if (!pd_find_sites(observer, job))
+	const uint64_t stack_fields = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_BRANCH_STACK |
+				      PD_SAMPLE_STACK_USER | PD_SAMPLE_REGS_USER;
+	const struct pd_observation *seen = &observer->seen;
+	bool may_have_callers =
+		(seen->sample.has | seen->sample.who.event->attr.sample_type) & stack_fields ||
+		observer->chains.sources->has_simpleperf_chains;
+	if (may_have_callers && !pd_find_sites(observer, job))
 		return false;
+	script->has_chain = seen->sample.who.event->attr.sample_type & PD_SAMPLE_CALLCHAIN ||
+			    (may_have_callers && observer->callers.count > 1);
 	pd_each(share, &observer->seen.shares) {
 		if (!put_share(script, observer, share, job))
 			return false;
