@@ -154,7 +154,10 @@ bool pd_find_frames(struct pd_observer *observer, struct pd_job *job)
 	if (!pd_find_sites(observer, job) ||
 	    (observer->has_unusual_frames && !expand(observer, &job->error)))
 		return false;
-	observer->frames = observer->has_unusual_frames ? observer->expanded : observer->callers;
+	const pd_frames *found =
+		observer->has_unusual_frames ? &observer->expanded : &observer->callers;
+	observer->frames =
+		(struct pd_borrowed_frames){ .count = found->count, .items = found->items };
 	observer->found = PD_FOUND_FRAMES;
 	return true;
 }

@@ -14,9 +14,9 @@ struct sums {
 /** By key_of(). */
 typedef PD_MAP(struct sums) sums_by_key;
 
-/** A function's total for the event that it was last seen in, on its way to the map. */
+/** A function's sums for the event that it was last seen in, on its way to the map. */
 struct recent {
-	uint64_t total;
+	struct sums sums;
 	uint64_t stack; /* The serial number of the last stack that it was in, above its event. */
 };
 
@@ -51,10 +51,10 @@ PD_INLINE bool add(sums_by_key *map, uint64_t key, struct sums more, struct pd_e
 static bool flush_recent(struct worker *worker, size_t function, struct pd_error *err)
 {
 	struct recent recent = worker->by_function.items[function];
-	worker->by_function.items[function].total = 0;
+	worker->by_function.items[function].sums = (struct sums){ 0 };
 	return !recent.stack ||
-	       add(&worker->sums, key_of(recent.stack % PD_BIT(EVENT_BITS), function),
-		   (struct sums){ .total = recent.total }, err);
+	       add(&worker->sums, key_of(recent.stack % PD_BIT(EVENT_BITS), function), recent.sums,
+		   err);
 }
 
 static bool count_stack(struct worker *worker, const struct pd_frame *frames, size_t depth,
@@ -71,11 +71,13 @@ static bool count_stack(struct worker *worker, const struct pd_frame *frames, si
 		if ((recent->stack ^ stack) % PD_BIT(EVENT_BITS) &&
 		    !flush_recent(worker, function, err))
 			return false;
-		pd_add_weight(&recent->total, recent->stack == stack ? 0 : share.weight);
+		pd_add_weight(&recent->sums.total, recent->stack == stack ? 0 : share.weight);
 		recent->stack = stack;
 	}
-	return add(&worker->sums, key_of(share.event->index, frames[0].key >> 1),
-		   (struct sums){ .self = share.weight, .samples = 1 }, err);
+	struct sums *innermost = &worker->by_function.items[frames[0].key >> 1].sums;
+	pd_add_weight(&innermost->self, share.weight);
+	innermost->samples++;
+	return true;
 }
 
 static bool count_observation(void *context, struct pd_observer *observer, struct pd_job *job)

@@ -47,11 +47,16 @@ struct pd_source_page {
 
 typedef PD_VECTOR(struct pd_frame) pd_frames;
 
+struct pd_borrowed_frames {
+	size_t count;
+	const struct pd_frame *items;
+};
+
 struct pd_observer {
 	struct pd_observation seen;
-	struct pd_chain chain;	/* Set by pd_find_chain(). */
-	pd_frames callers;	/* Set by pd_find_sites(). */
-	pd_frames frames;	/* Set by pd_find_frames(). It borrows from one of the others. */
+	struct pd_chain chain;		  /* Set by pd_find_chain(). */
+	pd_frames callers;		  /* Set by pd_find_sites(). */
+	struct pd_borrowed_frames frames; /* Set by pd_find_frames(). */
 	bool changes_with_time; /* The same addresses may have other names a moment later. */
 	size_t worker;		/* In a scan: below the pool's width, and its own. */
 

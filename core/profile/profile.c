@@ -9,7 +9,7 @@
 enum {
 	TABLE_BYTES = 48 << 20, /* These two are shared out among the cores. */
 	RUN_BYTES = 16 << 20,
-	SHORTEST_FINGERPRINTED = 4, /* The frames of a shorter chain are found as quickly. */
+	SHORT_CHAIN = 3,
 	/* Where few stacks come twice, few get a fingerprint, to notice when that changes. */
 	MOST_MISSES = 1 << 14,
 	MISSES_PER_HIT = 4,
@@ -100,6 +100,18 @@ static bool number_frames(const struct pd_breakdown *breakdown, struct worker *w
 	return true;
 }
 
+/** A function is hit at many addresses, so a short stack comes again far more often by its frames.
+ */
+static uint64_t hash_frames(struct pd_observer *observer, struct pd_salt salt, struct pd_job *job)
+{
+	if (!pd_find_frames(observer, job))
+		return 0;
+	uint64_t hash = pd_hash_pair(observer->frames.count, observer->seen.comm->number, &salt);
+	pd_each(frame, &observer->frames)
+		hash += pd_hash_pair(frame->key, 0, &salt);
+	return hash;
+}
+
 /**
  * A hash of all that the observation's frames depend on, which costs much less than to find them.
  * 0 if it is not worth taking, and on failure.
@@ -109,9 +121,12 @@ PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct worke
 {
 	const struct pd_observation *seen = &observer->seen;
 	const struct pd_chain *chain = &observer->chain;
-	if (!pd_find_chain(observer, job) || chain->entries.count < SHORTEST_FINGERPRINTED ||
+	if (!pd_find_chain(observer, job) ||
 	    (worker->misses >= MOST_MISSES && ++worker->skipped % PROBE_INTERVAL))
 		return 0;
+	if (chain->entries.count <= SHORT_CHAIN &&
+	    builder->profile->breakdown->detail != PD_BY_LOCATION)
+		return hash_frames(observer, builder->salt, job);
 	struct pd_salt salt = builder->salt;
 	uint64_t hash =
 		pd_hash_pair((uintptr_t)seen->moment.process,
