@@ -50,7 +50,7 @@ static bool note_sample(void *context, struct pd_observer *observer, struct pd_j
 	const struct pd_name *process_name = pd_observed_process_name(observer, job);
 	if (!process_name || !pd_find_frames(observer, job))
 		return false;
-	const pd_frames *frames = &observer->frames;
+	const struct pd_borrowed_frames *frames = &observer->frames;
 	size_t first = batch->functions.count;
 	size_t depth = PD_MAX(frames->count, 1);
 	if (first + depth > MAX_FRAMES_IN_BATCH)
