@@ -10,26 +10,43 @@ void pd_address_walker_deinit(struct pd_address_walker *walker)
 	free(walker->branches.items);
 }
 
-static const struct pd_region *locate(struct pd_address_walker *walker, enum pd_mode mode,
-				      uint64_t address)
+PD_INLINE bool covers(const struct pd_recent_range *recent, const struct pd_process *owner,
+		      uint64_t address, pd_epoch epoch)
+{
+	const struct pd_mapped_range *range = &recent->range;
+	return address >= range->first_address && address <= range->last_address &&
+	       epoch >= range->first_epoch && epoch <= range->last_epoch && recent->owner == owner;
+}
+
+/** Puts the range of an address first among the recent ones. */
+static void bring_forward(struct pd_recent_range *recent, const struct pd_process *owner,
+			  uint64_t address, pd_epoch epoch)
+{
+	size_t at = 1;
+	while (at < PD_RECENT_RANGES && !covers(&recent[at], owner, address, epoch))
+		at++;
+	struct pd_recent_range found =
+		at < PD_RECENT_RANGES
+			? recent[at]
+			: (struct pd_recent_range){ owner, pd_locate(owner, address, epoch) };
+	memmove(recent + 1, recent, PD_MIN(at, PD_RECENT_RANGES - 1) * sizeof(*recent));
+	*recent = found;
+}
+
+PD_INLINE const struct pd_region *locate(struct pd_address_walker *walker, enum pd_mode mode,
+					 uint64_t address)
 {
 	const struct pd_moment *moment = &walker->observer->seen.moment;
 	const struct pd_process *owner = pd_observed_space(walker->observer, mode).owner;
 	if (!owner)
 		return NULL;
-	for (size_t i = 0; i < PD_RECENT_RANGES; i++) {
-		const struct pd_mapped_range *range = &walker->recent[i].range;
-		if (address >= range->first_address && address <= range->last_address &&
-		    moment->epoch >= range->first_epoch && moment->epoch <= range->last_epoch &&
-		    walker->recent[i].owner == owner)
-			return range->region;
-	}
-	struct pd_recent_range *recent = &walker->recent[walker->oldest++ % PD_RECENT_RANGES];
-	*recent = (struct pd_recent_range){ owner, pd_locate(owner, address, moment->epoch) };
-	return recent->range.region;
+	if (!covers(walker->recent, owner, address, moment->epoch))
+		bring_forward(walker->recent, owner, address, moment->epoch);
+	return walker->recent->range.region;
 }
 
-static uint64_t walk_address(struct pd_address_walker *walker, enum pd_mode mode, uint64_t address)
+PD_INLINE uint64_t walk_address(struct pd_address_walker *walker, enum pd_mode mode,
+				uint64_t address)
 {
 	return walker->visit && address
 		       ? walker->visit(walker->context, locate(walker, mode, address), address)

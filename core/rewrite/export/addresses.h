@@ -28,8 +28,7 @@ struct pd_address_walker {
 	struct pd_recent_range {
 		const struct pd_process *owner;
 		struct pd_mapped_range range;
-	} recent[PD_RECENT_RANGES];
-	size_t oldest;
+	} recent[PD_RECENT_RANGES]; /* The one used last comes first. */
 };
 
 void pd_address_walker_deinit(struct pd_address_walker *walker);

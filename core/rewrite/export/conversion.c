@@ -173,6 +173,7 @@ void pd_converter_init(struct pd_converter *converter, const struct pd_conversio
 		       struct pd_out *out, struct pd_job *job)
 {
 	*converter = (struct pd_converter){ conversion, { out, conversion->big_endian }, job };
+	converter->mover.redaction = &conversion->redaction;
 }
 
 void pd_converter_deinit(struct pd_converter *converter)

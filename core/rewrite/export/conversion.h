@@ -81,6 +81,7 @@ struct pd_converter {
 	struct pd_omissions omissions;
 	struct pd_reader reader;
 	struct pd_address_walker walker; /* Its observer is borrowed when first needed. */
+	struct pd_mover mover;
 	struct pd_recount_reader recount;
 	pd_buffer deferred;
 };

@@ -118,8 +118,9 @@ static bool rebuild(struct pd_converter *converter, const struct pd_record *reco
 		/* Read by another event's layout, any of its fields could hold anything. */
 		if (sample.stray)
 			return omit(converter);
-		walker->visit = pd_move_address;
-		walker->context = (void *)&conversion->redaction;
+		/* Where an address goes does not change a record's size. */
+		walker->visit = converter->enc.out->counting ? NULL : pd_move_address;
+		walker->context = &converter->mover;
 		walker->exact_callers = false;
 		misc = (misc & PD_MISC_EXACT_IP) | observer->seen.mode;
 		sample.branches.counters.count = 0;

@@ -146,7 +146,12 @@ const struct pd_move *pd_move_of_mapping(const struct pd_redaction *redaction,
 
 uint64_t pd_move_address(void *context, const struct pd_region *region, uint64_t address)
 {
+	struct pd_mover *mover = context;
+	if (region != mover->region) {
+		mover->region = region;
+		mover->move = pd_move_of_region(mover->redaction, region);
+	}
+	const struct pd_move *move = mover->move;
 	/* What lies in no mapping is often no address at all, but data from a stack. */
-	const struct pd_move *move = pd_move_of_region(context, region);
 	return move ? move->to + PD_MIN(address - move->from, move->size - 1) : NOWHERE;
 }

@@ -34,7 +34,14 @@ bool pd_redaction_init(struct pd_redaction *redaction, struct pd_capture *captur
 		       const struct pd_survey *survey, struct pd_job *job);
 void pd_redaction_deinit(struct pd_redaction *redaction);
 
-/** A pd_address_visitor, whose context is the redaction. */
+/** Remembers the last move, since most addresses lie in the mapping of the one before. */
+struct pd_mover {
+	const struct pd_redaction *redaction;
+	const struct pd_region *region;
+	const struct pd_move *move;
+};
+
+/** A pd_address_visitor, whose context is a mover. */
 uint64_t pd_move_address(void *context, const struct pd_region *region, uint64_t address);
 
 /* These give NULL for what no sample hit. */
