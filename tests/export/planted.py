@@ -34,7 +34,8 @@ def add_events(c):
             branch_sample_type="any counters", **hidden)
     c.event("Secret:probe", type=2, config=316, sample_type="identifier ip tid time raw", **hidden)
     c.event("mem:Secret", type=5, sample_type="identifier ip tid time", **hidden)
-    c.event("uprobe/Secret/", type=9, config=WORD, sample_type="identifier ip tid time", **hidden)
+    c.event("uprobe/Secret/", type=9, config=WORD, sample_type="identifier ip tid time weight", **hidden)
+    c.attrs[-1].sample_type |= 1 << 40  # An unknown field, which here takes the weight's place.
 
 
 def add_tasks(c):
@@ -66,7 +67,7 @@ def add_samples(c):
     c.callchain_deferred(WORD, user, pid=9, time=13)
     c.callchain(9, 9, 0, 12, user, user)
     for event in c.attrs[1:]:
-        c.sample(event, ip=WORD, pid=9, time=20, raw=BYTES)
+        c.sample(event, ip=WORD, pid=9, time=20, raw=BYTES, weight=WORD)
     c.sample(c.attrs[1], id=999, ip=WORD, pid=9, time=21, raw=BYTES * 99)
 
 

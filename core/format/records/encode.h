@@ -47,6 +47,8 @@ enum {
 size_t pd_begin_record(const struct pd_encoder *enc, uint32_t type, uint16_t misc);
 bool pd_end_record(const struct pd_encoder *enc, size_t start);
 
+#define PD_SAMPLE_KNOWN (2 * (uint64_t)PD_SAMPLE_WEIGHT_STRUCT - 1)
+
 /** Every field of the attr's sample_type must be set, whatever sample->has says. */
 bool pd_encode_sample(const struct pd_encoder *enc, const struct pd_attr *attr, uint16_t misc,
 		      const struct pd_sample *sample);

@@ -3,8 +3,6 @@
 #include "profile/scan.h"
 #include "rewrite/export/conversion.h"
 
-#define KNOWN_FIELDS (2 * (uint64_t)PD_SAMPLE_WEIGHT_STRUCT - 1)
-
 static bool add_entries(struct pd_converter *converter, struct pd_words entries)
 {
 	typeof(converter->walker.chain) *chain = &converter->walker.chain;
@@ -73,8 +71,8 @@ static bool encode(struct pd_converter *converter, const struct pd_record *recor
 	struct pd_out rest = { .counting = true };
 	sample->callchain.count = 2;
 	if (!has_new_chain || converter->walker.chain.count < 2 ||
-	    !pd_encode_sample(&(struct pd_encoder){ &rest, sample->callchain.big_endian }, attr,
-			      misc, sample))
+	    !pd_encode_sample(&(struct pd_encoder){ &rest, converter->enc.big_endian }, attr, misc,
+			      sample))
 		return omit(converter);
 	converter->walker.chain.count = (PD_MAX_ENCODED_RECORD - rest.size) / 8;
 	converter->omissions.long_chains++;
@@ -111,7 +109,7 @@ static bool rebuild(struct pd_converter *converter, const struct pd_record *reco
 	struct pd_sample sample = observer->seen.sample;
 	uint16_t misc = record->misc;
 	uint64_t fields = conversion->events.items[sample.who.event->index].attr.sample_type;
-	if (fields & KNOWN_FIELDS & ~(sample.has | PD_SAMPLE_CALLCHAIN))
+	if (fields & PD_SAMPLE_KNOWN & ~(sample.has | PD_SAMPLE_CALLCHAIN))
 		return omit(converter);
 	walker->exact_callers = observer->chains.sources->callers_are_exact;
 	if (pd_is_redacted(conversion)) {

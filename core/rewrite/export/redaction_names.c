@@ -2,6 +2,7 @@
 #include <md5.h>
 #include <stdio.h>
 
+#include "format/records/encode.h"
 #include "format/records/event_name.h"
 #include "rewrite/edits/kernel_names.h"
 #include "rewrite/export/addresses.h"
@@ -132,9 +133,12 @@ const char *pd_public_arch(const struct pd_capture *capture)
 
 struct pd_attr pd_redact_attr(const struct pd_attr *attr)
 {
-	const uint64_t fields = (PD_SAMPLE_HEAD & ~PD_SAMPLE_ADDR) | PD_SAMPLE_READ |
-				PD_SAMPLE_CALLCHAIN | PD_SAMPLE_BRANCH_STACK | PD_SAMPLE_WEIGHT |
-				PD_SAMPLE_WEIGHT_STRUCT | PD_SAMPLE_DATA_SRC;
+	uint64_t fields = (PD_SAMPLE_HEAD & ~PD_SAMPLE_ADDR) | PD_SAMPLE_READ |
+			  PD_SAMPLE_CALLCHAIN | PD_SAMPLE_BRANCH_STACK;
+	/* An unknown field could lie where these are taken to be. */
+	if (attr->sample_type <= PD_SAMPLE_KNOWN &&
+	    attr->branch_sample_type < 2 * PD_BRANCH_COUNTERS)
+		fields |= PD_SAMPLE_WEIGHT | PD_SAMPLE_WEIGHT_STRUCT | PD_SAMPLE_DATA_SRC;
 	const uint64_t flags = PD_BIT(28) - 1; /* Up to write_backward. */
 	/* perf refuses a tracepoint without its format, which goes with the raw data. */
 	bool is_tracepoint = attr->type == PD_TYPE_TRACEPOINT;

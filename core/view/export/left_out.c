@@ -48,6 +48,8 @@ static void put_fields(const struct table *table, const struct pd_conversion *co
 		{ PD_SAMPLE_RAW, "raw" },
 		{ PD_SAMPLE_REGS_USER, "regs_user" },
 		{ PD_SAMPLE_STACK_USER, "stack_user" },
+		{ PD_SAMPLE_WEIGHT | PD_SAMPLE_WEIGHT_STRUCT, "weight" },
+		{ PD_SAMPLE_DATA_SRC, "data_src" },
 		{ PD_SAMPLE_TRANSACTION, "transaction" },
 		{ PD_SAMPLE_REGS_INTR, "regs_intr" },
 		{ PD_SAMPLE_PHYS_ADDR, "phys_addr" },
@@ -55,7 +57,7 @@ static void put_fields(const struct table *table, const struct pd_conversion *co
 		{ PD_SAMPLE_CGROUP, "cgroup" },
 		{ PD_SAMPLE_DATA_PAGE_SIZE, "data_page_size" },
 		{ PD_SAMPLE_CODE_PAGE_SIZE, "code_page_size" },
-		{ -2 * (uint64_t)PD_SAMPLE_WEIGHT_STRUCT, "unknown" },
+		{ ~PD_SAMPLE_KNOWN, "unknown" },
 	};
 	for (size_t i = 0; i < PD_COUNT(fields); i++) {
 		uint64_t events = 0;
