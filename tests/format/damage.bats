@@ -226,7 +226,7 @@ PY
 			continue
 		fi
 		mount_perffs perf.data
-		find "$MNT" -type f ! -name '*.data' ! -name '*.tar' -exec cat {} + >all.txt
+		find "$MNT" -type f ! -name '*.data' ! -name '*.tar' ! -name '*.pprof' -exec cat {} + >all.txt
 		cat "$MNT"/export/*.{data,tar} >/dev/null 2>&1 || [[ -s $MNT/problems ]]
 		iconv -f UTF-8 -t UTF-8 all.txt >/dev/null
 		find "$MNT" -name '*.jsonl' -exec jq . {} + >/dev/null
