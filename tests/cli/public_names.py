@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def names_in(path):
-    if path.is_dir() or path.suffix in (".svg", ".data", ".bin") or path.name in ("README", "script.txt"):
+    if path.is_dir() or path.suffix in (".svg", ".data", ".bin", ".pprof", ".tar") or path.name in ("README", "script.txt"):
         return []
     text = path.read_text()
     first = text.partition("\n")[0]

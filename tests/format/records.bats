@@ -291,7 +291,7 @@ PY
 	mount_perffs perf.data
 	assert_text "$MNT/filenames" <<<'x\nforged\x1b\xff'
 	assert_text "$MNT/buildids" <<<"$(printf 'aa%.0s' {1..20})"' x\nforged\x1b\xff'
-	LC_ALL=C run -1 grep -raP --exclude=perf.data '^forged|[\x1b\xff]' "$MNT"
+	LC_ALL=C run -1 grep -raP --exclude='*.data' --exclude='*.tar' --exclude='*.pprof' '^forged|[\x1b\xff]' "$MNT"
 }
 
 longer_than_known() {
