@@ -227,10 +227,6 @@ PY
 		fi
 		mount_perffs perf.data
 		find "$MNT" -type f ! -name '*.data' ! -name '*.tar' ! -name '*.pprof' -exec cat {} + >all.txt
-<<<<<<< Updated upstream
-=======
-		find "$MNT" -name '*.pprof' -exec cat {} + >/dev/null
->>>>>>> Stashed changes
 		cat "$MNT"/export/*.{data,tar} >/dev/null 2>&1 || [[ -s $MNT/problems ]]
 		iconv -f UTF-8 -t UTF-8 all.txt >/dev/null
 		find "$MNT" -name '*.jsonl' -exec jq . {} + >/dev/null
