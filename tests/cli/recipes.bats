@@ -13,7 +13,7 @@ mount_as_mnt() {
 }
 
 @test "every block of commands has a test here, or beside the tool that it needs" {
-	assert_equal "$(grep -c '^```sh' "$TESTS/../docs/recipes.md")" "$(cat "$BATS_TEST_FILENAME" "$TESTS"/consumers/*.bats | grep -cE '^\srecipe .##')"
+	assert_equal "$(grep -c '^```sh' "$TESTS/../docs/recipes.md")" "$(cat "$TESTS"/*/*.bats | grep -cE '^\s(\S+ )?(recipe|run_documented recipes.md) .##')"
 }
 
 @test "a moved binary is listed as missing" {

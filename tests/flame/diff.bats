@@ -192,7 +192,7 @@ SPIN(grew, 10000000 * ${build#*:})
 int main(void) { steady(); grew(); }
 END
 	done
-	HOME=$PWD run_documented recipes.md "Compare two builds" >out
+	HOME=$PWD run_documented recipes.md "## Compare two builds" >out
 	assert_match out '^\+.*[[:space:]]grew[[:space:]].*/new/app$'
 	assert_match out '^-.*[[:space:]]steady[[:space:]].*/new/app$'
 	boxes_of diff.svg >boxes

@@ -62,10 +62,10 @@ static int set_up(void **state)
 		.pid = 7,
 		.tid = 7,
 		.addr = BASE,
-		.len = BASE,
 		.path = "/tmp/perffs-code-XXXXXX",
 	};
 	copy_program(f);
+	f->data.len = f->program.count;
 	f->capture = pd_open_memory(&f->data, sizeof(f->data), NULL, &f->job);
 	assert_non_null(f->capture);
 	f->binaries = pd_binaries_of(f->capture, &f->job);
