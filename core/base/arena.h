@@ -15,11 +15,4 @@ void *pd_arena_allocate(struct pd_arena *arena, size_t size, struct pd_error *er
 /** A copy of the bytes with a NUL after them. */
 char *pd_arena_copy(struct pd_arena *arena, struct pd_bytes bytes, struct pd_error *err);
 
-/** Lets later allocations use the end of the last one, a multiple of 8 bytes, left unwritten. */
-static inline void pd_arena_give_back(struct pd_arena *arena, size_t size)
-{
-	arena->next -= size;
-	arena->left += size;
-}
-
 void pd_arena_deinit(struct pd_arena *arena);

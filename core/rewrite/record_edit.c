@@ -194,12 +194,6 @@ static bool append_entry(const struct pd_capture *capture, const struct pd_build
 	return store_size(out, start, big_endian, err);
 }
 
-bool pd_append_table_entry(const struct pd_capture *capture, const struct pd_build_id_entry *entry,
-			   pd_buffer *out, struct pd_error *err)
-{
-	return append_entry(capture, entry, IN_TABLE, out, err);
-}
-
 static bool append_new_entries(const struct pd_edits *edits, enum entry_form form, pd_buffer *out,
 			       struct pd_error *err)
 {

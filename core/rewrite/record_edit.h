@@ -24,10 +24,6 @@ bool pd_edit_table(struct pd_edits *edits, struct pd_bytes table, bool with_new,
 /** Appends the new entries as HEADER_BUILD_ID records, for a capture that can have no table. */
 bool pd_append_new_records(const struct pd_edits *edits, pd_buffer *out, struct pd_error *err);
 
-/** Appends an entry in the form of today's tables. */
-bool pd_append_table_entry(const struct pd_capture *capture, const struct pd_build_id_entry *entry,
-			   pd_buffer *out, struct pd_error *err);
-
 /** Appends a record as simpleperf's SPLIT pieces, with bodies of at most that size, and an end. */
 bool pd_append_split(struct pd_bytes record, size_t piece_size, bool big_endian, pd_buffer *out,
 		     struct pd_error *err);

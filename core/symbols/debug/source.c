@@ -155,13 +155,6 @@ bool pd_find_inlined(struct pd_debug_info *info, const struct pd_place *place,
 	return find(info, place, false, frames, job);
 }
 
-bool pd_has_debug_info(struct pd_debug_info *info, const struct pd_binary *binary,
-		       struct pd_job *job)
-{
-	const struct pd_debug_file *file = file_of(info, binary, job);
-	return file && pd_debug_file_has_units(file);
-}
-
 static bool add_problem_of(struct pd_debug_info *info, const struct pd_binary *binary,
 			   pd_debug_problems *problems, struct pd_error *err)
 {

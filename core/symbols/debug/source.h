@@ -37,10 +37,6 @@ bool pd_find_source(struct pd_debug_info *info, const struct pd_place *place,
 bool pd_find_inlined(struct pd_debug_info *info, const struct pd_place *place,
 		     pd_source_frames *frames, struct pd_job *job);
 
-/** Whether a binary has debug information that is in use. Check the job afterwards. */
-bool pd_has_debug_info(struct pd_debug_info *info, const struct pd_binary *binary,
-		       struct pd_job *job);
-
 struct pd_debug_problem {
 	const struct pd_binary *binary; /* NULL if it is with debuginfod. */
 	struct pd_error error;
