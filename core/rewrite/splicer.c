@@ -19,14 +19,14 @@ bool pd_splice(struct pd_splicer *splicer, struct pd_extent extent, struct pd_by
 
 bool pd_note_move(struct pd_splicer *splicer)
 {
-	struct pd_move move = { splicer->copied, pd_output_size(splicer->output) };
+	struct pd_moved_offset move = { splicer->copied, pd_output_size(splicer->output) };
 	return pd_moved(splicer, move.from) == move.to ||
 	       pd_push(&splicer->moves, move, splicer->err);
 }
 
 uint64_t pd_moved(const struct pd_splicer *splicer, uint64_t offset)
 {
-	const struct pd_move *moves = splicer->moves.items;
+	const struct pd_moved_offset *moves = splicer->moves.items;
 	size_t before = pd_partition_point(i, splicer->moves.count, moves[i].from <= offset);
 	return before ? moves[before - 1].to + (offset - moves[before - 1].from) : offset;
 }

@@ -5,7 +5,7 @@
 #include "rewrite/edits/edits.h"
 #include "rewrite/output.h"
 
-struct pd_move {
+struct pd_moved_offset {
 	uint64_t from;
 	uint64_t to;
 };
@@ -17,7 +17,7 @@ struct pd_splicer {
 	struct pd_error *err;
 	bool big_endian;
 	uint64_t copied; /* The source has been dealt with up to here. */
-	PD_VECTOR(struct pd_move) moves;
+	PD_VECTOR(struct pd_moved_offset) moves;
 	pd_buffer scratch;
 };
 

@@ -35,7 +35,8 @@ static bool is_between(char c, char first, char last)
 	return c >= first && c <= last;
 }
 
-static bool demangle_cxx(const char *name, enum pd_detail detail, struct collector *collector)
+static bool demangle_cxx(const char *name, enum pd_demangle_style detail,
+			 struct collector *collector)
 {
 	if (detail != PD_SIGNATURE)
 		return cplus_demangle_v3_callback(
@@ -64,7 +65,8 @@ static size_t ocaml_stem_size(const char *name)
 }
 
 /** Depending on the release, `__`, `.` or `$` follows a module, and `$2b` or `$$2b` is a `+`. */
-static bool demangle_ocaml(const char *name, enum pd_detail detail, struct collector *collector)
+static bool demangle_ocaml(const char *name, enum pd_demangle_style detail,
+			   struct collector *collector)
 {
 	const char *end = name + (detail == PD_NAME_ONLY ? ocaml_stem_size(name) : strlen(name));
 	for (const char *at = name + strlen("caml"); at < end;) {
@@ -123,7 +125,8 @@ static bool demangle_java(const char *name, struct collector *collector)
 	return at;
 }
 
-static bool run_demanglers(const char *name, enum pd_detail detail, struct collector *collector)
+static bool run_demanglers(const char *name, enum pd_demangle_style detail,
+			   struct collector *collector)
 {
 	if (setjmp(collector->too_long))
 		return false;
@@ -137,7 +140,8 @@ static bool run_demanglers(const char *name, enum pd_detail detail, struct colle
 	return demangle_cxx(name, detail, collector);
 }
 
-struct pd_bytes pd_demangle(const char *name, enum pd_detail detail, char room[PD_MAX_SYMBOL_NAME])
+struct pd_bytes pd_demangle(const char *name, enum pd_demangle_style detail,
+			    char room[PD_MAX_SYMBOL_NAME])
 {
 	struct pd_bytes plain = { (const uint8_t *)name, strnlen(name, PD_MAX_SYMBOL_NAME) };
 	bool mangled = pd_starts_with(plain, "_Z") || pd_starts_with(plain, "_R") ||

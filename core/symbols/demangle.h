@@ -7,7 +7,7 @@ enum {
 	PD_MAX_SYMBOL_NAME = 16 << 10
 };
 
-enum pd_detail {
+enum pd_demangle_style {
 	PD_NAME_ONLY, /* As perf prints C++. */
 	PD_SIGNATURE, /* With what tells overloads apart: parameters, or OCaml's serial number. */
 	PD_FULL_NAME, /* As simpleperf prints C++: with return types and the suffixes of clones. */
@@ -17,7 +17,8 @@ enum pd_detail {
  * The demangled name, in `room`; or the name itself, cut to PD_MAX_SYMBOL_NAME, if it is not
  * mangled or too long.
  */
-struct pd_bytes pd_demangle(const char *name, enum pd_detail detail, char room[PD_MAX_SYMBOL_NAME]);
+struct pd_bytes pd_demangle(const char *name, enum pd_demangle_style detail,
+			    char room[PD_MAX_SYMBOL_NAME]);
 
 /** A hash that is the same for names that demangle alike, and takes far less time than that. */
 uint64_t pd_mangled_hash(const char *name);

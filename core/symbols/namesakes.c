@@ -75,7 +75,8 @@ static bool hash_entries(struct pd_table *table, struct pd_error *err)
 	return pd_chain_namesakes(namesakes, err);
 }
 
-static uint64_t hash_demangled(const struct pd_table *table, size_t index, enum pd_detail detail)
+static uint64_t hash_demangled(const struct pd_table *table, size_t index,
+			       enum pd_demangle_style detail)
 {
 	char room[PD_MAX_SYMBOL_NAME];
 	const struct pd_table_entry *entry = &table->entries.items[index];

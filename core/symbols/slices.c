@@ -16,9 +16,9 @@ enum {
 struct cutting {
 	struct pd_slices *slices;
 	struct pd_table *rest;
-	uint64_t offset;      /* Of the next line. */
-	uint64_t digits[2];   /* Of the last line's address. They compare as the number does. */
-	struct pd_slice open; /* The slice that has no end yet; at last, the rest. */
+	uint64_t offset;    /* Of the next line. */
+	uint64_t digits[2]; /* Of the last line's address. They compare as the number does. */
+	struct pd_kallsyms_slice open; /* The slice that has no end yet; at last, the rest. */
 };
 
 /** Ends the open slice at a line whose address is new, if that names a function. */
@@ -31,7 +31,7 @@ static bool cut(struct cutting *cutting, const char *line, size_t size, struct p
 	cutting->open.text.size = cutting->offset + size - cutting->open.text.offset;
 	if (!pd_push(&cutting->slices->list, cutting->open, err))
 		return false;
-	cutting->open = (struct pd_slice){ address, { cutting->offset } };
+	cutting->open = (struct pd_kallsyms_slice){ address, { cutting->offset } };
 	return true;
 }
 
@@ -101,7 +101,7 @@ static bool lies_outside(const struct pd_table *rest, const struct pd_slices *sl
 	return true;
 }
 
-static struct pd_table *table_of(struct pd_slices *slices, struct pd_slice *slice,
+static struct pd_table *table_of(struct pd_slices *slices, struct pd_kallsyms_slice *slice,
 				 struct pd_error *err)
 {
 	struct pd_table *table = slice->table;
@@ -166,7 +166,7 @@ bool pd_cut_kallsyms(struct pd_slices *slices, struct pd_source source, struct p
 struct pd_table *pd_slice_at(struct pd_slices *slices, struct pd_table *rest, uint64_t address,
 			     struct pd_error *err)
 {
-	struct pd_slice *slice = slices->list.items;
+	struct pd_kallsyms_slice *slice = slices->list.items;
 	if (!slices->list.count || address < slice->first_address || address >= slices->end_address)
 		return rest;
 	return table_of(slices, pd_last_at_most(&slices->list, first_address, address), err);

@@ -10,7 +10,7 @@
 #include "base/source.h"
 #include "symbols/table.h"
 
-struct pd_slice {
+struct pd_kallsyms_slice {
 	uint64_t first_address;
 	struct pd_extent text; /* With the next slice's first line, where its last symbol ends. */
 	struct pd_table *_Atomic table;
@@ -19,7 +19,7 @@ struct pd_slice {
 /** Starts zeroed. */
 struct pd_slices {
 	struct pd_source source;
-	PD_VECTOR(struct pd_slice) list;
+	PD_VECTOR(struct pd_kallsyms_slice) list;
 	struct pd_whole_table whole;
 	uint64_t end_address;
 	bool is_open;

@@ -37,7 +37,7 @@ struct pd_table {
 	PD_VECTOR(struct pd_table_entry) entries;
 	pd_buffer strings;	     /* Each ends in a NUL. */
 	PD_VECTOR(uint32_t) sources; /* Where the names of source files start in the strings. */
-	enum pd_detail detail;
+	enum pd_demangle_style detail;
 	enum {
 		PD_TABLE_SYMBOLS,
 		PD_TABLE_JIT,	  /* A name that recurs is one function, compiled again. */

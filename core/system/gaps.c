@@ -10,7 +10,7 @@
 
 struct finder {
 	struct pd_capture *capture;
-	pd_gaps *gaps;
+	pd_time_gaps *gaps;
 	struct pd_map latest_by_cpu;
 	uint64_t round_start; /* The earliest time in this round, and in the one before; or 0. */
 	uint64_t last_round_start;
@@ -39,16 +39,17 @@ static bool visit(void *context, const struct pd_record *record, struct pd_error
 		start = *latest;
 		*latest = who.time;
 	}
-	struct pd_gap gap = { PD_MIN(start, who.time), who.time };
+	struct pd_time_gap gap = { PD_MIN(start, who.time), who.time };
 	return record->type != PD_RECORD_LOST || pd_push(f->gaps, gap, err);
 }
 
 static int compare_starts(const void *a, const void *b)
 {
-	return PD_ORDER(((const struct pd_gap *)a)->start, ((const struct pd_gap *)b)->start);
+	return PD_ORDER(((const struct pd_time_gap *)a)->start,
+			((const struct pd_time_gap *)b)->start);
 }
 
-bool pd_find_gaps(struct pd_capture *capture, pd_gaps *gaps, struct pd_job *job)
+bool pd_find_gaps(struct pd_capture *capture, pd_time_gaps *gaps, struct pd_job *job)
 {
 	if (!(pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_LOST)))
 		return true;

@@ -36,7 +36,7 @@ struct builder {
 	struct pd_log *log;
 	enum pd_schedule_detail detail;
 	struct pd_switch_sources sources;
-	pd_gaps gaps;
+	pd_time_gaps gaps;
 	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
 	PD_MAP(uint32_t) by_tid;
 	PD_MAP(int32_t) namespace_tids; /* By the kernel's number, where that differs. */

@@ -32,7 +32,7 @@ struct builder {
 	struct pd_syscalls *syscalls;
 	struct pd_log *log;
 	const struct pd_event_decoder *decoder;
-	pd_gaps gaps;
+	pd_time_gaps gaps;
 	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
 	PD_MAP(uint32_t) by_tid;
 	PD_MAP(bool) is_32_bit;	    /* These two are by pid. */

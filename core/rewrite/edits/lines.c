@@ -99,7 +99,7 @@ static int read_escape(struct pd_bytes text, size_t *at)
 }
 
 /** Unescapes into lines->names, which has room for the whole line. */
-static bool read_name(struct pd_lines *lines, struct pd_bytes text, struct pd_bytes *name,
+static bool read_name(struct pd_edit_lines *lines, struct pd_bytes text, struct pd_bytes *name,
 		      struct pd_error *err)
 {
 	text = trim(text);
@@ -126,8 +126,8 @@ static bool read_name(struct pd_lines *lines, struct pd_bytes text, struct pd_by
 	return true;
 }
 
-static bool read_id_and_name(struct pd_lines *lines, struct pd_bytes text, struct pd_line *line,
-			     struct pd_error *err)
+static bool read_id_and_name(struct pd_edit_lines *lines, struct pd_bytes text,
+			     struct pd_edit_line *line, struct pd_error *err)
 {
 	size_t end = 0;
 	while (end < text.size && !is_blank(text.data[end]))
@@ -139,7 +139,7 @@ static bool read_id_and_name(struct pd_lines *lines, struct pd_bytes text, struc
 	       read_name(lines, slice(text, end, text.size), &line->name, err);
 }
 
-static bool read_names(struct pd_lines *lines, struct pd_bytes text, struct pd_line *line,
+static bool read_names(struct pd_edit_lines *lines, struct pd_bytes text, struct pd_edit_line *line,
 		       struct pd_error *err)
 {
 	size_t arrow = find(text, "->");
@@ -173,7 +173,7 @@ static bool clean(struct pd_bytes *text, struct pd_error *err)
 	       refuse(err, "not UTF-8 text; write any other byte of a name as \\xNN");
 }
 
-bool pd_next_line(struct pd_lines *lines, struct pd_line *line, struct pd_error *err)
+bool pd_next_line(struct pd_edit_lines *lines, struct pd_edit_line *line, struct pd_error *err)
 {
 	while (lines->rest.size) {
 		size_t end = find(lines->rest, "\n");
@@ -182,7 +182,7 @@ bool pd_next_line(struct pd_lines *lines, struct pd_line *line, struct pd_error 
 		bool ended = end < lines->rest.size || lines->rest.data[end - 1] == '\r';
 		lines->rest =
 			slice(lines->rest, PD_MIN(end + 1, lines->rest.size), lines->rest.size);
-		*line = (struct pd_line){ .number = ++lines->number };
+		*line = (struct pd_edit_line){ .number = ++lines->number };
 		if (!clean(&text, err))
 			return pd_blame_line(err, line->number);
 		if (text.size == 0)
@@ -239,7 +239,8 @@ static void destroy_blank_edits(void *edits)
 
 static const struct pd_analysis blank_edits = { build_blank_edits, destroy_blank_edits };
 
-static bool check_line(struct pd_capture *capture, const struct pd_line *line, struct pd_job *job)
+static bool check_line(struct pd_capture *capture, const struct pd_edit_line *line,
+		       struct pd_job *job)
 {
 	if (line->new_name.size == 0)
 		return pd_check_name_size(line->name, &job->error);
@@ -256,8 +257,8 @@ bool pd_check_list(struct pd_capture *capture, enum pd_list_kind kind, struct pd
 		   size_t first_line, struct pd_job *job)
 {
 	struct pd_error *err = &job->error;
-	struct pd_lines lines = { kind, text, first_line - 1 };
-	struct pd_line line;
+	struct pd_edit_lines lines = { kind, text, first_line - 1 };
+	struct pd_edit_line line;
 	while (!pd_failed(err) && pd_next_line(&lines, &line, err)) {
 		if (!check_line(capture, &line, job))
 			pd_blame_line(err, line.number);
@@ -297,9 +298,9 @@ bool pd_read_list(struct pd_edits *edits, enum pd_list_kind kind, struct pd_byte
 	/* `grep -v x f >f` empties the file by accident. */
 	if (delivery == PD_TEXT_STREAMED && pd_is_blank_text(text))
 		return true;
-	struct pd_lines lines = { kind, text,
-				  .may_stop_short =
-					  delivery == PD_TEXT_STREAMED && !has_end_mark(text) };
+	struct pd_edit_lines lines = {
+		kind, text, .may_stop_short = delivery == PD_TEXT_STREAMED && !has_end_mark(text)
+	};
 	bool ok = kind == PD_LIST_BUILDIDS ? pd_read_buildids(edits, &lines, err)
 					   : pd_read_filenames(edits, &lines, err);
 	free(lines.names.items);

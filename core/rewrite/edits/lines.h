@@ -11,7 +11,7 @@ enum pd_list_kind {
 };
 
 /** A line that is neither blank nor a comment. Its names last until the next line is read. */
-struct pd_line {
+struct pd_edit_line {
 	size_t number;
 	struct pd_id id; /* In buildids. */
 	struct pd_bytes name;
@@ -19,7 +19,7 @@ struct pd_line {
 	bool open_ended;	  /* The text ends with its last name, which may thus be cut. */
 };
 
-struct pd_lines {
+struct pd_edit_lines {
 	enum pd_list_kind kind;
 	struct pd_bytes rest;
 	size_t number; /* Of the line read last. */
@@ -28,7 +28,7 @@ struct pd_lines {
 };
 
 /** False at the end, and on failure. */
-bool pd_next_line(struct pd_lines *lines, struct pd_line *line, struct pd_error *err);
+bool pd_next_line(struct pd_edit_lines *lines, struct pd_edit_line *line, struct pd_error *err);
 
 /** Puts "line N: " before a refusal. Returns false. */
 bool pd_blame_line(struct pd_error *err, size_t number);
@@ -52,8 +52,9 @@ bool pd_check_list(struct pd_capture *capture, enum pd_list_kind kind, struct pd
 bool pd_read_list(struct pd_edits *edits, enum pd_list_kind kind, struct pd_bytes text,
 		  enum pd_delivery delivery, struct pd_error *err);
 
-bool pd_read_buildids(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);
-bool pd_read_filenames(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);
+bool pd_read_buildids(struct pd_edits *edits, struct pd_edit_lines *lines, struct pd_error *err);
+bool pd_read_filenames(struct pd_edits *edits, struct pd_edit_lines *lines, struct pd_error *err);
 
 /** Fails if the first lines of `filenames` are out of place, whatever may follow them. */
-bool pd_check_places(const struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err);
+bool pd_check_places(const struct pd_edits *edits, struct pd_edit_lines *lines,
+		     struct pd_error *err);

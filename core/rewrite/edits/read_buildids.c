@@ -57,7 +57,7 @@ static void replace(struct reading *reading, struct fresh_line *line, size_t old
 }
 
 /** A repeated line counts once. edits->key holds the line's ID and name. */
-static bool add_fresh(struct reading *reading, const struct pd_line *line, size_t after)
+static bool add_fresh(struct reading *reading, const struct pd_edit_line *line, size_t after)
 {
 	struct pd_bytes key = { reading->edits->key.items, reading->edits->key.count };
 	size_t number = pd_names_add(&reading->fresh_keys, key, reading->err);
@@ -75,10 +75,10 @@ static bool add_fresh(struct reading *reading, const struct pd_line *line, size_
 	return pd_push(&reading->fresh, fresh, reading->err);
 }
 
-static bool sort_lines(struct reading *reading, struct pd_lines *lines)
+static bool sort_lines(struct reading *reading, struct pd_edit_lines *lines)
 {
 	struct pd_edits *edits = reading->edits;
-	struct pd_line line;
+	struct pd_edit_line line;
 	size_t after = 0;
 	while (!pd_failed(reading->err) && pd_next_line(lines, &line, reading->err)) {
 		size_t old = pd_inventory_find_id(edits->inventory, pd_id_bytes(&line.id),
@@ -265,7 +265,7 @@ static bool check_complete(const struct reading *reading)
 		gone, reading->count);
 }
 
-static bool read_lines(struct reading *reading, struct pd_lines *lines)
+static bool read_lines(struct reading *reading, struct pd_edit_lines *lines)
 {
 	for (size_t i = 0; i < reading->file_count; i++)
 		reading->files[i].cursor = reading->edits->files.items[i].first_id;
@@ -285,7 +285,7 @@ static bool read_lines(struct reading *reading, struct pd_lines *lines)
 	return ok;
 }
 
-bool pd_read_buildids(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err)
+bool pd_read_buildids(struct pd_edits *edits, struct pd_edit_lines *lines, struct pd_error *err)
 {
 	struct reading reading = {
 		.edits = edits,

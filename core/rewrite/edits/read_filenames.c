@@ -10,14 +10,14 @@ struct reading {
 	size_t *changed_on; /* For each file, the line that changes it in place, or 0. */
 };
 
-static void rewind_lines(struct pd_lines *lines, struct pd_bytes text)
+static void rewind_lines(struct pd_edit_lines *lines, struct pd_bytes text)
 {
 	lines->rest = text;
 	lines->number = 0;
 }
 
 /** An arrow may also be typed onto the line of its own name. */
-static bool takes_a_place(const struct reading *reading, const struct pd_line *line)
+static bool takes_a_place(const struct reading *reading, const struct pd_edit_line *line)
 {
 	if (line->new_name.size == 0)
 		return true;
@@ -26,9 +26,9 @@ static bool takes_a_place(const struct reading *reading, const struct pd_line *l
 	       pd_file_number(reading->edits, line->name) == reading->place;
 }
 
-static bool check_count(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+static bool check_count(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
 {
-	struct pd_line line;
+	struct pd_edit_line line;
 	size_t suspect = 0;
 	bool displaced = false;
 	while (pd_next_line(lines, &line, err)) {
@@ -51,22 +51,23 @@ static bool check_count(struct reading *reading, struct pd_lines *lines, struct 
 	return pd_blame_line(err, suspect ?: lines->number + 1);
 }
 
-static bool rename_to(struct pd_edits *edits, size_t file, const struct pd_line *line,
+static bool rename_to(struct pd_edits *edits, size_t file, const struct pd_edit_line *line,
 		      struct pd_bytes name, struct pd_error *err)
 {
 	return (!line->open_ended || pd_check_not_cut(name, edits->files.items[file].name, err)) &&
 	       pd_rename_file(edits, file, name, err);
 }
 
-static bool read_arrow(struct pd_edits *edits, const struct pd_line *line, struct pd_error *err)
+static bool read_arrow(struct pd_edits *edits, const struct pd_edit_line *line,
+		       struct pd_error *err)
 {
 	size_t file = pd_known_file_number(edits, line->name, err);
 	return file != PD_NO_NAME && rename_to(edits, file, line, line->new_name, err);
 }
 
-static bool find_changes(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+static bool find_changes(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
 {
-	struct pd_line line;
+	struct pd_edit_line line;
 	while (pd_next_line(lines, &line, err)) {
 		if (!takes_a_place(reading, &line))
 			continue;
@@ -78,7 +79,8 @@ static bool find_changes(struct reading *reading, struct pd_lines *lines, struct
 }
 
 /** A name that has left its own line for another was most likely moved, not meant as a rename. */
-static bool read_in_place(struct reading *reading, const struct pd_line *line, struct pd_error *err)
+static bool read_in_place(struct reading *reading, const struct pd_edit_line *line,
+			  struct pd_error *err)
 {
 	if (!reading->changed_on[reading->place])
 		return true;
@@ -91,9 +93,9 @@ static bool read_in_place(struct reading *reading, const struct pd_line *line, s
 	return rename_to(reading->edits, reading->place, line, line->name, err);
 }
 
-static bool read_renames(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+static bool read_renames(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
 {
-	struct pd_line line;
+	struct pd_edit_line line;
 	while (pd_next_line(lines, &line, err)) {
 		bool ok = line.new_name.size ? read_arrow(reading->edits, &line, err)
 					     : read_in_place(reading, &line, err);
@@ -104,17 +106,18 @@ static bool read_renames(struct reading *reading, struct pd_lines *lines, struct
 	return !pd_failed(err);
 }
 
-static bool count_plain(struct reading *reading, struct pd_lines *lines, struct pd_error *err)
+static bool count_plain(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
 {
-	struct pd_line line;
+	struct pd_edit_line line;
 	while (pd_next_line(lines, &line, err))
 		reading->plain += line.new_name.size == 0;
 	return !pd_failed(err);
 }
 
-bool pd_read_filenames(struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err)
+bool pd_read_filenames(struct pd_edits *edits, struct pd_edit_lines *lines, struct pd_error *err)
 {
-	static bool (*const passes[])(struct reading *, struct pd_lines *, struct pd_error *) = {
+	static bool (*const passes[])(struct reading *, struct pd_edit_lines *,
+				      struct pd_error *) = {
 		count_plain,
 		check_count,
 		find_changes,
@@ -152,7 +155,7 @@ static bool check_move(const struct pd_edits *edits, size_t file, struct move mo
 	return pd_blame_line(err, move.arrived_on);
 }
 
-static bool check_place(const struct pd_edits *edits, const struct pd_line *line, size_t place,
+static bool check_place(const struct pd_edits *edits, const struct pd_edit_line *line, size_t place,
 			struct move *moves, struct pd_error *err)
 {
 	size_t listed = edits->inventory->mapped.list.count;
@@ -176,11 +179,12 @@ static bool check_place(const struct pd_edits *edits, const struct pd_line *line
 	return check_move(edits, file, moves[file], err);
 }
 
-bool pd_check_places(const struct pd_edits *edits, struct pd_lines *lines, struct pd_error *err)
+bool pd_check_places(const struct pd_edits *edits, struct pd_edit_lines *lines,
+		     struct pd_error *err)
 {
 	size_t listed = edits->inventory->mapped.list.count;
 	struct move *moves = pd_allocate(listed, sizeof(*moves), err);
-	struct pd_line line;
+	struct pd_edit_line line;
 	for (size_t place = 0; moves && !pd_failed(err) && pd_next_line(lines, &line, err);) {
 		if (line.new_name.size == 0)
 			check_place(edits, &line, place++, moves, err);

@@ -75,7 +75,7 @@ static uint8_t parse_length(struct builder *b)
 }
 
 /** As in the kernel, all letters and digits after %p belong to it. */
-static enum pd_conversion parse_pointer(struct builder *b, struct pd_print_step *step)
+static enum pd_print_conversion parse_pointer(struct builder *b, struct pd_print_step *step)
 {
 	size_t length =
 		strspn(b->next, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789");
@@ -87,7 +87,7 @@ static enum pd_conversion parse_pointer(struct builder *b, struct pd_print_step 
 	return length && strchr("sSfFB", step->extension[0]) ? PD_PRINT_SYMBOL : PD_PRINT_POINTER;
 }
 
-static enum pd_conversion parse_letter(struct builder *b, struct pd_print_step *step)
+static enum pd_print_conversion parse_letter(struct builder *b, struct pd_print_step *step)
 {
 	step->type.is_signed = skip(b, 'd') || skip(b, 'i');
 	return step->type.is_signed ? PD_PRINT_SIGNED

@@ -8,7 +8,7 @@
 
 struct pd_trace_format;
 
-enum pd_conversion {
+enum pd_print_conversion {
 	PD_PRINT_NOTHING,
 	PD_PRINT_UNKNOWN,
 	PD_PRINT_SIGNED,
@@ -26,7 +26,7 @@ enum pd_conversion {
 /** Some literal text, and the conversion that follows it. */
 struct pd_print_step {
 	struct pd_bytes text;
-	enum pd_conversion conversion;
+	enum pd_print_conversion conversion;
 	struct pd_integer_type type;
 	bool is_plain; /* It has no flag, width or precision. */
 	bool left, zeros, alternate;
