@@ -139,7 +139,7 @@ struct loop {
 	atomic_bool ended;
 };
 
-struct worker {
+struct parallel_worker {
 	struct loop *loop;
 	size_t number;
 	struct pd_task task;
@@ -148,7 +148,7 @@ struct worker {
 
 static void run_worker(void *context)
 {
-	struct worker *worker = context;
+	struct parallel_worker *worker = context;
 	struct loop *loop = worker->loop;
 	while (!loop->ended) {
 		struct pd_step step = { loop->context, loop->next++, worker->number, &worker->job };
@@ -163,10 +163,11 @@ bool pd_parallel(struct pd_pool *pool, size_t count, bool (*run)(struct pd_step 
 		 void *context, struct pd_job *job)
 {
 	struct loop loop = { .run = run, .context = context, .count = count };
-	struct worker workers[PD_MAX_THREADS];
+	struct parallel_worker workers[PD_MAX_THREADS];
 	size_t width = PD_MIN(pool->width, count);
 	for (size_t i = 0; i < width; i++) {
-		workers[i] = (struct worker){ &loop, i, { run_worker, &workers[i] }, *job };
+		workers[i] =
+			(struct parallel_worker){ &loop, i, { run_worker, &workers[i] }, *job };
 		if (i > 0)
 			pd_task_start(pool, &workers[i].task);
 	}

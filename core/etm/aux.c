@@ -59,7 +59,7 @@ const struct pd_aux_info *pd_aux_info_of(struct pd_capture *capture, struct pd_j
 	return pd_analyse(capture, &analysis, 0, job);
 }
 
-struct collector {
+struct aux_collector {
 	struct pd_capture *capture;
 	struct pd_aux *aux;
 	bool per_thread;
@@ -72,7 +72,7 @@ static struct pd_aux_span span_of(const struct pd_record *record)
 				     .part = record->part };
 }
 
-static bool add_payload(struct collector *collector, const struct pd_record *record,
+static bool add_payload(struct aux_collector *collector, const struct pd_record *record,
 			struct pd_cursor *body, struct pd_error *err)
 {
 	struct pd_aux_payload payload = {
@@ -94,7 +94,7 @@ static bool add_payload(struct collector *collector, const struct pd_record *rec
 	return pd_push(&collector->aux->payloads, payload, err);
 }
 
-static bool add_notice(struct collector *collector, const struct pd_record *record,
+static bool add_notice(struct aux_collector *collector, const struct pd_record *record,
 		       struct pd_cursor *body, struct pd_error *err)
 {
 	struct pd_identity who;
@@ -117,7 +117,7 @@ static bool add_notice(struct collector *collector, const struct pd_record *reco
 	return pd_push(&collector->aux->notices, notice, err);
 }
 
-static bool add_hardware_id(struct collector *collector, const struct pd_record *record,
+static bool add_hardware_id(struct aux_collector *collector, const struct pd_record *record,
 			    struct pd_cursor *body, struct pd_error *err)
 {
 	struct pd_identity who;
@@ -262,7 +262,7 @@ static void *build_aux(struct pd_capture *capture, uint64_t argument, struct pd_
 	struct pd_aux *aux = pd_allocate(1, sizeof(*aux), &job->error);
 	if (!aux)
 		return NULL;
-	struct collector collector = { capture, aux };
+	struct aux_collector collector = { capture, aux };
 	uint64_t types = pd_type_bit(PD_RECORD_AUXTRACE) | pd_type_bit(PD_RECORD_AUX) |
 			 pd_type_bit(PD_RECORD_AUX_OUTPUT_HW_ID);
 	if (!pd_index_finish(capture, job) ||

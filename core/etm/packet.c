@@ -32,7 +32,7 @@ const struct pd_etm_atoms pd_etm_atom_headers[] = {
 /* clang-format on */
 
 /** One packet being read. No packet is longer than PD_ETM_MAX_PACKET, so nothing checks `at`. */
-struct reading {
+struct packet_reader {
 	const uint8_t *at;
 	struct pd_etm_parser *parser;
 	const struct pd_etm_unit *unit;
@@ -41,7 +41,7 @@ struct reading {
 };
 
 /** Seven bits a byte, for as long as the top bit is set. */
-static uint32_t read_number(struct reading *r, unsigned max_bytes)
+static uint32_t read_number(struct packet_reader *r, unsigned max_bytes)
 {
 	uint32_t value = 0;
 	for (unsigned i = 0; i < max_bytes; i++) {
@@ -54,13 +54,13 @@ static uint32_t read_number(struct reading *r, unsigned max_bytes)
 	return value;
 }
 
-static void read_count(struct reading *r, unsigned max_bytes)
+static void read_count(struct packet_reader *r, unsigned max_bytes)
 {
 	r->packet->count = read_number(r, max_bytes);
 	r->packet->has_count = true;
 }
 
-PD_INLINE uint64_t read_fixed(struct reading *r, size_t size)
+PD_INLINE uint64_t read_fixed(struct packet_reader *r, size_t size)
 {
 	r->at += size;
 	return pd_load(r->at - size, size, false);
@@ -68,7 +68,7 @@ PD_INLINE uint64_t read_fixed(struct reading *r, size_t size)
 
 /* Addresses. Instruction set 0 is A64 or A32, and 1 is T32, which has one more low bit. */
 
-PD_INLINE void push_address(struct reading *r, uint64_t pc)
+PD_INLINE void push_address(struct packet_reader *r, uint64_t pc)
 {
 	uint64_t *addresses = r->parser->addresses;
 	addresses[2] = addresses[1];
@@ -77,7 +77,7 @@ PD_INLINE void push_address(struct reading *r, uint64_t pc)
 	r->packet->has_address = true;
 }
 
-PD_INLINE void read_short_address(struct reading *r, bool thumb)
+PD_INLINE void read_short_address(struct packet_reader *r, bool thumb)
 {
 	unsigned width = thumb ? 8 : 9;
 	uint8_t first = *r->at++;
@@ -89,7 +89,7 @@ PD_INLINE void read_short_address(struct reading *r, bool thumb)
 	push_address(r, r->parser->addresses[0] >> width << width | low | thumb);
 }
 
-PD_INLINE uint64_t read_long_bits(struct reading *r, bool thumb, size_t size)
+PD_INLINE uint64_t read_long_bits(struct packet_reader *r, bool thumb, size_t size)
 {
 	uint64_t bits = read_fixed(r, size);
 	if (thumb)
@@ -97,13 +97,13 @@ PD_INLINE uint64_t read_long_bits(struct reading *r, bool thumb, size_t size)
 	return (bits & ~UINT64_C(0xffff)) | (bits & 0x7f00) << 1 | (bits & 0x7f) << 2;
 }
 
-PD_INLINE void push_32_bits(struct reading *r, uint64_t bits)
+PD_INLINE void push_32_bits(struct packet_reader *r, uint64_t bits)
 {
 	const struct pd_etm_parser *parser = r->parser;
 	push_address(r, (parser->context.is_64_bit ? parser->addresses[0] >> 32 << 32 : 0) | bits);
 }
 
-static void read_context(struct reading *r)
+static void read_context(struct packet_reader *r)
 {
 	struct pd_etm_context *context = &r->parser->context;
 	uint8_t info = *r->at++;
@@ -123,7 +123,7 @@ static void read_context(struct reading *r)
 }
 
 /** The low four bits of a target address's or a Q packet's header give the form. */
-PD_INLINE bool read_address(struct reading *r, unsigned form)
+PD_INLINE bool read_address(struct packet_reader *r, unsigned form)
 {
 	switch (form) {
 	case 0x0 ... 0x2:
@@ -143,7 +143,7 @@ PD_INLINE bool read_address(struct reading *r, unsigned form)
 	}
 }
 
-static enum pd_etm_packet_type read_address_and_context(struct reading *r, uint8_t header)
+static enum pd_etm_packet_type read_address_and_context(struct packet_reader *r, uint8_t header)
 {
 	bool thumb = header == 0x83 || header == 0x86;
 	uint64_t bits = header < 0x85 ? read_long_bits(r, thumb, 4) : read_long_bits(r, thumb, 8);
@@ -155,7 +155,7 @@ static enum pd_etm_packet_type read_address_and_context(struct reading *r, uint8
 	return PD_PACKET_ADDRESS;
 }
 
-static enum pd_etm_packet_type read_source_address(struct reading *r, uint8_t header)
+static enum pd_etm_packet_type read_source_address(struct packet_reader *r, uint8_t header)
 {
 	static const uint8_t forms[] = { 0x0, 0x1, 0x2, 0x3, 0x5, 0x6, 0xa, 0xb, 0xd, 0xe };
 	bool ok = r->unit->protocol == PD_ETM_ETE && read_address(r, forms[header & 0xf]);
@@ -163,7 +163,7 @@ static enum pd_etm_packet_type read_source_address(struct reading *r, uint8_t he
 	return ok ? PD_PACKET_SOURCE_ADDRESS : PD_PACKET_BAD;
 }
 
-static enum pd_etm_packet_type read_q(struct reading *r, unsigned form)
+static enum pd_etm_packet_type read_q(struct packet_reader *r, unsigned form)
 {
 	if (!r->unit->has_q || form == 0xd || form == 0xe)
 		return PD_PACKET_BAD;
@@ -188,7 +188,7 @@ static bool is_async(const uint8_t *at)
 	return count_zeros(at) == ASYNC_ZEROS && at[ASYNC_ZEROS] == ASYNC_END;
 }
 
-static enum pd_etm_packet_type read_extension(struct reading *r)
+static enum pd_etm_packet_type read_extension(struct packet_reader *r)
 {
 	if (is_async(r->at - 1)) {
 		r->at += ASYNC_ZEROS;
@@ -199,7 +199,7 @@ static enum pd_etm_packet_type read_extension(struct reading *r)
 	return *r->at++ == 0x03 ? PD_PACKET_DISCARD : PD_PACKET_OVERFLOW;
 }
 
-static enum pd_etm_packet_type read_trace_info(struct reading *r)
+static enum pd_etm_packet_type read_trace_info(struct packet_reader *r)
 {
 	struct pd_etm_parser *parser = r->parser;
 	uint32_t present = read_number(r, 1);
@@ -219,7 +219,7 @@ static enum pd_etm_packet_type read_trace_info(struct reading *r)
 }
 
 /** It has only the low bits that changed. */
-static enum pd_etm_packet_type read_timestamp(struct reading *r, bool with_cycles)
+static enum pd_etm_packet_type read_timestamp(struct packet_reader *r, bool with_cycles)
 {
 	uint64_t *time = &r->parser->timestamp;
 	for (unsigned shift = 0; shift < 64; shift += 7) {
@@ -234,7 +234,7 @@ static enum pd_etm_packet_type read_timestamp(struct reading *r, bool with_cycle
 	return PD_PACKET_TIMESTAMP;
 }
 
-static enum pd_etm_packet_type read_exception(struct reading *r)
+static enum pd_etm_packet_type read_exception(struct packet_reader *r)
 {
 	struct pd_etm_parser *parser = r->parser;
 	uint8_t info = *r->at++;
@@ -253,7 +253,7 @@ static enum pd_etm_packet_type read_exception(struct reading *r)
 	return PD_PACKET_EXCEPTION;
 }
 
-static enum pd_etm_packet_type read_cycle_count(struct reading *r, uint8_t header)
+static enum pd_etm_packet_type read_cycle_count(struct packet_reader *r, uint8_t header)
 {
 	struct pd_etm_packet *packet = r->packet;
 	packet->has_count = header != 0x0f;
@@ -275,7 +275,7 @@ static enum pd_etm_packet_type read_cycle_count(struct reading *r, uint8_t heade
 	return PD_PACKET_CYCLE_COUNT;
 }
 
-static enum pd_etm_packet_type read_resolution(struct reading *r, uint8_t header)
+static enum pd_etm_packet_type read_resolution(struct packet_reader *r, uint8_t header)
 {
 	static const struct pd_etm_atoms atoms[] = { { 0, 0 }, { 1, 1 }, { 3, 2 }, { 0, 1 } };
 	struct pd_etm_packet *packet = r->packet;
@@ -301,7 +301,7 @@ static enum pd_etm_packet_type only_if(bool allowed, enum pd_etm_packet_type typ
 	return allowed ? type : PD_PACKET_BAD;
 }
 
-static enum pd_etm_packet_type read_packet(struct reading *r)
+static enum pd_etm_packet_type read_packet(struct packet_reader *r)
 {
 	bool ete = r->unit->protocol == PD_ETM_ETE;
 	uint8_t header = *r->at++;
@@ -361,7 +361,7 @@ static enum pd_etm_packet_type read_packet(struct reading *r)
 }
 
 /** Recorders pad with zeros, and the TRBE driver with IGNORE packets. */
-static bool is_padding(const struct reading *r, const uint8_t *start)
+static bool is_padding(const struct packet_reader *r, const uint8_t *start)
 {
 	for (const uint8_t *at = start; at < r->at; at++) {
 		if (*at != 0 && (*at != IGNORE || r->unit->protocol != PD_ETM_ETE))
@@ -370,7 +370,7 @@ static bool is_padding(const struct reading *r, const uint8_t *start)
 	return true;
 }
 
-static enum pd_etm_packet_type seek_sync(struct reading *r, const uint8_t *end)
+static enum pd_etm_packet_type seek_sync(struct packet_reader *r, const uint8_t *end)
 {
 	const uint8_t *start = r->at;
 	if (is_async(start)) {
@@ -394,7 +394,7 @@ static void lose_context(struct pd_etm_parser *parser)
 	parser->context = (struct pd_etm_context){ 0 };
 }
 
-static enum pd_etm_packet_type reject(struct reading *r, const struct pd_etm_input *input)
+static enum pd_etm_packet_type reject(struct packet_reader *r, const struct pd_etm_input *input)
 {
 	struct pd_etm_parser *parser = r->parser;
 	const uint8_t *start = input->next;
@@ -417,7 +417,7 @@ static enum pd_etm_packet_type reject(struct reading *r, const struct pd_etm_inp
 }
 
 /** What a packet means where it stands. */
-PD_INLINE enum pd_etm_packet_type place(struct reading *r, enum pd_etm_packet_type type)
+PD_INLINE enum pd_etm_packet_type place(struct packet_reader *r, enum pd_etm_packet_type type)
 {
 	struct pd_etm_parser *parser = r->parser;
 	if (r->overlong)
@@ -439,7 +439,7 @@ void pd_etm_parse(struct pd_etm_parser *parser, struct pd_etm_input *input,
 		  struct pd_etm_packet *packet)
 {
 	const uint8_t *start = input->next;
-	struct reading r = { start, parser, input->run->unit, packet };
+	struct packet_reader r = { start, parser, input->run->unit, packet };
 	*packet = (struct pd_etm_packet){ 0 };
 	enum pd_etm_packet_type type = parser->state < PD_PARSER_SYNCED
 					       ? seek_sync(&r, input->end)
@@ -460,7 +460,7 @@ void pd_etm_parse(struct pd_etm_parser *parser, struct pd_etm_input *input,
 bool pd_etm_parse_address(struct pd_etm_parser *parser, struct pd_etm_input *input)
 {
 	struct pd_etm_packet packet;
-	struct reading r = { input->next + 1, parser, .packet = &packet };
+	struct packet_reader r = { input->next + 1, parser, .packet = &packet };
 	if (input->end - input->next < PD_ETM_MAX_PACKET || *input->next >> 4 != 0x9 ||
 	    !read_address(&r, *input->next & 0xf))
 		return false;

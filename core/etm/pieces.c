@@ -12,7 +12,7 @@ enum {
 	MAX_WARM_UP_PIECES = 32,
 };
 
-struct entry {
+struct planned_piece {
 	uint64_t first_chunk; /* Until the pass is over, how many chunks it has. */
 	uint32_t run;
 	uint32_t piece; /* In `pieces`. */
@@ -25,13 +25,13 @@ struct plan {
 	struct pd_etm_pieces *pieces;
 	size_t long_name; /* For a pass that sees no code, and so must expect it in every line. */
 	pthread_mutex_t mutex; /* For the rest, during the pass. */
-	PD_VECTOR(struct entry) entries;
+	PD_VECTOR(struct planned_piece) entries;
 	uint64_t chunks;
 	struct pd_etm_damages damages;
 };
 
 /** The pass over one run. */
-struct planner {
+struct run_planner {
 	struct plan *plan;
 	struct pd_etm_decoder *decoder;
 	uint32_t run;
@@ -48,7 +48,7 @@ static void add_damage(struct pd_etm_damage *sum, struct pd_etm_damage more)
 
 static void count_damage(void *context, const struct pd_etm_packet *packet)
 {
-	struct planner *planner = context;
+	struct run_planner *planner = context;
 	if (packet->gap != PD_GAP_BAD_PACKET && packet->gap != PD_GAP_OVERFLOW)
 		return;
 	struct pd_etm_damages *damages = &planner->damages;
@@ -63,14 +63,14 @@ static uint64_t lines_of(const struct pd_etm_decoder *decoder)
 }
 
 /** Ends a piece where the decoder is. */
-static bool add_piece(struct planner *planner, struct pd_etm_piece *piece, uint64_t lines,
+static bool add_piece(struct run_planner *planner, struct pd_etm_piece *piece, uint64_t lines,
 		      struct pd_error *err)
 {
 	struct plan *plan = planner->plan;
 	size_t long_name = PD_MAX(plan->long_name, planner->decoder->code.longest_met);
 	piece->stop = planner->decoder->input.taken;
 	piece->chunk_lines = CHUNK_NAME_BYTES / PD_MAX(long_name, 1) + 1;
-	struct entry entry = { lines / piece->chunk_lines + 1, planner->run };
+	struct planned_piece entry = { lines / piece->chunk_lines + 1, planner->run };
 	if (!pd_etm_store_piece(plan->pieces, piece, &entry.piece, err))
 		return false;
 	pthread_mutex_lock(&plan->mutex);
@@ -79,7 +79,7 @@ static bool add_piece(struct planner *planner, struct pd_etm_piece *piece, uint6
 	return ok;
 }
 
-static bool plan_piece(struct planner *planner, struct pd_error *err)
+static bool plan_piece(struct run_planner *planner, struct pd_error *err)
 {
 	struct pd_etm_decoder *decoder = planner->decoder;
 	struct pd_etm_piece piece = { pd_etm_decoder_mark(decoder) };
@@ -100,7 +100,7 @@ static bool plan_run(struct pd_step *step)
 		return false;
 	if (plan->depth == PD_ETM_STEPS)
 		pd_etm_weigh_names(&decoder->code, true);
-	struct planner planner = { plan, decoder, (uint32_t)step->index };
+	struct run_planner planner = { plan, decoder, (uint32_t)step->index };
 	decoder->visitor = (struct pd_etm_visitor){ plan->depth, &planner, .tallies = true,
 						    .packet = count_damage };
 	bool ok = pd_etm_decoder_open(decoder, plan->capture, &plan->cpu->runs.items[step->index],
@@ -117,8 +117,8 @@ static bool plan_run(struct pd_step *step)
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct entry *a = left;
-	const struct entry *b = right;
+	const struct planned_piece *a = left;
+	const struct planned_piece *b = right;
 	return PD_ORDER(a->run, b->run) ?: PD_ORDER(a->piece, b->piece);
 }
 
@@ -185,7 +185,7 @@ static const struct plan *plan_of(struct pd_capture *capture, size_t cpu, bool r
  * OpenCSD's state cannot be saved, so it starts early enough to have found it again. That takes
  * the run's start or two landmarks, as the address that belongs to the latest may be still to come.
  */
-static struct pd_etm_mark warm_up_from(const struct plan *plan, const struct entry *entry,
+static struct pd_etm_mark warm_up_from(const struct plan *plan, const struct planned_piece *entry,
 				       const struct pd_etm_mark *start, struct pd_error *err)
 {
 	struct pd_etm_mark best = *start;
@@ -204,7 +204,7 @@ static struct pd_etm_mark warm_up_from(const struct plan *plan, const struct ent
 static bool decode(struct pd_etm_decoder *decoder, const struct plan *plan, uint64_t chunk,
 		   struct pd_job *job)
 {
-	const struct entry *entry = pd_last_at_most(&plan->entries, first_chunk, chunk);
+	const struct planned_piece *entry = pd_last_at_most(&plan->entries, first_chunk, chunk);
 	struct pd_etm_piece piece = pd_etm_load_piece(plan->pieces, entry->piece, &job->error);
 	struct pd_etm_mark mark = piece.start;
 	pd_etm_weigh_names(&decoder->code, false);

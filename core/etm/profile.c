@@ -8,7 +8,7 @@ enum {
 };
 
 /** One thread's counts. Most are in its decoder's blocks, until it has to forget those. */
-struct worker {
+struct trace_worker {
 	struct pd_etm_decoder *decoder;
 	struct pd_edge_counter *edges;
 	struct pd_map
@@ -16,12 +16,12 @@ struct worker {
 	struct pd_map gaps; /* Counts by a reason, and the mapped file's number + 1. */
 };
 
-struct builder {
+struct trace_counter {
 	struct pd_capture *capture;
 	struct pd_binaries *binaries;
 	struct pd_etm_profile *profile;
 	PD_VECTOR(const struct pd_etm_run *) runs;
-	struct worker workers[PD_MAX_THREADS];
+	struct trace_worker workers[PD_MAX_THREADS];
 };
 
 static void count_in(struct pd_map *map, uint64_t key, struct pd_error *err)
@@ -48,7 +48,7 @@ static struct pd_code_address target_of(struct pd_etm_code *code, const struct p
 					 address };
 }
 
-static bool count_branch(struct worker *worker, const struct pd_etm_block *block, int32_t tid,
+static bool count_branch(struct trace_worker *worker, const struct pd_etm_block *block, int32_t tid,
 			 uint64_t target, uint64_t count, struct pd_job *job)
 {
 	struct pd_edge edge = { .kind = PD_EDGE_BRANCH,
@@ -59,7 +59,7 @@ static bool count_branch(struct worker *worker, const struct pd_etm_block *block
 	return pd_count_edge(worker->edges, &edge, from, to, NULL, job);
 }
 
-static void count_rare_step(struct worker *worker, const struct pd_etm_step *step)
+static void count_rare_step(struct trace_worker *worker, const struct pd_etm_step *step)
 {
 	struct pd_job *job = worker->decoder->code.job;
 	const struct pd_region *region = step->block ? step->block->window->region : NULL;
@@ -87,7 +87,7 @@ static void count_steps(void *context, const struct pd_etm_step *steps, size_t c
 	}
 }
 
-static bool count_straight(struct worker *worker, const struct pd_region *region,
+static bool count_straight(struct trace_worker *worker, const struct pd_region *region,
 			   enum pd_edge_kind kind, uint64_t from, uint64_t to, uint64_t count,
 			   struct pd_job *job)
 {
@@ -97,7 +97,7 @@ static bool count_straight(struct worker *worker, const struct pd_region *region
 			     (struct pd_code_address){ region, to }, NULL, job);
 }
 
-static bool count_block(struct worker *worker, struct pd_etm_block *block, struct pd_job *job)
+static bool count_block(struct trace_worker *worker, struct pd_etm_block *block, struct pd_job *job)
 {
 	const struct pd_region *region = block->window->region;
 	uint64_t first = pd_etm_address(block->pc);
@@ -115,7 +115,7 @@ static bool count_block(struct worker *worker, struct pd_etm_block *block, struc
 }
 
 /** Moves the counts that depend on a worker's blocks to its edges. */
-static bool harvest(struct worker *worker, struct pd_job *job)
+static bool harvest(struct trace_worker *worker, struct pd_job *job)
 {
 	const struct pd_etm_code *code = &worker->decoder->code;
 	bool ok = true;
@@ -132,8 +132,8 @@ static bool harvest(struct worker *worker, struct pd_job *job)
 
 static bool count_run(struct pd_step *step)
 {
-	struct builder *builder = step->context;
-	struct worker *worker = &builder->workers[step->worker];
+	struct trace_counter *builder = step->context;
+	struct trace_worker *worker = &builder->workers[step->worker];
 	const struct pd_etm_run *run = builder->runs.items[step->index];
 	struct pd_error *err = &step->job->error;
 	if (run->unit->unsupported) {
@@ -163,7 +163,7 @@ static bool count_run(struct pd_step *step)
 	return !pd_failed(err);
 }
 
-static bool add_gaps(struct pd_etm_profile *profile, const struct worker *worker,
+static bool add_gaps(struct pd_etm_profile *profile, const struct trace_worker *worker,
 		     struct pd_binaries *binaries, struct pd_error *err)
 {
 	pd_each(entry, &worker->gaps.entries) {
@@ -207,7 +207,7 @@ static void destroy_profile(void *result)
 	free(profile);
 }
 
-static bool list_runs(struct builder *builder, const struct pd_etm_trace *trace,
+static bool list_runs(struct trace_counter *builder, const struct pd_etm_trace *trace,
 		      struct pd_error *err)
 {
 	for (size_t i = 0; i < trace->header.units.count; i++) {
@@ -228,11 +228,11 @@ static void *build_profile(struct pd_capture *capture, uint64_t argument, struct
 	if (!profile)
 		return NULL;
 	pthread_mutex_init(&profile->edges.mutex, NULL);
-	struct builder builder = { capture, binaries, profile };
+	struct trace_counter builder = { capture, binaries, profile };
 	bool ok = list_runs(&builder, trace, err) &&
 		  pd_parallel(&capture->pool, builder.runs.count, count_run, &builder, job);
-	for (struct worker *worker = builder.workers; worker < builder.workers + PD_MAX_THREADS;
-	     worker++) {
+	for (struct trace_worker *worker = builder.workers;
+	     worker < builder.workers + PD_MAX_THREADS; worker++) {
 		if (ok && worker->decoder)
 			ok = harvest(worker, job) && pd_edge_counter_flush(worker->edges, err);
 		ok = ok && add_gaps(profile, worker, binaries, err);

@@ -1,6 +1,6 @@
 #include "etm/replay.h"
 
-struct replay {
+struct packet_replay {
 	struct pd_etm_flow *flow;
 	struct pd_etm_flow_state *state;
 	const struct pd_etm_parser *parser;
@@ -9,21 +9,21 @@ struct replay {
 	struct pd_etm_block *block; /* If set, it is next and stands in for state->pc. */
 };
 
-static void set_pc(struct replay *r, uint64_t pc)
+static void set_pc(struct packet_replay *r, uint64_t pc)
 {
 	r->block = NULL;
 	r->state->pc = pc;
 	r->state->has_pc = true;
 }
 
-static void settle(struct replay *r)
+static void settle(struct packet_replay *r)
 {
 	if (r->block)
 		set_pc(r, r->block->pc);
 }
 
 /** More has happened, and no address came first: then a branch went where the return stack says. */
-static void go_on(struct replay *r)
+static void go_on(struct packet_replay *r)
 {
 	struct pd_etm_flow_state *state = r->state;
 	if (state->pending_type == PD_STEP_INDIRECT && state->returns.count) {
@@ -35,7 +35,7 @@ static void go_on(struct replay *r)
 }
 
 /** The block at the pc, even one with a gap. NULL, after a gap step, if there is no pc. */
-static struct pd_etm_block *look_up(struct replay *r)
+static struct pd_etm_block *look_up(struct packet_replay *r)
 {
 	go_on(r);
 	if (r->state->has_pc && r->parser->context.known)
@@ -46,7 +46,7 @@ static struct pd_etm_block *look_up(struct replay *r)
 }
 
 /** The block that the next atom is for; NULL after a gap step. */
-static struct pd_etm_block *enter(struct replay *r)
+static struct pd_etm_block *enter(struct packet_replay *r)
 {
 	struct pd_etm_block *block = look_up(r);
 	if (block && block->gap) {
@@ -59,7 +59,8 @@ static struct pd_etm_block *enter(struct replay *r)
 }
 
 /** Leaves a block that has no successor for the atom yet, and gives it one if it can have one. */
-PD_INLINE struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *block, bool taken)
+PD_INLINE struct pd_etm_block *leave(struct packet_replay *r, struct pd_etm_block *block,
+				     bool taken)
 {
 	bool branched = taken && block->kind >= PD_INSTRUCTION_JUMP;
 	bool pushes =
@@ -83,7 +84,7 @@ PD_INLINE struct pd_etm_block *leave(struct replay *r, struct pd_etm_block *bloc
 }
 
 /** Nearly all the time goes here. `tally` is a constant: see pd_etm_flow.tallies. */
-PD_INLINE void follow_atoms(struct replay *r, uint64_t atoms, size_t count, bool tally)
+PD_INLINE void follow_atoms(struct packet_replay *r, uint64_t atoms, size_t count, bool tally)
 {
 	struct pd_etm_flow *flow = r->flow;
 	struct pd_etm_block *block = r->block;
@@ -113,7 +114,7 @@ PD_INLINE void follow_atoms(struct replay *r, uint64_t atoms, size_t count, bool
 }
 
 /** Takes as many atom packets as a word holds, since the end of each loop is mispredicted. */
-PD_INLINE void follow_atom_packets(struct replay *r, struct pd_etm_input *input, bool tally)
+PD_INLINE void follow_atom_packets(struct packet_replay *r, struct pd_etm_input *input, bool tally)
 {
 	const uint8_t *next = input->next;
 	const uint8_t *limit = input->limit;
@@ -130,13 +131,13 @@ PD_INLINE void follow_atom_packets(struct replay *r, struct pd_etm_input *input,
 	follow_atoms(r, atoms, count, tally);
 }
 
-static void follow_atom(struct replay *r, bool taken)
+static void follow_atom(struct packet_replay *r, bool taken)
 {
 	follow_atoms(r, taken, 1, false);
 }
 
 /** The branch at this address was taken, and none before it. */
-static void follow_source(struct replay *r, uint64_t pc)
+static void follow_source(struct packet_replay *r, uint64_t pc)
 {
 	uint64_t source = pd_etm_address(pc);
 	for (size_t skipped = 0; skipped < PD_ETM_MAX_SKIPPED; skipped++) {
@@ -155,7 +156,7 @@ static void follow_source(struct replay *r, uint64_t pc)
 }
 
 /** Runs the start of the next block: an exception cannot lie past a branch that had no atom. */
-static void run_until(struct replay *r, uint64_t pc)
+static void run_until(struct packet_replay *r, uint64_t pc)
 {
 	struct pd_etm_block *block = look_up(r);
 	uint64_t size = block ? pd_etm_address(pc) - pd_etm_address(block->pc) : 0;
@@ -172,7 +173,7 @@ static void run_until(struct replay *r, uint64_t pc)
 		pd_etm_flow_range(r->flow, span, false);
 }
 
-static void follow_exception(struct replay *r, uint64_t pc)
+static void follow_exception(struct packet_replay *r, uint64_t pc)
 {
 	if (r->parser->exception_at_target)
 		pd_etm_flow_arrive(r->flow, pc);
@@ -184,7 +185,7 @@ static void follow_exception(struct replay *r, uint64_t pc)
 		pd_etm_flow_hold(r->flow, PD_STEP_EXCEPTION, block, r->parser->exception);
 }
 
-static void follow_packet(struct replay *r, const struct pd_etm_packet *packet)
+static void follow_packet(struct packet_replay *r, const struct pd_etm_packet *packet)
 {
 	uint64_t pc = r->parser->addresses[0];
 	settle(r);
@@ -223,7 +224,7 @@ static void follow_packet(struct replay *r, const struct pd_etm_packet *packet)
 }
 
 /** The usual way on from an indirect branch that has just been taken: a plain address. */
-PD_INLINE void follow_target(struct replay *r, uint64_t pc)
+PD_INLINE void follow_target(struct packet_replay *r, uint64_t pc)
 {
 	struct pd_etm_block *from = r->flow->pending;
 	struct pd_etm_block **known = &r->flow->code->targets[pc / 4 % PD_ETM_TARGETS];
@@ -241,7 +242,7 @@ PD_INLINE void follow_target(struct replay *r, uint64_t pc)
 	r->block = block;
 }
 
-PD_INLINE void follow_packets(struct replay *r, struct pd_etm_parser *parser,
+PD_INLINE void follow_packets(struct packet_replay *r, struct pd_etm_parser *parser,
 			      struct pd_etm_input *input, bool tally)
 {
 	struct pd_etm_packet packet;
@@ -262,7 +263,7 @@ PD_INLINE void follow_packets(struct replay *r, struct pd_etm_parser *parser,
 void pd_etm_replay(struct pd_etm_flow *flow, struct pd_etm_parser *parser,
 		   struct pd_etm_input *input)
 {
-	struct replay r = { flow, &flow->state, parser, input };
+	struct packet_replay r = { flow, &flow->state, parser, input };
 	if (flow->tallies)
 		follow_packets(&r, parser, input, true);
 	else

@@ -31,7 +31,7 @@ enum {
 	BYTES_PER_SHARE = 32,
 };
 
-struct scanner {
+struct trace_scanner {
 	struct pd_etm_trace *trace;
 	struct pd_map cpus; /* From a CPU's number to its first unit's index + 1. */
 	pd_buffer bytes;
@@ -40,13 +40,13 @@ struct scanner {
 	struct pd_job *job;
 };
 
-static struct pd_etm_cpu *cpu_numbered(const struct scanner *scanner, uint32_t number)
+static struct pd_etm_cpu *cpu_numbered(const struct trace_scanner *scanner, uint32_t number)
 {
 	const uint64_t *index = pd_map_find(&scanner->cpus, number);
 	return index ? &scanner->trace->cpus[*index - 1] : NULL;
 }
 
-static bool number_cpus(struct scanner *scanner, const struct pd_aux *aux)
+static bool number_cpus(struct trace_scanner *scanner, const struct pd_aux *aux)
 {
 	struct pd_etm_trace *trace = scanner->trace;
 	for (size_t i = 0; i < trace->header.units.count; i++) {
@@ -71,7 +71,7 @@ static bool number_cpus(struct scanner *scanner, const struct pd_aux *aux)
 }
 
 /** Of the CPUs that claim an ID, the likeliest to have written to the owner's buffer. */
-static struct pd_etm_cpu *cpu_with_id(const struct scanner *scanner, uint8_t id,
+static struct pd_etm_cpu *cpu_with_id(const struct trace_scanner *scanner, uint8_t id,
 				      const struct pd_etm_cpu *owner)
 {
 	struct pd_etm_cpu *best = NULL;
@@ -90,13 +90,13 @@ static struct pd_etm_cpu *cpu_with_id(const struct scanner *scanner, uint8_t id,
 	return best && best->unit->trace_id == id ? best : NULL;
 }
 
-static bool note_problem(struct scanner *scanner, const struct pd_etm_stretch *stretch)
+static bool note_problem(struct trace_scanner *scanner, const struct pd_etm_stretch *stretch)
 {
 	return pd_absorb(&scanner->trace->problems, "etm", stretch->span.part,
 			 &scanner->job->error);
 }
 
-static bool add_run(struct scanner *scanner, struct pd_etm_cpu *cpu,
+static bool add_run(struct trace_scanner *scanner, struct pd_etm_cpu *cpu,
 		    const struct pd_etm_stretch *stretch, uint64_t size, size_t slice_ids)
 {
 	/* A sink that CPUs share puts their trace in the buffer of whichever stops last. */
@@ -117,7 +117,7 @@ static bool add_run(struct scanner *scanner, struct pd_etm_cpu *cpu,
 }
 
 /** For bytes that name no source. As in perf, a thread's buffer goes by the first CPU. */
-static bool add_to_owner(struct scanner *scanner, const struct pd_etm_stretch *stretch,
+static bool add_to_owner(struct trace_scanner *scanner, const struct pd_etm_stretch *stretch,
 			 uint64_t size)
 {
 	struct pd_etm_cpu *owner = stretch->cpu < 0 ? scanner->trace->cpus
@@ -130,7 +130,7 @@ static bool add_to_owner(struct scanner *scanner, const struct pd_etm_stretch *s
 	return note_problem(scanner, stretch);
 }
 
-static bool share_out(struct scanner *scanner, const struct pd_etm_stretch *stretch,
+static bool share_out(struct trace_scanner *scanner, const struct pd_etm_stretch *stretch,
 		      const uint64_t counts[PD_TRACE_IDS], size_t slice_ids)
 {
 	const struct pd_etm_cpu *owner = cpu_numbered(scanner, (uint32_t)stretch->cpu);
@@ -162,7 +162,7 @@ static bool share_out(struct scanner *scanner, const struct pd_etm_stretch *stre
 }
 
 /** Shares out a formatted stretch as far as its first barrier, and leaves what follows in *rest. */
-static bool scan_frames(struct scanner *scanner, struct pd_etm_stretch *rest)
+static bool scan_frames(struct trace_scanner *scanner, struct pd_etm_stretch *rest)
 {
 	struct pd_error *err = &scanner->job->error;
 	struct pd_etm_stretch stretch = *rest;
@@ -203,7 +203,7 @@ static bool scan_frames(struct scanner *scanner, struct pd_etm_stretch *rest)
 	return share_out(scanner, &stretch, counts, slice_ids);
 }
 
-static bool scan_stretch(struct scanner *scanner, struct pd_etm_stretch stretch)
+static bool scan_stretch(struct trace_scanner *scanner, struct pd_etm_stretch stretch)
 {
 	if (!stretch.formatted || stretch.span.size == 0)
 		return add_to_owner(scanner, &stretch, stretch.span.size);
@@ -241,7 +241,7 @@ static void *build_trace(struct pd_capture *capture, uint64_t argument, struct p
 		return NULL;
 	if (pd_etm_read_header(info, capture->header.big_endian, &trace->header, err))
 		trace->cpus = pd_allocate(trace->header.units.count, sizeof(*trace->cpus), err);
-	struct scanner scanner = { trace, .max_shares = FREE_SHARES, .job = job };
+	struct trace_scanner scanner = { trace, .max_shares = FREE_SHARES, .job = job };
 	pd_each(part, &capture->parts)
 		scanner.max_shares += part->source.size / BYTES_PER_SHARE;
 	pd_etm_stretches stretches = { 0 };

@@ -4,7 +4,7 @@
 #include "format/container/reader.h"
 #include "format/features/init_map.h"
 
-struct builder {
+struct inventory_builder {
 	struct pd_inventory *inventory;
 	pd_buffer key;
 };
@@ -25,7 +25,8 @@ size_t pd_inventory_find_id(const struct pd_inventory *inventory, struct pd_byte
 	return pd_names_find(&inventory->id_keys, (struct pd_bytes){ key->items, key->count });
 }
 
-static bool add_id(struct builder *builder, struct pd_listed_id listed, struct pd_error *err)
+static bool add_id(struct inventory_builder *builder, struct pd_listed_id listed,
+		   struct pd_error *err)
 {
 	struct pd_inventory *inventory = builder->inventory;
 	pd_buffer *key = &builder->key;
@@ -47,8 +48,8 @@ static bool add_id(struct builder *builder, struct pd_listed_id listed, struct p
 	return pd_push(&inventory->ids, listed, err);
 }
 
-static bool add_entry(struct builder *builder, const struct pd_record *record, bool lacks_pid,
-		      struct pd_error *err)
+static bool add_entry(struct inventory_builder *builder, const struct pd_record *record,
+		      bool lacks_pid, struct pd_error *err)
 {
 	struct pd_error damage;
 	damage.cause = PD_OK;
@@ -60,7 +61,7 @@ static bool add_entry(struct builder *builder, const struct pd_record *record, b
 	return add_id(builder, listed, err);
 }
 
-static bool add_mapping(struct builder *builder, const struct pd_record *record,
+static bool add_mapping(struct inventory_builder *builder, const struct pd_record *record,
 			struct pd_error *err)
 {
 	struct pd_inventory *inventory = builder->inventory;
@@ -90,7 +91,8 @@ static bool add_record(void *context, const struct pd_record *record, struct pd_
 	return true;
 }
 
-static bool add_table(struct builder *builder, struct pd_capture *capture, struct pd_job *job)
+static bool add_table(struct inventory_builder *builder, struct pd_capture *capture,
+		      struct pd_job *job)
 {
 	const struct pd_feature *feature;
 	if (!pd_feature_find(capture, PD_FEATURE_BUILD_ID, &feature, job))
@@ -120,7 +122,8 @@ static void destroy(void *result)
 
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	struct builder builder = { pd_allocate(1, sizeof(*builder.inventory), &job->error) };
+	struct inventory_builder builder = { pd_allocate(1, sizeof(*builder.inventory),
+							 &job->error) };
 	if (!builder.inventory)
 		return NULL;
 	struct pd_error damage = { 0 };

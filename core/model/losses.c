@@ -5,7 +5,7 @@
 #include "format/records/trailer.h"
 
 /** Sums of LOST_SAMPLES records. */
-struct counting {
+struct loss_sums {
 	struct pd_events *events;
 	uint64_t by_hardware;
 	/* perf ends with the kernel's count for each event, which takes in the LOST records. */
@@ -19,7 +19,7 @@ static uint64_t add_saturating(uint64_t a, uint64_t b)
 
 static bool count_lost_samples(void *context, const struct pd_record *record, struct pd_error *err)
 {
-	struct counting *counting = context;
+	struct loss_sums *counting = context;
 	/* The user asked for these to be filtered out. */
 	if (record->misc & PD_MISC_LOST_BPF)
 		return true;
@@ -46,7 +46,7 @@ static void count_bytes(const struct pd_capture *capture, struct pd_losses *loss
 
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	struct counting counting = { &capture->events };
+	struct loss_sums counting = { &capture->events };
 	if (!pd_for_each_record(capture, pd_type_bit(PD_RECORD_LOST_SAMPLES), count_lost_samples,
 				&counting, job))
 		return NULL;

@@ -12,15 +12,15 @@ enum {
 	MAX_KEYS_IN_MEMORY = 1 << 20
 };
 
-struct worker {
+struct order_worker {
 	struct pd_reader reader;
 	pd_sort_keys keys;
 	pd_sort_keys spare;
 };
 
-struct builder {
+struct order_builder {
 	struct pd_order *order;
-	struct worker workers[PD_MAX_THREADS];
+	struct order_worker workers[PD_MAX_THREADS];
 };
 
 bool pd_record_time(struct pd_capture *capture, const struct pd_record *record, uint64_t *time)
@@ -83,7 +83,7 @@ bool pd_sort_by_time(pd_sort_keys *keys, pd_sort_keys *spare, struct pd_error *e
 	return true;
 }
 
-static bool add_block_keys(struct worker *worker, struct pd_capture *capture, size_t block,
+static bool add_block_keys(struct order_worker *worker, struct pd_capture *capture, size_t block,
 			   struct pd_job *job)
 {
 	struct pd_reader *reader = &worker->reader;
@@ -132,10 +132,10 @@ static bool add_marks(struct pd_sorted_run *run, const pd_sort_keys *keys, struc
 
 static bool make_run(struct pd_step *step)
 {
-	struct builder *builder = step->context;
+	struct order_builder *builder = step->context;
 	struct pd_order *order = builder->order;
 	struct pd_sorted_run *run = &order->runs[step->index];
-	struct worker *worker = &builder->workers[step->worker];
+	struct order_worker *worker = &builder->workers[step->worker];
 	struct pd_error *err = &step->job->error;
 	size_t first = step->index * BLOCKS_PER_RUN;
 	size_t end = PD_MIN(first + BLOCKS_PER_RUN, order->capture->index.blocks.count);
@@ -226,7 +226,7 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	order->capture = capture;
 	order->run_count = (capture->index.blocks.count + BLOCKS_PER_RUN - 1) / BLOCKS_PER_RUN;
 	order->runs = pd_allocate(order->run_count, sizeof(*order->runs), err);
-	struct builder builder = { order };
+	struct order_builder builder = { order };
 	bool ok = order->runs && make_room_for_keys(order, capture->index.totals.records, err) &&
 		  pd_parallel(&capture->pool, order->run_count, make_run, &builder, job);
 	for (size_t i = 0; i < PD_MAX_THREADS; i++) {

@@ -12,7 +12,7 @@ enum {
 	KSYMBOL_UNREGISTER = 1
 };
 
-struct collector {
+struct change_collector {
 	struct pd_capture *capture;
 	struct pd_tasks *tasks;
 	struct pd_names *file_keys;
@@ -66,7 +66,7 @@ static struct pd_mapped_file classify(const struct pd_mapping *mapping)
 }
 
 /** The file's number; PD_NO_NAME on failure. */
-static size_t add_keyed_file(struct collector *collector, struct pd_mapped_file file,
+static size_t add_keyed_file(struct change_collector *collector, struct pd_mapped_file file,
 			     uint64_t generation, struct pd_error *err)
 {
 	pd_buffer *key = &collector->key;
@@ -87,7 +87,7 @@ static size_t add_keyed_file(struct collector *collector, struct pd_mapped_file 
 }
 
 /** An inode's number is reused with another generation, which perf leaves 0 for running tasks. */
-static size_t add_file(struct collector *collector, struct pd_mapped_file file,
+static size_t add_file(struct change_collector *collector, struct pd_mapped_file file,
 		       struct pd_error *err)
 {
 	size_t number = add_keyed_file(collector, file, 0, err);
@@ -101,7 +101,7 @@ static size_t add_file(struct collector *collector, struct pd_mapped_file file,
 }
 
 /** False if there is nothing to map, and on failure. */
-static bool add_region(struct collector *collector, const struct pd_mapping *mapping,
+static bool add_region(struct change_collector *collector, const struct pd_mapping *mapping,
 		       struct pd_mapped_file file, struct pd_change *change, struct pd_error *err)
 {
 	/* For the kernel, start and length 0 mean everything. */
@@ -137,7 +137,7 @@ static bool add_region(struct collector *collector, const struct pd_mapping *map
 	return pd_push(&collector->changes->regions, region, err);
 }
 
-static bool read_ksymbol(struct collector *collector, struct pd_cursor *cur,
+static bool read_ksymbol(struct change_collector *collector, struct pd_cursor *cur,
 			 struct pd_change *change, struct pd_error *err)
 {
 	struct pd_mapping mapping = { PD_MODE_KERNEL, .prot = PD_PROT_READ | PD_PROT_EXEC };
@@ -151,7 +151,7 @@ static bool read_ksymbol(struct collector *collector, struct pd_cursor *cur,
 	       add_region(collector, &mapping, file, change, err);
 }
 
-static bool read_thread_change(struct collector *collector, struct pd_cursor *cur,
+static bool read_thread_change(struct change_collector *collector, struct pd_cursor *cur,
 			       struct pd_change *change, struct pd_error *err)
 {
 	bool has_parent = change->type == PD_RECORD_FORK || change->type == PD_RECORD_EXIT;
@@ -168,7 +168,7 @@ static bool read_thread_change(struct collector *collector, struct pd_cursor *cu
 }
 
 /** False if the record changes nothing or is damaged, and on failure. */
-static bool read_change(struct collector *collector, const struct pd_record *record,
+static bool read_change(struct change_collector *collector, const struct pd_record *record,
 			struct pd_change *change, struct pd_error *err)
 {
 	struct pd_error damage;
@@ -194,7 +194,7 @@ static bool read_change(struct collector *collector, const struct pd_record *rec
 
 static bool collect(void *context, const struct pd_record *record, struct pd_error *err)
 {
-	struct collector *collector = context;
+	struct change_collector *collector = context;
 	struct pd_changes *changes = collector->changes;
 	struct pd_change change = {
 		.record_number = record->number,
@@ -228,7 +228,8 @@ static bool is_timed(const struct pd_events *events)
 bool pd_collect_changes(struct pd_capture *capture, struct pd_tasks *tasks,
 			struct pd_names *file_keys, struct pd_changes *changes, struct pd_job *job)
 {
-	struct collector collector = { capture, tasks, file_keys, changes, .before_data = true };
+	struct change_collector collector = { capture, tasks, file_keys, changes,
+					      .before_data = true };
 	uint64_t types = PD_MAPPING_TYPES | pd_type_bit(PD_RECORD_KSYMBOL) |
 			 pd_type_bit(PD_RECORD_COMM) | pd_type_bit(PD_RECORD_FORK) |
 			 pd_type_bit(PD_RECORD_EXIT) | pd_type_bit(PD_RECORD_ITRACE_START);

@@ -14,7 +14,7 @@ enum {
 	ATTR_WRITE_BACKWARD = 1 << 27,
 };
 
-struct entry {
+struct sample_rises {
 	uint64_t record_number;
 	uint64_t count;
 	uint64_t rises[];
@@ -25,16 +25,16 @@ struct pd_counter_rises {
 	PD_VECTOR(struct pd_map_entry) pages; /* From each page's last record to the page's end. */
 };
 
-struct reading {
+struct last_value {
 	bool exists;
 	uint64_t time;
 	uint64_t value;
 };
 
-struct builder {
+struct rises_builder {
 	struct pd_capture *capture;
 	struct pd_counter_rises *rises;
-	PD_MAP(struct reading) last; /* By counter. */
+	PD_MAP(struct last_value) last; /* By counter. */
 	bool is_out_of_order;
 	PD_VECTOR(uint64_t) found; /* The rises of one sample. */
 	struct pd_source_page page;
@@ -70,7 +70,7 @@ const uint64_t *pd_rises_of(const struct pd_counter_rises *rises, uint64_t recor
 	if (!load_page(rises, number, page, err))
 		return NULL;
 	for (size_t at = 0; at < page->bytes.count;) {
-		const struct entry *entry = (const void *)(page->bytes.items + at);
+		const struct sample_rises *entry = (const void *)(page->bytes.items + at);
 		if (entry->record_number == record_number && entry->count == count)
 			return entry->rises;
 		at += sizeof(*entry) + 8 * entry->count;
@@ -91,7 +91,7 @@ static uint64_t first_rise(const struct pd_sample *sample, size_t counter, uint6
 }
 
 /** Sets builder->found. False if the record is no sample with counters, and on failure. */
-static bool find_rises(struct builder *builder, const struct pd_record *record,
+static bool find_rises(struct rises_builder *builder, const struct pd_record *record,
 		       struct pd_error *err)
 {
 	struct pd_sample sample;
@@ -107,18 +107,18 @@ static bool find_rises(struct builder *builder, const struct pd_record *record,
 	for (size_t i = 0; i < sample.read.count; i++) {
 		uint64_t id = pd_word(sample.read.ids, i * sample.read.stride);
 		uint64_t value = pd_word(sample.read.values, i * sample.read.stride);
-		struct reading *last = pd_map_add(&builder->last, id ^ pd_mix(tid), err);
+		struct last_value *last = pd_map_add(&builder->last, id ^ pd_mix(tid), err);
 		if (!last)
 			return false;
 		builder->is_out_of_order |= sample.who.time < last->time;
 		uint64_t rise = value >= last->value ? value - last->value : value;
 		builder->found.items[i] = last->exists ? rise : first_rise(&sample, i, value);
-		*last = (struct reading){ true, sample.who.time, value };
+		*last = (struct last_value){ true, sample.who.time, value };
 	}
 	return true;
 }
 
-static bool end_page(struct builder *builder, struct pd_error *err)
+static bool end_page(struct rises_builder *builder, struct pd_error *err)
 {
 	struct pd_counter_rises *rises = builder->rises;
 	pd_buffer *bytes = &builder->page.bytes;
@@ -133,18 +133,18 @@ static bool end_page(struct builder *builder, struct pd_error *err)
 
 static bool add_entry(void *context, const struct pd_record *record, struct pd_error *err)
 {
-	struct builder *builder = context;
+	struct rises_builder *builder = context;
 	if (!find_rises(builder, record, err))
 		return !pd_failed(err);
 	pd_buffer *bytes = &builder->page.bytes;
-	struct entry entry = { record->number, builder->found.count };
+	struct sample_rises entry = { record->number, builder->found.count };
 	builder->last_record = record->number;
 	return pd_append(bytes, &entry, sizeof(entry), err) &&
 	       pd_append(bytes, builder->found.items, 8 * entry.count, err) &&
 	       (bytes->count < PAGE_SIZE || end_page(builder, err));
 }
 
-static bool correct_entry(struct builder *builder, const struct pd_record *record,
+static bool correct_entry(struct rises_builder *builder, const struct pd_record *record,
 			  struct pd_error *err)
 {
 	const struct pd_counter_rises *rises = builder->rises;
@@ -160,7 +160,7 @@ static bool correct_entry(struct builder *builder, const struct pd_record *recor
 }
 
 /** A counter's samples are mostly in time order already, but --overwrite puts the newest first. */
-static bool correct_in_time_order(struct builder *builder, struct pd_job *job)
+static bool correct_in_time_order(struct rises_builder *builder, struct pd_job *job)
 {
 	const struct pd_order *order = pd_order_of(builder->capture, job);
 	struct pd_batch batch PD_CLEANUP(pd_batch_deinit) = { 0 };
@@ -192,7 +192,7 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	if (!rises || !pd_capture_has_counters(capture))
 		return rises;
 	rises->entries.memory_limit = MEMORY_LIMIT;
-	struct builder builder = { capture, rises };
+	struct rises_builder builder = { capture, rises };
 	bool ok = pd_for_each_record(capture, pd_type_bit(PD_RECORD_SAMPLE), add_entry, &builder,
 				     job) &&
 		  end_page(&builder, &job->error) &&

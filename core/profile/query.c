@@ -16,7 +16,7 @@ struct queries {
 	struct pd_arena arena;
 };
 
-struct key {
+struct query_key {
 	const void *origin; /* The wider query, or else the source. */
 	char filter[NAME_MAX + 1];
 };
@@ -62,10 +62,11 @@ static const struct pd_query *intern(struct pd_query model, struct pd_job *job)
 	struct queries *queries = pd_analyse(model.capture, &analysis, 0, job);
 	if (!queries)
 		return NULL;
-	struct key room = { model.wider ? (const void *)model.wider : model.source };
+	struct query_key room = { model.wider ? (const void *)model.wider : model.source };
 	size_t length = strlen(model.filter_text);
 	memcpy(room.filter, model.filter_text, length);
-	struct pd_bytes key = { (const uint8_t *)&room, offsetof(struct key, filter) + length };
+	struct pd_bytes key = { (const uint8_t *)&room,
+				offsetof(struct query_key, filter) + length };
 	pthread_mutex_lock(&queries->mutex);
 	size_t number = pd_names_find(&queries->keys, key);
 	const struct pd_query *query = number == PD_NO_NAME ? add(queries, key, model, &job->error)

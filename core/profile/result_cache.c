@@ -12,23 +12,23 @@ enum {
 
 struct cache {
 	pthread_mutex_t mutex;
-	struct entry *entries; /* The one that was used last comes first. */
+	struct cached_result *entries; /* The one that was used last comes first. */
 };
 
-struct entry {
+struct cached_result {
 	struct cache *cache;
 	const struct pd_query *query;
 	const struct pd_result_kind *kind;
 	struct pd_result_key key;
 	struct pd_gate building;
 	bool is_built; /* Guarded by the gate; the next three by the cache's mutex. */
-	struct entry *next;
+	struct cached_result *next;
 	size_t users;
 	size_t footprint;
 	max_align_t result[];
 };
 
-static void destroy_entry(struct entry *entry)
+static void destroy_entry(struct cached_result *entry)
 {
 	if (entry->is_built)
 		entry->kind->deinit(entry->result);
@@ -38,7 +38,7 @@ static void destroy_entry(struct entry *entry)
 static void destroy_cache(void *result)
 {
 	struct cache *cache = result;
-	for (struct entry *entry = cache->entries, *next; entry; entry = next) {
+	for (struct cached_result *entry = cache->entries, *next; entry; entry = next) {
 		next = entry->next;
 		destroy_entry(entry);
 	}
@@ -53,22 +53,22 @@ static void *create_cache(struct pd_capture *capture, uint64_t argument, struct 
 	return cache;
 }
 
-static struct entry *find_or_add(struct cache *cache, const struct pd_query *query,
-				 const struct pd_result_kind *kind, struct pd_result_key key,
-				 struct pd_error *err)
+static struct cached_result *find_or_add(struct cache *cache, const struct pd_query *query,
+					 const struct pd_result_kind *kind,
+					 struct pd_result_key key, struct pd_error *err)
 {
-	struct entry **link = &cache->entries;
+	struct cached_result **link = &cache->entries;
 	while (*link && ((*link)->query != query || (*link)->kind != kind ||
 			 (*link)->key.number != key.number || (*link)->key.subject != key.subject))
 		link = &(*link)->next;
-	struct entry *entry = *link;
+	struct cached_result *entry = *link;
 	if (entry) {
 		*link = entry->next;
 	} else {
 		entry = pd_allocate(1, sizeof(*entry) + kind->size, err);
 		if (!entry)
 			return NULL;
-		*entry = (struct entry){ cache, query, kind, key };
+		*entry = (struct cached_result){ cache, query, kind, key };
 		pd_gate_init(&entry->building);
 	}
 	entry->next = cache->entries;
@@ -81,8 +81,8 @@ static void evict(struct cache *cache)
 {
 	size_t bytes = 0;
 	size_t count = 0;
-	for (struct entry **link = &cache->entries; *link;) {
-		struct entry *entry = *link;
+	for (struct cached_result **link = &cache->entries; *link;) {
+		struct cached_result *entry = *link;
 		bool fits = count < FEWEST_ENTRIES ||
 			    (count < MOST_ENTRIES && bytes + entry->footprint <= BUDGET);
 		if (fits || entry->users) {
@@ -96,7 +96,7 @@ static void evict(struct cache *cache)
 	}
 }
 
-static bool build(struct entry *entry, struct pd_job *job)
+static bool build(struct cached_result *entry, struct pd_job *job)
 {
 	const struct pd_result_kind *kind = entry->kind;
 	entry->is_built = kind->build(entry->result, entry->query, entry->key, job);
@@ -120,7 +120,7 @@ const void *pd_result_of(const struct pd_query *query, const struct pd_result_ki
 	if (!cache)
 		return NULL;
 	pthread_mutex_lock(&cache->mutex);
-	struct entry *entry = find_or_add(cache, query, kind, key, &job->error);
+	struct cached_result *entry = find_or_add(cache, query, kind, key, &job->error);
 	pthread_mutex_unlock(&cache->mutex);
 	if (!entry)
 		return NULL;
@@ -139,8 +139,9 @@ void pd_release(const void *result)
 {
 	if (!result)
 		return;
-	struct entry *entry =
-		(struct entry *)((const char *)result - offsetof(struct entry, result));
+	struct cached_result *entry =
+		(struct cached_result *)((const char *)result -
+					 offsetof(struct cached_result, result));
 	pthread_mutex_t *mutex = &entry->cache->mutex;
 	pthread_mutex_lock(mutex);
 	entry->users--;

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "profile/scan.h"
 
-struct worker {
+struct count_worker {
 	_Alignas(64) struct pd_map threads;
 	struct pd_map processes;
 	struct pd_time_range times;
@@ -25,7 +25,7 @@ static void widen(struct pd_time_range *range, struct pd_time_range other)
 
 static bool count_observation(void *context, struct pd_observer *observer, struct pd_job *job)
 {
-	struct worker *worker = (struct worker *)context + observer->worker;
+	struct count_worker *worker = (struct count_worker *)context + observer->worker;
 	const struct pd_observation *seen = &observer->seen;
 	if (seen->moment.time)
 		widen(&worker->times,
@@ -65,16 +65,16 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 {
 	struct pd_sample_counts *counts = result;
 	struct pd_error *err = &job->error;
-	struct worker workers[PD_MAX_THREADS];
+	struct count_worker workers[PD_MAX_THREADS];
 	struct pd_map threads = { 0 };
 	struct pd_map processes = { 0 };
 	struct pd_map events = { 0 };
 	counts->times = (struct pd_time_range){ UINT64_MAX, 0 };
 	for (size_t i = 0; i < PD_MAX_THREADS; i++)
-		workers[i] = (struct worker){ .times = counts->times };
+		workers[i] = (struct count_worker){ .times = counts->times };
 	if (pd_scan(query, false, count_observation, workers, job) && !query->filter)
 		add_idle_threads(query->capture, &threads, job);
-	for (struct worker *worker = workers; worker < workers + PD_MAX_THREADS; worker++) {
+	for (struct count_worker *worker = workers; worker < workers + PD_MAX_THREADS; worker++) {
 		pd_each(entry, &worker->threads.entries) {
 			add(&threads, entry->key, entry->value, err);
 			counts->samples += entry->value;

@@ -8,7 +8,7 @@ enum {
 };
 
 /** The frames that are not shared follow it. */
-struct header {
+struct stack_header {
 	uint64_t weight;
 	uint64_t samples;
 	uint64_t group;
@@ -18,7 +18,8 @@ struct header {
 	uint32_t shared;
 } __attribute__((packed));
 
-_Static_assert(offsetof(struct header, shared) == sizeof(struct pd_stack), "it starts as a stack");
+_Static_assert(offsetof(struct stack_header, shared) == sizeof(struct pd_stack),
+	       "it starts as a stack");
 
 int pd_compare_frames(const struct pd_catalog *catalog, enum pd_detail detail, uint32_t a,
 		      uint32_t b)
@@ -44,12 +45,12 @@ bool pd_write_stack(struct pd_stack_writer *writer, const struct pd_stack *stack
 {
 	pd_buffer *pending = &writer->pending;
 	size_t own = 4 * (size_t)(stack->depth - shared);
-	if (!pd_reserve(pending, pending->count + sizeof(struct header) + own, err))
+	if (!pd_reserve(pending, pending->count + sizeof(struct stack_header) + own, err))
 		return false;
 	uint8_t *at = mempcpy(pending->items + pending->count, stack, sizeof(*stack));
 	at = mempcpy(at, &shared, sizeof(shared));
 	memcpy(at, stack->frames + shared, own);
-	pending->count += sizeof(struct header) + own;
+	pending->count += sizeof(struct stack_header) + own;
 	return pending->count < WRITE_SIZE || pd_flush_stacks(writer, err);
 }
 
@@ -71,7 +72,7 @@ static const uint8_t *take(struct pd_stack_cursor *cursor, size_t size, struct p
 
 static const struct pd_stack *decode(struct pd_stack_cursor *cursor, struct pd_job *job)
 {
-	struct header header;
+	struct stack_header header;
 	const uint8_t *bytes = take(cursor, sizeof(header), job);
 	if (!bytes)
 		return NULL;

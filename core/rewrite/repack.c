@@ -358,14 +358,14 @@ bool pd_edit_part(struct pd_splicer *splicer, uint32_t part, bool add_entries)
 	return edit_blocks(&packer, part, entries_at);
 }
 
-struct search {
+struct edit_search {
 	struct pd_splicer *splicer;
 	bool found;
 };
 
 static bool find_change(void *context, const struct pd_record *record, struct pd_error *err)
 {
-	struct search *search = context;
+	struct edit_search *search = context;
 	search->found =
 		pd_edit_record(search->splicer->edits, record, &search->splicer->scratch, err);
 	return !search->found && !pd_failed(err);
@@ -373,7 +373,7 @@ static bool find_change(void *context, const struct pd_record *record, struct pd
 
 bool pd_edit_init_map(struct pd_splicer *splicer, struct pd_extent extent)
 {
-	struct search search = { splicer };
+	struct edit_search search = { splicer };
 	struct pd_error damage = { 0 };
 	if (!pd_for_each_init_map_record(splicer->edits->capture, find_change, &search, &damage,
 					 splicer->err) ||

@@ -8,7 +8,7 @@
 
 #include "base/map.h"
 
-struct collector {
+struct name_buffer {
 	char *room;
 	size_t size;
 	jmp_buf too_long;
@@ -17,7 +17,7 @@ struct collector {
 /* Back references let a short name grow exponentially, and a jump is the only way to stop. */
 static void collect(const char *text, size_t size, void *context)
 {
-	struct collector *collector = context;
+	struct name_buffer *collector = context;
 	if (size > PD_MAX_SYMBOL_NAME - collector->size)
 		longjmp(collector->too_long, 1);
 	if (size)
@@ -25,7 +25,7 @@ static void collect(const char *text, size_t size, void *context)
 	collector->size += size;
 }
 
-static void collect_string(const char *text, struct collector *collector)
+static void collect_string(const char *text, struct name_buffer *collector)
 {
 	collect(text, strlen(text), collector);
 }
@@ -36,7 +36,7 @@ static bool is_between(char c, char first, char last)
 }
 
 static bool demangle_cxx(const char *name, enum pd_demangle_style detail,
-			 struct collector *collector)
+			 struct name_buffer *collector)
 {
 	if (detail != PD_SIGNATURE)
 		return cplus_demangle_v3_callback(
@@ -66,7 +66,7 @@ static size_t ocaml_stem_size(const char *name)
 
 /** Depending on the release, `__`, `.` or `$` follows a module, and `$2b` or `$$2b` is a `+`. */
 static bool demangle_ocaml(const char *name, enum pd_demangle_style detail,
-			   struct collector *collector)
+			   struct name_buffer *collector)
 {
 	const char *end = name + (detail == PD_NAME_ONLY ? ocaml_stem_size(name) : strlen(name));
 	for (const char *at = name + strlen("caml"); at < end;) {
@@ -85,7 +85,7 @@ static bool demangle_ocaml(const char *name, enum pd_demangle_style detail,
 }
 
 /** Reads a type such as `I`, `[[J` or `Ljava/lang/String;`. Returns what follows it, or NULL. */
-static const char *demangle_java_type(const char *at, struct collector *collector)
+static const char *demangle_java_type(const char *at, struct name_buffer *collector)
 {
 	static const char letters[] = "BCDFIJSZ";
 	static const char *const primitives[] = { "byte", "char", "double", "float",
@@ -106,7 +106,7 @@ static const char *demangle_java_type(const char *at, struct collector *collecto
 }
 
 /** Agents write `Ljava/lang/String;indexOf(II)I`, or `Ljava/lang/String;::indexOf`. */
-static bool demangle_java(const char *name, struct collector *collector)
+static bool demangle_java(const char *name, struct name_buffer *collector)
 {
 	const char *at =
 		name[strcspn(name, " (;")] == ';' ? demangle_java_type(name, collector) : NULL;
@@ -126,7 +126,7 @@ static bool demangle_java(const char *name, struct collector *collector)
 }
 
 static bool run_demanglers(const char *name, enum pd_demangle_style detail,
-			   struct collector *collector)
+			   struct name_buffer *collector)
 {
 	if (setjmp(collector->too_long))
 		return false;
@@ -148,7 +148,7 @@ struct pd_bytes pd_demangle(const char *name, enum pd_demangle_style detail,
 		       pd_starts_with(plain, "_GLOBAL_") || name[0] == 'L' || is_ocaml(name);
 	if (!mangled || plain.size == PD_MAX_SYMBOL_NAME)
 		return plain;
-	struct collector collector = { 0 };
+	struct name_buffer collector = { 0 };
 	collector.room = room;
 	if (!run_demanglers(name, detail, &collector) || collector.size == 0)
 		return plain;

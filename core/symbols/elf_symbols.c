@@ -11,7 +11,7 @@ enum {
 	HIDDEN_VERSION = 0x8000,
 };
 
-struct reading {
+struct symbol_reader {
 	struct pd_table *table;
 	struct pd_job *job;
 	struct pd_map ifuncs; /* As pd_add_plt() takes them. */
@@ -62,7 +62,7 @@ static bool is_mapping_symbol(const struct pd_elf *file, const char *name)
 }
 
 /** Which symbols of a section can name code. */
-struct section {
+struct symbol_section {
 	size_t index;
 	bool has_functions;
 	bool has_objects;
@@ -70,9 +70,9 @@ struct section {
 	uint64_t end;
 };
 
-static struct section section_at(const struct pd_elf *file, size_t index)
+static struct symbol_section section_at(const struct pd_elf *file, size_t index)
 {
-	struct section section = { index };
+	struct symbol_section section = { index };
 	GElf_Shdr header;
 	if (index == SHN_UNDEF || index >= SHN_LORESERVE ||
 	    !gelf_getshdr(elf_getscn(file->elf, index), &header) || !(header.sh_flags & SHF_ALLOC))
@@ -95,7 +95,7 @@ static bool is_hidden(const GElf_Sym *symbol)
 	return visibility == STV_HIDDEN || visibility == STV_INTERNAL;
 }
 
-static bool is_wanted(const GElf_Sym *symbol, const struct section *section)
+static bool is_wanted(const GElf_Sym *symbol, const struct symbol_section *section)
 {
 	/* Such as _etext, which marks an end. */
 	if (!symbol->st_size && symbol->st_value >= section->end)
@@ -137,7 +137,8 @@ static uint32_t add_source(struct pd_table *table, size_t name, struct pd_error 
 		       : 0;
 }
 
-static bool add_entry(struct reading *reading, const GElf_Sym *symbol, struct pd_table_entry entry)
+static bool add_entry(struct symbol_reader *reading, const GElf_Sym *symbol,
+		      struct pd_table_entry entry)
 {
 	struct pd_error *err = &reading->job->error;
 	if (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) {
@@ -154,12 +155,12 @@ static bool add_entry(struct reading *reading, const GElf_Sym *symbol, struct pd
  * A file's local symbols follow its name. `versions` may be NULL: a function that a library keeps
  * for old programs has the name of the current one, and gets `compat` as its source.
  */
-static bool add_symbols(struct reading *reading, const struct pd_elf *file,
+static bool add_symbols(struct symbol_reader *reading, const struct pd_elf *file,
 			const struct pd_elf_symbols *symbols, Elf_Data *versions)
 {
 	struct pd_table *table = reading->table;
 	struct pd_error *err = &reading->job->error;
-	struct section section = { SHN_UNDEF };
+	struct symbol_section section = { SHN_UNDEF };
 	uint32_t source = 0;
 	uint32_t compat = versions ? add_source(table, table->strings.count, err) : 0;
 	if (compat && !pd_append(&table->strings, "compat", sizeof("compat"), err))
@@ -188,14 +189,14 @@ static bool add_symbols(struct reading *reading, const struct pd_elf *file,
 	return pd_keep_going(reading->job);
 }
 
-static bool add_symtab(struct reading *reading, const struct pd_elf *file)
+static bool add_symtab(struct symbol_reader *reading, const struct pd_elf *file)
 {
 	struct pd_elf_symbols symbols =
 		open_symbols(file, ".symtab", reading->table, &reading->job->error);
 	return add_symbols(reading, file, &symbols, NULL);
 }
 
-static bool add_mini_debug_info(struct reading *reading, const struct pd_elf *file)
+static bool add_mini_debug_info(struct symbol_reader *reading, const struct pd_elf *file)
 {
 	struct pd_elf inner = { 0 };
 	if (pd_elf_open_mini_debug_info(&inner, file, &reading->job->error))
@@ -232,8 +233,8 @@ static bool bound_by_sections(const struct pd_elf *file, struct pd_table *table,
 	return true;
 }
 
-static bool read_all(struct reading *reading, const struct pd_elf *file, const struct pd_elf *debug,
-		     struct pd_error *damage)
+static bool read_all(struct symbol_reader *reading, const struct pd_elf *file,
+		     const struct pd_elf *debug, struct pd_error *damage)
 {
 	struct pd_table *table = reading->table;
 	struct pd_error *err = &reading->job->error;
@@ -258,7 +259,7 @@ static bool read_all(struct reading *reading, const struct pd_elf *file, const s
 bool pd_elf_read_symbols(const struct pd_elf *file, const struct pd_elf *debug,
 			 struct pd_table *table, struct pd_error *damage, struct pd_job *job)
 {
-	struct reading reading = { table, job };
+	struct symbol_reader reading = { table, job };
 	bool ok = read_all(&reading, file, debug, damage);
 	pd_map_deinit(&reading.ifuncs);
 	return ok;

@@ -13,7 +13,7 @@ enum {
 	MODULE_TEXT_WORD = 22 /* Where runtime.moduledata has the address of runtime.text. */
 };
 
-struct header {
+struct pclntab_header {
 	uint64_t count;
 	uint64_t text; /* What addresses count from. */
 	size_t field_size;
@@ -28,7 +28,7 @@ static bool is_magic(uint32_t magic)
 	return magic == GO_1_2 || magic == GO_1_16 || magic == GO_1_18 || magic == GO_1_20;
 }
 
-static struct header read_header(struct pd_cursor cur, uint64_t text)
+static struct pclntab_header read_header(struct pd_cursor cur, uint64_t text)
 {
 	uint64_t start = cur.offset;
 	uint32_t magic = pd_read_u32(&cur, "the magic number");
@@ -36,10 +36,10 @@ static struct header read_header(struct pd_cursor cur, uint64_t text)
 	size_t word = pd_read_u8(&cur, "the size of a pointer");
 	if (!is_magic(magic) || (word != 4 && word != 8)) {
 		pd_fail(cur.err, PD_UNSUPPORTED, start, "the header is of no known Go release");
-		return (struct header){ 0 };
+		return (struct pclntab_header){ 0 };
 	}
-	struct header header = { pd_read_uint(&cur, word, "the number of functions"), 0, word,
-				 .list = 8 + word };
+	struct pclntab_header header = { pd_read_uint(&cur, word, "the number of functions"), 0,
+					 word, .list = 8 + word };
 	if (magic == GO_1_2)
 		return header;
 	pd_read_bytes(&cur, word, "the number of files");
@@ -66,7 +66,7 @@ static struct pd_cursor at(struct pd_cursor whole, uint64_t base, uint64_t offse
 
 void pd_parse_gopclntab(struct pd_cursor whole, uint64_t text, struct pd_table *table)
 {
-	struct header header = read_header(whole, text);
+	struct pclntab_header header = read_header(whole, text);
 	size_t size = header.field_size;
 	if (!size)
 		return;

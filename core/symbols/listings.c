@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-struct line {
+struct listing_line {
 	char *next;
 	char *end; /* Where its line end was, and a NUL now is. */
 };
@@ -14,7 +14,7 @@ static bool make_room_for_nul(struct pd_table *table, struct pd_error *err)
 }
 
 /** The caller keeps `offset`, which starts at 0. */
-static bool next_line(struct pd_table *table, size_t *offset, struct line *line)
+static bool next_line(struct pd_table *table, size_t *offset, struct listing_line *line)
 {
 	if (*offset >= table->strings.count)
 		return false;
@@ -31,7 +31,7 @@ static bool next_line(struct pd_table *table, size_t *offset, struct line *line)
 }
 
 /** Reads a hex number and the spaces after it. */
-static bool read_hex(struct line *line, uint64_t *number)
+static bool read_hex(struct listing_line *line, uint64_t *number)
 {
 	char *end;
 	*number = strtoull(line->next, &end, 16);
@@ -53,7 +53,7 @@ static bool read_eight_digits(const char *at, uint32_t *value)
 }
 
 /** read_hex(), quick for what a 64-bit kernel prints on each of its 100,000 lines. */
-static bool read_address(struct line *line, uint64_t *address)
+static bool read_address(struct listing_line *line, uint64_t *address)
 {
 	uint32_t high;
 	uint32_t low;
@@ -86,7 +86,7 @@ static bool read_binding(char type, struct pd_table_entry *entry)
 	return types[(uint8_t)type].kept;
 }
 
-static bool read_kallsyms_line(struct pd_table *table, struct line line,
+static bool read_kallsyms_line(struct pd_table *table, struct listing_line line,
 			       struct pd_table_entry *entry)
 {
 	/* A reader without permission gets 0 for every address. */
@@ -113,7 +113,7 @@ bool pd_parse_kallsyms(struct pd_table *table, struct pd_names *modules, struct 
 	    !pd_reserve(&table->entries, table->strings.count / USUAL_LINE_SIZE, err))
 		return false;
 	pd_prefault(table->entries.items, table->entries.capacity * sizeof(*table->entries.items));
-	struct line line;
+	struct listing_line line;
 	for (size_t offset = 0; next_line(table, &offset, &line);) {
 		struct pd_table_entry entry = { 0 };
 		if (!read_kallsyms_line(table, line, &entry))
@@ -132,7 +132,7 @@ bool pd_parse_jit_map(struct pd_table *table, struct pd_error *err)
 {
 	if (!make_room_for_nul(table, err))
 		return false;
-	struct line line;
+	struct listing_line line;
 	for (size_t offset = 0; next_line(table, &offset, &line);) {
 		struct pd_table_entry entry = { 0 };
 		if (!read_hex(&line, &entry.start) || !read_hex(&line, &entry.size) || !*line.next)

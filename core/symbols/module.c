@@ -14,15 +14,15 @@ enum {
 };
 
 /** What the module says about the kernel that it was built for. */
-struct target {
+struct target_kernel {
 	unsigned long release; /* 0 if unknown. */
 	bool can_unload;
 };
 
-static struct target target_of(const struct pd_elf *file)
+static struct target_kernel target_of(const struct pd_elf *file)
 {
 	static const char key[] = "vermagic=";
-	struct target target = { 0 };
+	struct target_kernel target = { 0 };
 	GElf_Shdr header;
 	Elf_Data *data = pd_elf_content(pd_elf_section(file, ".modinfo", &header));
 	const char *start = data ? memmem(data->d_buf, data->d_size, key, strlen(key)) : NULL;
@@ -38,7 +38,7 @@ static struct target target_of(const struct pd_elf *file)
 
 /** Code that runs only as the module loads, or never, goes to memory of its own. */
 static bool is_lasting_code(const struct pd_elf *file, const GElf_Shdr *header,
-			    struct target target)
+			    struct target_kernel target)
 {
 	struct pd_bytes name = pd_bytes_of(pd_elf_section_name(file, header));
 	return header->sh_flags & SHF_ALLOC && header->sh_flags & SHF_EXECINSTR &&
@@ -69,7 +69,7 @@ static uint64_t count_stubs_of_section(Elf_Data *relocations, Elf_Data *symbols,
 	return count;
 }
 
-static bool count_stubs(const struct pd_elf *file, struct target target, uint64_t *count,
+static bool count_stubs(const struct pd_elf *file, struct target_kernel target, uint64_t *count,
 			struct pd_error *err)
 {
 	GElf_Shdr header;
@@ -98,7 +98,7 @@ static bool is_filled_by_loader(const char *name)
 }
 
 /** Gives such a section the size and alignment that it has in memory, if those are known. */
-static bool size_as_loaded(const struct pd_elf *file, struct target target, const char *name,
+static bool size_as_loaded(const struct pd_elf *file, struct target_kernel target, const char *name,
 			   GElf_Shdr *header, struct pd_error *err)
 {
 	/* A debug file has lost its relocations. */
@@ -127,7 +127,7 @@ bool pd_lay_out_module(const struct pd_elf *file, struct pd_module_layout *layou
 	/* There, perf itself moves the mapping's start to .text. */
 	if (file->header.e_machine == EM_S390)
 		return true;
-	struct target target = target_of(file);
+	struct target_kernel target = target_of(file);
 	uint64_t end = 0;
 	unsigned filled = 0;
 	GElf_Shdr header;

@@ -45,7 +45,7 @@ void pd_opener_deinit(struct pd_opener *opener)
 }
 
 /** realpath(), one name at a time, so that it can stop before a mount. */
-struct walk {
+struct path_walk {
 	char done[PATH_MAX]; /* Has no links; empty for the root. */
 	size_t size;
 	char rest[PATH_MAX];
@@ -53,14 +53,14 @@ struct walk {
 	unsigned links;
 };
 
-static void leave_name(struct walk *walk)
+static void leave_name(struct path_walk *walk)
 {
 	while (walk->size && walk->done[--walk->size] != '/')
 		continue;
 	walk->done[walk->size] = '\0';
 }
 
-static bool follow_if_link(struct walk *walk)
+static bool follow_if_link(struct path_walk *walk)
 {
 	char target[PATH_MAX];
 	ssize_t size = readlink(walk->done, target, sizeof(target));
@@ -78,7 +78,7 @@ static bool follow_if_link(struct walk *walk)
 	return true;
 }
 
-static bool enter_name(const struct pd_opener *opener, struct walk *walk, struct pd_bytes name)
+static bool enter_name(const struct pd_opener *opener, struct path_walk *walk, struct pd_bytes name)
 {
 	if (name.size == 0 || pd_bytes_equal(name, pd_bytes_of(".")))
 		return true;
@@ -107,7 +107,7 @@ static bool is_surely_missing(const char *path)
 	return false;
 }
 
-static bool walk_path(const struct pd_opener *opener, struct walk *walk, const char *path)
+static bool walk_path(const struct pd_opener *opener, struct path_walk *walk, const char *path)
 {
 	size_t size = strlen(path) + 1;
 	if (path[0] != '/' || size > sizeof(walk->rest) || is_surely_missing(path))
@@ -128,7 +128,7 @@ static bool walk_path(const struct pd_opener *opener, struct walk *walk, const c
 
 bool pd_path_exists(const struct pd_opener *opener, const char *path)
 {
-	struct walk walk;
+	struct path_walk walk;
 	return walk_path(opener, &walk, path);
 }
 
@@ -144,7 +144,7 @@ static bool is_stored_file(const char *path, struct stat *status)
 int pd_open_regular(const struct pd_opener *opener, const char *path, struct stat *status,
 		    struct pd_error *err)
 {
-	struct walk walk;
+	struct path_walk walk;
 	if (!walk_path(opener, &walk, path) || !is_stored_file(walk.done, status))
 		return -1;
 	int fd = open(walk.done, OPEN_FLAGS | O_NOFOLLOW);

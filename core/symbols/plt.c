@@ -14,7 +14,7 @@ struct plt;
 typedef size_t stub_decoder(const struct plt *plt, struct pd_bytes code, uint64_t address,
 			    uint64_t *slot);
 
-struct machine {
+struct plt_format {
 	uint16_t number;
 	uint32_t jump_slot; /* The relocations for a function's name, */
 	uint32_t glob_dat;
@@ -26,7 +26,7 @@ struct machine {
 
 struct plt {
 	const struct pd_elf *file;
-	const struct machine *machine;
+	const struct plt_format *machine;
 	const struct pd_elf_symbols *dynamic;
 	const struct pd_map *ifuncs;
 	struct pd_map names; /* By slot: the target's place in the table's strings, or 0. */
@@ -102,7 +102,7 @@ static size_t decode_arm64(const struct plt *plt, struct pd_bytes code, uint64_t
 	return 4 * at;
 }
 
-static const struct machine machines[] = {
+static const struct plt_format machines[] = {
 	{ EM_X86_64, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_IRELATIVE, decode_x86, 8 },
 	{ EM_386, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE, decode_x86, 8 },
 	{ EM_AARCH64, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE, decode_arm64,
@@ -128,7 +128,7 @@ static uint64_t target_of(const struct plt *plt, const GElf_Rela *relocation)
 
 static bool add_slots(struct plt *plt, Elf_Data *relocations, struct pd_error *err)
 {
-	const struct machine *machine = plt->machine;
+	const struct plt_format *machine = plt->machine;
 	GElf_Rela relocation;
 	for (uint64_t i = 0; read_relocation(relocations, i, &relocation); i++) {
 		uint64_t type = GELF_R_TYPE(relocation.r_info);

@@ -3,7 +3,7 @@
 #include "format/analysis.h"
 #include "format/container/reader.h"
 
-struct reading {
+struct counter_value {
 	size_t attr;
 	uint64_t value;
 	uint64_t enabled;
@@ -11,15 +11,15 @@ struct reading {
 };
 
 /** Counters are never reset, so of the readings that `perf stat -I` takes, the last has it all. */
-struct collector {
+struct count_collector {
 	struct pd_capture *capture;
 	struct pd_names counters; /* Each is an ID, a CPU and a thread. */
-	PD_VECTOR(struct reading) latest;
+	PD_VECTOR(struct counter_value) latest;
 };
 
 static bool collect(void *context, const struct pd_record *record, struct pd_error *err)
 {
-	struct collector *c = context;
+	struct count_collector *c = context;
 	struct pd_error damage = { 0 };
 	struct pd_cursor cur = pd_record_body(record, &damage);
 	struct pd_words words = pd_read_words(&cur, 5, "a count");
@@ -33,20 +33,20 @@ static bool collect(void *context, const struct pd_record *record, struct pd_err
 	if (counter == PD_NO_NAME || !pd_reserve(&c->latest, counter + 1, err))
 		return false;
 	c->latest.count = c->counters.list.count;
-	c->latest.items[counter] = (struct reading){ event->index, pd_word(words, 2),
-						     pd_word(words, 3), pd_word(words, 4) };
+	c->latest.items[counter] = (struct counter_value){ event->index, pd_word(words, 2),
+							   pd_word(words, 3), pd_word(words, 4) };
 	return true;
 }
 
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	struct collector c = { capture };
+	struct count_collector c = { capture };
 	struct pd_count *counts = NULL;
 	if (pd_index_finish(capture, job) &&
 	    pd_for_each_record(capture, pd_type_bit(PD_RECORD_STAT), collect, &c, job))
 		counts = pd_allocate(capture->events.count, sizeof(*counts), &job->error);
 	for (size_t i = 0; counts && i < c.latest.count; i++) {
-		const struct reading *reading = &c.latest.items[i];
+		const struct counter_value *reading = &c.latest.items[i];
 		struct pd_count *count = &counts[reading->attr];
 		count->present = true;
 		count->value += reading->value;

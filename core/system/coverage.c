@@ -5,7 +5,7 @@
 
 #define ATTR_ENABLE_ON_EXEC PD_BIT(12)
 
-struct finder {
+struct coverage_finder {
 	struct pd_coverage *coverage;
 	struct pd_capture *capture;
 	struct pd_map cpus;
@@ -20,7 +20,7 @@ static bool is_dummy(const struct pd_event *event)
 
 static bool visit(void *context, const struct pd_record *record, struct pd_error *err)
 {
-	struct finder *f = context;
+	struct coverage_finder *f = context;
 	struct pd_error damage = { 0 };
 	struct pd_cursor cur = pd_record_body(record, &damage);
 	uint64_t count = pd_read_u64(&cur, "nr");
@@ -72,7 +72,7 @@ bool pd_find_coverage(struct pd_capture *capture, struct pd_coverage *coverage, 
 	struct pd_cursor cpus = load(capture, PD_FEATURE_NRCPUS, &buffer, &of_cpus);
 	pd_read_u32(&cpus, "available");
 	uint32_t online = pd_read_u32(&cpus, "online");
-	struct finder finder = { coverage, capture };
+	struct coverage_finder finder = { coverage, capture };
 	pd_for_each_record(capture,
 			   pd_type_bit(PD_RECORD_THREAD_MAP) | pd_type_bit(PD_RECORD_ID_INDEX),
 			   visit, &finder, job);

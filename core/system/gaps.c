@@ -8,7 +8,7 @@
 #include "format/container/reader.h"
 #include "format/records/describe.h"
 
-struct finder {
+struct gap_finder {
 	struct pd_capture *capture;
 	pd_time_gaps *gaps;
 	struct pd_map latest_by_cpu;
@@ -18,7 +18,7 @@ struct finder {
 
 static bool visit(void *context, const struct pd_record *record, struct pd_error *err)
 {
-	struct finder *f = context;
+	struct gap_finder *f = context;
 	struct pd_identity who;
 	if (record->type == PD_RECORD_FINISHED_ROUND) {
 		f->last_round_start = f->round_start ?: f->last_round_start;
@@ -53,7 +53,7 @@ bool pd_find_gaps(struct pd_capture *capture, pd_time_gaps *gaps, struct pd_job 
 {
 	if (!(pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_LOST)))
 		return true;
-	struct finder finder = { capture, gaps };
+	struct gap_finder finder = { capture, gaps };
 	bool ok = pd_for_each_record(capture, PD_ALL_TYPES, visit, &finder, job);
 	pd_map_deinit(&finder.latest_by_cpu);
 	pd_sort(gaps, compare_starts);

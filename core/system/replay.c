@@ -5,14 +5,14 @@ enum {
 	BATCHES_PER_TURN = 8
 };
 
-struct worker {
+struct replay_worker {
 	struct pd_batch batch;
 	PD_VECTOR(struct pd_trace_event) events;
 	size_t batch_ends[BATCHES_PER_TURN];
 	size_t batch_count;
 };
 
-struct replay {
+struct event_replay {
 	const struct pd_event_decoder *decoder;
 	struct pd_model model;
 	struct pd_log *log;
@@ -41,8 +41,8 @@ void pd_log_deinit(struct pd_log *log)
 }
 
 /** Past the last batch, there are fewer than BATCHES_PER_TURN. */
-static bool decode_batches(const struct replay *replay, struct worker *worker, size_t turn,
-			   struct pd_job *job)
+static bool decode_batches(const struct event_replay *replay, struct replay_worker *worker,
+			   size_t turn, struct pd_job *job)
 {
 	struct pd_batch *batch = &worker->batch;
 	worker->events.count = 0;
@@ -64,7 +64,7 @@ static bool decode_batches(const struct replay *replay, struct worker *worker, s
 	return true;
 }
 
-static bool apply_batches(const struct replay *replay, const struct worker *worker,
+static bool apply_batches(const struct event_replay *replay, const struct replay_worker *worker,
 			  struct pd_error *err)
 {
 	for (size_t batch = 0, i = 0; batch < worker->batch_count; batch++) {
@@ -80,7 +80,7 @@ static bool apply_batches(const struct replay *replay, const struct worker *work
 }
 
 /** False if another worker has failed, so that the turn will never come. */
-static bool wait_for_turn(struct replay *replay, size_t turn)
+static bool wait_for_turn(struct event_replay *replay, size_t turn)
 {
 	pthread_mutex_lock(&replay->mutex);
 	while (replay->turn != turn && !replay->failed)
@@ -92,8 +92,8 @@ static bool wait_for_turn(struct replay *replay, size_t turn)
 
 static bool work(struct pd_step *step)
 {
-	struct replay *replay = step->context;
-	struct worker worker = { 0 };
+	struct event_replay *replay = step->context;
+	struct replay_worker worker = { 0 };
 	bool ok;
 	do {
 		size_t turn = replay->next_turn++;
@@ -116,8 +116,8 @@ bool pd_replay(const struct pd_event_decoder *decoder, struct pd_model model, st
 {
 	struct pd_error *err = &job->error;
 	struct pd_pool *pool = &decoder->capture->pool;
-	struct replay replay = { decoder, model, log, .mutex = PTHREAD_MUTEX_INITIALIZER,
-				 .turned = PTHREAD_COND_INITIALIZER };
+	struct event_replay replay = { decoder, model, log, .mutex = PTHREAD_MUTEX_INITIALIZER,
+				       .turned = PTHREAD_COND_INITIALIZER };
 	log->rows.item_size = PD_LOG_ROW_SIZE;
 	for (size_t i = 0; i < PD_MIN(decoder->capture->events.count, 64); i++)
 		log->selection.skipped_events |= decoder->layouts[i].kind ? 0 : PD_BIT(i);

@@ -9,7 +9,7 @@ enum {
 	INTERRUPT_FLAGS = 0x08 | 0x10 | 0x40
 };
 
-struct thread {
+struct scheduled_thread {
 	enum {
 		UNSEEN,
 		RUNNING,
@@ -31,23 +31,23 @@ struct thread {
 	int32_t waker;
 };
 
-struct builder {
+struct schedule_builder {
 	struct pd_schedule *schedule;
 	struct pd_log *log;
 	enum pd_schedule_detail detail;
 	struct pd_switch_sources sources;
 	pd_time_gaps gaps;
-	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
+	PD_VECTOR(struct scheduled_thread) threads; /* Numbered as in the log. */
 	PD_MAP(uint32_t) by_tid;
 	PD_MAP(int32_t) namespace_tids; /* By the kernel's number, where that differs. */
 	uint64_t now;
 	struct pd_error *err;
 };
 
-static struct thread *add_thread(struct builder *b, int32_t tid)
+static struct scheduled_thread *add_thread(struct schedule_builder *b, int32_t tid)
 {
 	uint32_t *number = pd_map_add(&b->by_tid, tid, b->err);
-	if (!number || !pd_push(&b->threads, (struct thread){ UNSEEN }, b->err) ||
+	if (!number || !pd_push(&b->threads, (struct scheduled_thread){ UNSEEN }, b->err) ||
 	    !pd_push(&b->schedule->sums, (struct pd_run_sum){ 0 }, b->err) ||
 	    !pd_push(&b->log->threads, ((struct pd_log_thread){ .tid = tid }), b->err))
 		return NULL;
@@ -56,7 +56,7 @@ static struct thread *add_thread(struct builder *b, int32_t tid)
 }
 
 /** NULL for the idle task, and on failure. The pointer is valid until the next call. */
-PD_INLINE struct thread *thread_of(struct builder *b, int32_t tid)
+PD_INLINE struct scheduled_thread *thread_of(struct schedule_builder *b, int32_t tid)
 {
 	if (tid <= 0)
 		return NULL;
@@ -64,14 +64,15 @@ PD_INLINE struct thread *thread_of(struct builder *b, int32_t tid)
 	return number ? &b->threads.items[*number] : add_thread(b, tid);
 }
 
-PD_INLINE int32_t tid_of(const struct builder *b, int32_t kernel_tid)
+PD_INLINE int32_t tid_of(const struct schedule_builder *b, int32_t kernel_tid)
 {
 	const int32_t *tid = pd_map_find(&b->namespace_tids, kernel_tid);
 	return tid ? *tid : kernel_tid;
 }
 
 /** The thread that an event was recorded in. A dying one has lost its tid, but not its field. */
-static struct thread *current_thread(struct builder *b, const struct pd_trace_event *event)
+static struct scheduled_thread *current_thread(struct schedule_builder *b,
+					       const struct pd_trace_event *event)
 {
 	if (event->tid <= 0)
 		return thread_of(b, tid_of(b, event->subject));
@@ -80,13 +81,13 @@ static struct thread *current_thread(struct builder *b, const struct pd_trace_ev
 		if (tid)
 			*tid = event->tid;
 	}
-	struct thread *thread = thread_of(b, event->tid);
+	struct scheduled_thread *thread = thread_of(b, event->tid);
 	if (thread && event->pid > 0)
 		b->log->threads.items[thread - b->threads.items].pid = event->pid;
 	return thread;
 }
 
-static uint64_t time_since(struct builder *b, uint64_t start)
+static uint64_t time_since(struct schedule_builder *b, uint64_t start)
 {
 	if (!pd_spans_gap(&b->gaps, start, b->now))
 		return b->now - start;
@@ -95,7 +96,7 @@ static uint64_t time_since(struct builder *b, uint64_t start)
 }
 
 /** For a status whose end is not in the capture. */
-static void note_missing_end(struct builder *b, const struct thread *thread)
+static void note_missing_end(struct schedule_builder *b, const struct scheduled_thread *thread)
 {
 	if (thread->status != UNSEEN && !thread->exited &&
 	    time_since(b, thread->since) != PD_UNKNOWN_DURATION)
@@ -103,7 +104,7 @@ static void note_missing_end(struct builder *b, const struct thread *thread)
 }
 
 /** Logs the thread's last run, once nothing more will be learnt of it. */
-static void commit_run(struct builder *b, struct thread *thread)
+static void commit_run(struct schedule_builder *b, struct scheduled_thread *thread)
 {
 	if (!thread->has_run)
 		return;
@@ -116,7 +117,8 @@ static void commit_run(struct builder *b, struct thread *thread)
 		*row = thread->run;
 }
 
-static void add_run(struct builder *b, struct thread *thread, uint64_t record, uint32_t cpu)
+static void add_run(struct schedule_builder *b, struct scheduled_thread *thread, uint64_t record,
+		    uint32_t cpu)
 {
 	bool started = thread->status == RUNNING;
 	commit_run(b, thread);
@@ -132,7 +134,8 @@ static void add_run(struct builder *b, struct thread *thread, uint64_t record, u
 	};
 }
 
-static void end_run(struct builder *b, struct thread *thread, const struct pd_trace_event *event)
+static void end_run(struct schedule_builder *b, struct scheduled_thread *thread,
+		    const struct pd_trace_event *event)
 {
 	add_run(b, thread, event->record, event->cpu);
 	if (thread->status == RUNNING &&
@@ -143,13 +146,14 @@ static void end_run(struct builder *b, struct thread *thread, const struct pd_tr
 }
 
 /** Linux has moved the higher bits around, and calls a preempted thread R+. */
-static char state_letter(const struct builder *b, uint64_t state)
+static char state_letter(const struct schedule_builder *b, uint64_t state)
 {
 	const char *letters = b->sources.has_old_states ? "SDTtXZXK" : "SDTtXZPI";
 	return state & 0xff ? letters[__builtin_ctzll(state)] : 'R';
 }
 
-static void switch_out(struct builder *b, struct thread *thread, const struct pd_trace_event *event)
+static void switch_out(struct schedule_builder *b, struct scheduled_thread *thread,
+		       const struct pd_trace_event *event)
 {
 	bool preempted = event->kind == PD_EVENT_SWITCH_OUT && event->value;
 	struct pd_cpu_run *run = &thread->run;
@@ -168,7 +172,7 @@ static void switch_out(struct builder *b, struct thread *thread, const struct pd
 }
 
 /** Completes the thread's last run. Returns how long the thread has waited. */
-static uint64_t end_off_time(struct builder *b, struct thread *thread)
+static uint64_t end_off_time(struct schedule_builder *b, struct scheduled_thread *thread)
 {
 	uint64_t off = time_since(b, thread->since);
 	struct pd_cpu_run *run = &thread->run;
@@ -186,7 +190,8 @@ static uint64_t end_off_time(struct builder *b, struct thread *thread)
 	return thread->woken_at ? off - run->sleeping : PD_UNKNOWN_DURATION;
 }
 
-static void switch_in(struct builder *b, struct thread *thread, const struct pd_trace_event *event)
+static void switch_in(struct schedule_builder *b, struct scheduled_thread *thread,
+		      const struct pd_trace_event *event)
 {
 	if (thread->status == RUNNING && event->kind > thread->told_by) {
 		thread->told_by = event->kind;
@@ -210,11 +215,12 @@ static void switch_in(struct builder *b, struct thread *thread, const struct pd_
 	thread->cpu = event->cpu;
 }
 
-static void wake(struct builder *b, const struct pd_trace_event *event)
+static void wake(struct schedule_builder *b, const struct pd_trace_event *event)
 {
 	bool sees_all = !b->schedule->coverage.some_threads;
 	int32_t tid = tid_of(b, event->other);
-	struct thread *thread = sees_all || pd_map_find(&b->by_tid, tid) ? thread_of(b, tid) : NULL;
+	struct scheduled_thread *thread =
+		sees_all || pd_map_find(&b->by_tid, tid) ? thread_of(b, tid) : NULL;
 	/*
 	 * One that comes while the thread runs counts only if no other follows before it is back,
 	 * and that can be told only if all wakeups are recorded.
@@ -228,14 +234,14 @@ static void wake(struct builder *b, const struct pd_trace_event *event)
 }
 
 /** Old simpleperf records no switch back in, and takes the thread's next sample for it. */
-static void end_at_sample(struct builder *b, struct thread *thread)
+static void end_at_sample(struct schedule_builder *b, struct scheduled_thread *thread)
 {
 	if (thread->status == OFF)
 		end_off_time(b, thread);
 	thread->status = UNSEEN;
 }
 
-static void follow_sched_switch(struct builder *b, struct thread *thread,
+static void follow_sched_switch(struct schedule_builder *b, struct scheduled_thread *thread,
 				const struct pd_trace_event *event)
 {
 	if (thread) {
@@ -249,7 +255,7 @@ static void follow_sched_switch(struct builder *b, struct thread *thread,
 }
 
 /** Unless all switches are traced, the EXIT record is the last that is seen of a thread. */
-static void follow_exit(struct builder *b, struct thread *thread,
+static void follow_exit(struct schedule_builder *b, struct scheduled_thread *thread,
 			const struct pd_trace_event *event)
 {
 	if (thread->status == RUNNING && !b->sources.uses_next_pid) {
@@ -262,7 +268,7 @@ static void follow_exit(struct builder *b, struct thread *thread,
 
 static bool apply(void *context, const struct pd_trace_event *event, struct pd_error *err)
 {
-	struct builder *b = context;
+	struct schedule_builder *b = context;
 	b->err = err;
 	b->now = PD_MAX(b->now, event->time);
 	if (event->kind == PD_EVENT_WAKEUP) {
@@ -271,7 +277,7 @@ static bool apply(void *context, const struct pd_trace_event *event, struct pd_e
 	}
 	if (event->kind == PD_EVENT_FORK && event->tid > 0)
 		add_thread(b, event->tid);
-	struct thread *thread = current_thread(b, event);
+	struct scheduled_thread *thread = current_thread(b, event);
 	if (thread && b->sources.uses_samples)
 		end_at_sample(b, thread);
 	if (event->kind == PD_EVENT_SCHED_SWITCH)
@@ -293,7 +299,7 @@ static bool apply(void *context, const struct pd_trace_event *event, struct pd_e
 /** A run that the capture ends in still has a row for the wait before it. */
 static bool finish(void *context, struct pd_error *err)
 {
-	struct builder *b = context;
+	struct schedule_builder *b = context;
 	b->err = err;
 	pd_each(thread, &b->threads) {
 		note_missing_end(b, thread);
@@ -317,7 +323,7 @@ static void *build(struct pd_capture *capture, uint64_t detail, struct pd_job *j
 	struct pd_schedule *schedule = pd_allocate(1, sizeof(*schedule), &job->error);
 	if (!schedule)
 		return NULL;
-	struct builder b = { schedule, &schedule->log, detail };
+	struct schedule_builder b = { schedule, &schedule->log, detail };
 	struct pd_event_decoder decoder;
 	bool ok = pd_event_decoder_init(&decoder, capture, PD_SCHEDULE_TYPES, job) &&
 		  pd_find_coverage(capture, &schedule->coverage, job) &&

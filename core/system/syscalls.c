@@ -13,7 +13,7 @@ enum {
 	NO_NUMBER = -1,
 };
 
-struct thread {
+struct calling_thread {
 	enum {
 		OUTSIDE,
 		INSIDE,
@@ -28,24 +28,24 @@ struct thread {
 	uint64_t since;
 };
 
-struct builder {
+struct syscall_builder {
 	struct pd_syscalls *syscalls;
 	struct pd_log *log;
 	const struct pd_event_decoder *decoder;
 	pd_time_gaps gaps;
-	PD_VECTOR(struct thread) threads; /* Numbered as in the log. */
+	PD_VECTOR(struct calling_thread) threads; /* Numbered as in the log. */
 	PD_MAP(uint32_t) by_tid;
 	PD_MAP(bool) is_32_bit;	    /* These two are by pid. */
 	PD_MAP(uint32_t) last_exec; /* The thread that called it. */
 };
 
-static bool is_32_bit(const struct builder *b, int32_t pid)
+static bool is_32_bit(const struct syscall_builder *b, int32_t pid)
 {
 	const bool *found = pd_map_find(&b->is_32_bit, pid);
 	return found && *found;
 }
 
-static bool set_32_bit(struct builder *b, int32_t pid, bool value, struct pd_error *err)
+static bool set_32_bit(struct syscall_builder *b, int32_t pid, bool value, struct pd_error *err)
 {
 	bool *slot = pd_map_add(&b->is_32_bit, pid, err);
 	if (slot)
@@ -53,14 +53,14 @@ static bool set_32_bit(struct builder *b, int32_t pid, bool value, struct pd_err
 	return slot;
 }
 
-static struct thread *thread_of(struct builder *b, const struct pd_trace_event *event,
-				struct pd_error *err)
+static struct calling_thread *thread_of(struct syscall_builder *b,
+					const struct pd_trace_event *event, struct pd_error *err)
 {
 	uint32_t *number = pd_map_find(&b->by_tid, event->tid);
 	if (!number || event->kind == PD_EVENT_FORK) {
 		struct pd_log_thread added = { event->pid, event->tid };
 		number = pd_map_add(&b->by_tid, event->tid, err);
-		if (!number || !pd_push(&b->threads, (struct thread){ OUTSIDE }, err) ||
+		if (!number || !pd_push(&b->threads, (struct calling_thread){ OUTSIDE }, err) ||
 		    !pd_push(&b->log->threads, added, err))
 			return NULL;
 		*number = b->threads.count - 1;
@@ -68,7 +68,8 @@ static struct thread *thread_of(struct builder *b, const struct pd_trace_event *
 	return &b->threads.items[*number];
 }
 
-static size_t name_of(struct builder *b, const struct pd_trace_event *event, struct pd_error *err)
+static size_t name_of(struct syscall_builder *b, const struct pd_trace_event *event,
+		      struct pd_error *err)
 {
 	struct pd_bytes name = b->decoder->layouts[event->attr].format->name;
 	size_t prefix = strlen(event->kind == PD_EVENT_SYSCALL_ENTRY ? ENTRY_PREFIX : EXIT_PREFIX);
@@ -77,12 +78,12 @@ static size_t name_of(struct builder *b, const struct pd_trace_event *event, str
 			       (struct pd_bytes){ name.data + prefix, name.size - prefix }, err);
 }
 
-static bool is_called(const struct builder *b, size_t name, const char *text)
+static bool is_called(const struct syscall_builder *b, size_t name, const char *text)
 {
 	return pd_bytes_equal(b->syscalls->names.names.list.items[name], pd_bytes_of(text));
 }
 
-static struct pd_syscall *log_call(struct builder *b, struct thread *thread,
+static struct pd_syscall *log_call(struct syscall_builder *b, struct calling_thread *thread,
 				   const struct pd_trace_event *event, struct pd_error *err)
 {
 	size_t name = name_of(b, event, err);
@@ -98,14 +99,14 @@ static struct pd_syscall *log_call(struct builder *b, struct thread *thread,
 			     (name == thread->name || is_called(b, name, "restart_syscall"));
 	call->name = call->is_restarted ? thread->name : name;
 	call->duration = PD_UNKNOWN_DURATION;
-	*thread =
-		(struct thread){ INSIDE,     false, event->other, call->name, b->log->row_count - 1,
-				 event->time };
+	*thread = (struct calling_thread){
+		INSIDE, false, event->other, call->name, b->log->row_count - 1, event->time
+	};
 	return call;
 }
 
 /** For a call whose exit is not in the capture, though the thread lives on. */
-static void abandon_call(struct builder *b, struct thread *thread, uint64_t now)
+static void abandon_call(struct syscall_builder *b, struct calling_thread *thread, uint64_t now)
 {
 	if (thread->status != INSIDE)
 		return;
@@ -116,8 +117,8 @@ static void abandon_call(struct builder *b, struct thread *thread, uint64_t now)
 	thread->status = OUTSIDE;
 }
 
-static bool leave_call(struct builder *b, struct thread *thread, const struct pd_trace_event *event,
-		       struct pd_error *err)
+static bool leave_call(struct syscall_builder *b, struct calling_thread *thread,
+		       const struct pd_trace_event *event, struct pd_error *err)
 {
 	bool pairs =
 		thread->status == INSIDE && event->time >= thread->since &&
@@ -149,8 +150,8 @@ static bool leave_call(struct builder *b, struct thread *thread, const struct pd
 	return true;
 }
 
-static bool enter_call(struct builder *b, struct thread *thread, const struct pd_trace_event *event,
-		       struct pd_error *err)
+static bool enter_call(struct syscall_builder *b, struct calling_thread *thread,
+		       const struct pd_trace_event *event, struct pd_error *err)
 {
 	abandon_call(b, thread, event->time);
 	if (!log_call(b, thread, event, err))
@@ -164,10 +165,10 @@ static bool enter_call(struct builder *b, struct thread *thread, const struct pd
 }
 
 /** Whichever thread calls exec, it returns with the main thread's tid. */
-static void follow_exec(struct builder *b, struct thread *main_thread, int32_t pid)
+static void follow_exec(struct syscall_builder *b, struct calling_thread *main_thread, int32_t pid)
 {
 	const uint32_t *number = pd_map_find(&b->last_exec, pid);
-	struct thread *caller = number ? &b->threads.items[*number] : main_thread;
+	struct calling_thread *caller = number ? &b->threads.items[*number] : main_thread;
 	if (caller != main_thread && caller->status == INSIDE) {
 		*main_thread = *caller;
 		caller->status = OUTSIDE;
@@ -177,10 +178,10 @@ static void follow_exec(struct builder *b, struct thread *main_thread, int32_t p
 
 static bool apply(void *context, const struct pd_trace_event *event, struct pd_error *err)
 {
-	struct builder *b = context;
+	struct syscall_builder *b = context;
 	if (event->kind == PD_EVENT_VDSO)
 		return set_32_bit(b, event->pid, (uint64_t)event->value <= UINT32_MAX, err);
-	struct thread *thread = thread_of(b, event, err);
+	struct calling_thread *thread = thread_of(b, event, err);
 	if (!thread)
 		return false;
 	switch (event->kind) {
@@ -203,7 +204,7 @@ static bool apply(void *context, const struct pd_trace_event *event, struct pd_e
 
 static bool finish(void *context, struct pd_error *err)
 {
-	struct builder *b = context;
+	struct syscall_builder *b = context;
 	pd_each(thread, &b->threads)
 		abandon_call(b, thread, UINT64_MAX);
 	return true;
@@ -222,7 +223,7 @@ static struct pd_event_layout layout_of(const struct pd_trace_format *format, bo
 }
 
 /** raw_syscalls:sys_enter has all that syscalls:sys_enter_NAME have, so it is used alone. */
-static bool use_tracepoints(struct builder *b, bool is_exit, bool raw)
+static bool use_tracepoints(struct syscall_builder *b, bool is_exit, bool raw)
 {
 	const struct pd_event_decoder *decoder = b->decoder;
 	const char *name = is_exit ? EXIT_PREFIX : ENTRY_PREFIX;
@@ -253,7 +254,7 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	if (!syscalls)
 		return NULL;
 	struct pd_event_decoder decoder;
-	struct builder b = { syscalls, &syscalls->log, &decoder };
+	struct syscall_builder b = { syscalls, &syscalls->log, &decoder };
 	syscalls->names.arch = capture->arch;
 	bool ok = pd_event_decoder_init(&decoder, capture, PD_LIFE_TYPES | PD_MAPPING_TYPES, job) &&
 		  pd_find_gaps(capture, &b.gaps, job);

@@ -14,7 +14,7 @@ enum {
 	MAX_STRING_SIZE = 1024,
 };
 
-struct builder {
+struct formats_builder {
 	struct pd_tracepoints *table;
 	struct pd_field_parser parser;
 	struct pd_print_context printing;
@@ -63,7 +63,8 @@ const struct pd_trace_field *pd_find_field(const struct pd_trace_format *format,
 }
 
 /** Joins text in the arena, with slack behind it. */
-static struct pd_bytes join(struct builder *b, const char *start, const char *name, const char *end)
+static struct pd_bytes join(struct formats_builder *b, const char *start, const char *name,
+			    const char *end)
 {
 	size_t size = strlen(start) + strlen(name) + strlen(end);
 	char *text = pd_arena_allocate(&b->table->arena, size + PD_OUT_SLACK, b->err);
@@ -72,7 +73,7 @@ static struct pd_bytes join(struct builder *b, const char *start, const char *na
 	return (struct pd_bytes){ (const uint8_t *)text, size };
 }
 
-static bool add_field(struct builder *b, struct pd_trace_format *format,
+static bool add_field(struct formats_builder *b, struct pd_trace_format *format,
 		      struct pd_trace_field field)
 {
 	if (pd_find_field(format, field.name)) {
@@ -111,7 +112,7 @@ static bool is_heading(struct pd_bytes line)
 }
 
 /** Returns the rest of the format. */
-static struct pd_bytes read_fields(struct builder *b, struct pd_trace_format *format)
+static struct pd_bytes read_fields(struct formats_builder *b, struct pd_trace_format *format)
 {
 	struct pd_bytes text = pd_until_nul(format->text);
 	size_t field_lines = 0;
@@ -148,7 +149,7 @@ static bool starts_with_eventheader(const struct pd_trace_format *format)
 }
 
 /** Of formats with one ID, the first counts. */
-static bool add_format(struct builder *b, struct pd_tracing_format source, bool big_endian)
+static bool add_format(struct formats_builder *b, struct pd_tracing_format source, bool big_endian)
 {
 	struct pd_tracepoints *table = b->table;
 	uint64_t id;
@@ -197,7 +198,7 @@ static void add_strings(struct pd_tracepoints *table, struct pd_bytes list, stru
 static void add_formats(struct pd_tracepoints *table, const struct pd_tracing_data *data,
 			struct pd_job *job)
 {
-	struct builder b = { .table = table, .err = &job->error };
+	struct formats_builder b = { .table = table, .err = &job->error };
 	table->long_size = kernel_long_size(data);
 	b.printing = (struct pd_print_context){ table->long_size, .arena = &table->arena };
 	add_strings(table, data->printk, b.err);

@@ -8,7 +8,7 @@ enum {
 };
 
 /** After a failure, operations go on with zeros, so that each needs no check of its own. */
-struct machine {
+struct stack_machine {
 	struct pd_unwind_frame *frame;
 	const struct pd_register_set *registers;
 	uint64_t cfa;
@@ -17,13 +17,13 @@ struct machine {
 	uint64_t stack[MAX_DEPTH];
 };
 
-static uint64_t fail(struct machine *m, enum pd_stack_end why)
+static uint64_t fail(struct stack_machine *m, enum pd_stack_end why)
 {
 	m->failure = m->failure ?: why;
 	return 0;
 }
 
-static void push(struct machine *m, uint64_t value)
+static void push(struct stack_machine *m, uint64_t value)
 {
 	if (m->depth == MAX_DEPTH)
 		fail(m, PD_STACK_BAD_RULE);
@@ -31,24 +31,24 @@ static void push(struct machine *m, uint64_t value)
 		m->stack[m->depth++] = m->frame->arch->word_size == 4 ? (uint32_t)value : value;
 }
 
-static uint64_t pop(struct machine *m)
+static uint64_t pop(struct stack_machine *m)
 {
 	return m->depth ? m->stack[--m->depth] : fail(m, PD_STACK_BAD_RULE);
 }
 
-static uint64_t peek(struct machine *m, uint64_t below_top)
+static uint64_t peek(struct stack_machine *m, uint64_t below_top)
 {
 	return below_top < m->depth ? m->stack[m->depth - 1 - below_top]
 				    : fail(m, PD_STACK_BAD_RULE);
 }
 
-static uint64_t read_register(struct machine *m, uint64_t number)
+static uint64_t read_register(struct stack_machine *m, uint64_t number)
 {
 	bool known = number < PD_MAX_REGISTERS && m->registers->known & PD_BIT(number);
 	return known ? m->registers->values[number] : fail(m, PD_STACK_BAD_RULE);
 }
 
-static uint64_t read_memory(struct machine *m, uint64_t address, uint64_t size)
+static uint64_t read_memory(struct stack_machine *m, uint64_t address, uint64_t size)
 {
 	uint64_t value;
 	if (size < 1 || size > 8)
@@ -56,12 +56,12 @@ static uint64_t read_memory(struct machine *m, uint64_t address, uint64_t size)
 	return pd_read_dump(m->frame, address, size, &value) ? value : fail(m, m->frame->end);
 }
 
-static int64_t as_signed(const struct machine *m, uint64_t value)
+static int64_t as_signed(const struct stack_machine *m, uint64_t value)
 {
 	return pd_sign_extend(value, m->frame->arch->word_size);
 }
 
-static uint64_t combine(struct machine *m, uint8_t atom, uint64_t a, uint64_t b)
+static uint64_t combine(struct stack_machine *m, uint8_t atom, uint64_t a, uint64_t b)
 {
 	int64_t left = as_signed(m, a);
 	int64_t right = as_signed(m, b);
@@ -108,7 +108,7 @@ static uint64_t combine(struct machine *m, uint8_t atom, uint64_t a, uint64_t b)
 }
 
 /** Pops an operation's operands, and returns what it pushes. */
-static uint64_t result_of(struct machine *m, const Dwarf_Op *op)
+static uint64_t result_of(struct stack_machine *m, const Dwarf_Op *op)
 {
 	switch (op->atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
@@ -149,7 +149,7 @@ static uint64_t result_of(struct machine *m, const Dwarf_Op *op)
 }
 
 /** Moves the top entry below so many others. */
-static void sink_top(struct machine *m, size_t others)
+static void sink_top(struct stack_machine *m, size_t others)
 {
 	peek(m, others);
 	if (m->failure)
@@ -173,7 +173,7 @@ static size_t jump_target(const struct pd_recovery *recovery, const Dwarf_Op *ju
 bool pd_evaluate(struct pd_unwind_frame *frame, const struct pd_register_set *registers,
 		 const struct pd_recovery *recovery, uint64_t cfa, uint64_t *result)
 {
-	struct machine m = { frame, registers, cfa };
+	struct stack_machine m = { frame, registers, cfa };
 	for (size_t next = 0, steps = 0; next < recovery->op_count && !m.failure; steps++) {
 		const Dwarf_Op *op = &recovery->ops[next++];
 		if (steps == MAX_STEPS)

@@ -109,14 +109,14 @@ bool pd_render_chunk(struct pd_node *node, size_t number, struct pd_out *out, st
 	return render(node, &chunk);
 }
 
-struct batch {
+struct chunk_batch {
 	struct pd_node *node;
 	size_t first;
 };
 
 static bool measure_chunk(struct pd_step *step)
 {
-	const struct batch *batch = step->context;
+	const struct chunk_batch *batch = step->context;
 	struct pd_out out = { .counting = true };
 	struct pd_chunk chunk = { .number = batch->first + step->index,
 				  .out = &out,
@@ -134,7 +134,7 @@ static bool measure_toward(struct pd_node *node, uint64_t offset, struct pd_job 
 	if (!pd_gate_enter(&content->measuring, job))
 		return false;
 	pthread_mutex_lock(&content->mutex);
-	struct batch batch = { node, content->ends.count };
+	struct chunk_batch batch = { node, content->ends.count };
 	size_t count = offset < known_size(content) ? 0 : content->chunk_count - batch.first;
 	pthread_mutex_unlock(&content->mutex);
 	count = PD_MIN(count, BATCH_PER_THREAD * pool->width);

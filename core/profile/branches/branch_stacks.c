@@ -10,7 +10,7 @@ enum {
 	MAX_LOOP = 4096,
 };
 
-struct builder {
+struct branch_counter {
 	const struct pd_event *event;
 	struct pd_edge_counter *counters[PD_MAX_THREADS];
 };
@@ -102,7 +102,7 @@ static bool counts_for(const struct pd_observation *seen, const struct pd_event 
 
 static bool count_sample(void *context, struct pd_observer *observer, struct pd_job *job)
 {
-	const struct builder *builder = context;
+	const struct branch_counter *builder = context;
 	struct pd_edge_counter *counter = builder->counters[observer->worker];
 	const struct pd_sample *sample = &observer->seen.sample;
 	if (!(sample->has & PD_SAMPLE_BRANCH_STACK) || !counts_for(&observer->seen, builder->event))
@@ -143,7 +143,7 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 	struct pd_error *err = &job->error;
 	pthread_mutex_init(&counts->edges.mutex, NULL);
 	struct pd_binaries *binaries = pd_binaries_of(capture, job);
-	struct builder builder = { capture->events.list[event] };
+	struct branch_counter builder = { capture->events.list[event] };
 	bool ok = binaries;
 	for (size_t i = 0; ok && i < capture->pool.width; i++) {
 		builder.counters[i] = pd_edge_counter_create(&counts->edges, binaries, err);

@@ -32,7 +32,7 @@ struct file_state {
 	size_t cursor;	/* Where the search for a gone line of its goes on. */
 };
 
-struct reading {
+struct buildids_reader {
 	struct pd_edits *edits;
 	const struct pd_listed_id *listed;
 	size_t count;
@@ -44,12 +44,13 @@ struct reading {
 	struct pd_error *err;
 };
 
-static bool is_gone(const struct reading *reading, size_t old)
+static bool is_gone(const struct buildids_reader *reading, size_t old)
 {
 	return !reading->old[old].kept_on && !reading->old[old].replaced;
 }
 
-static void replace(struct reading *reading, struct fresh_line *line, size_t old, bool renames)
+static void replace(struct buildids_reader *reading, struct fresh_line *line, size_t old,
+		    bool renames)
 {
 	line->replaces = old;
 	line->renames = renames;
@@ -57,7 +58,8 @@ static void replace(struct reading *reading, struct fresh_line *line, size_t old
 }
 
 /** A repeated line counts once. edits->key holds the line's ID and name. */
-static bool add_fresh(struct reading *reading, const struct pd_edit_line *line, size_t after)
+static bool add_fresh(struct buildids_reader *reading, const struct pd_edit_line *line,
+		      size_t after)
 {
 	struct pd_bytes key = { reading->edits->key.items, reading->edits->key.count };
 	size_t number = pd_names_add(&reading->fresh_keys, key, reading->err);
@@ -75,7 +77,7 @@ static bool add_fresh(struct reading *reading, const struct pd_edit_line *line, 
 	return pd_push(&reading->fresh, fresh, reading->err);
 }
 
-static bool sort_lines(struct reading *reading, struct pd_edit_lines *lines)
+static bool sort_lines(struct buildids_reader *reading, struct pd_edit_lines *lines)
 {
 	struct pd_edits *edits = reading->edits;
 	struct pd_edit_line line;
@@ -94,7 +96,7 @@ static bool sort_lines(struct reading *reading, struct pd_edit_lines *lines)
 	return !pd_failed(reading->err);
 }
 
-static void match_by_place(struct reading *reading)
+static void match_by_place(struct buildids_reader *reading)
 {
 	size_t after = PD_NO_NAME;
 	size_t old = 0;
@@ -110,7 +112,7 @@ static void match_by_place(struct reading *reading)
 }
 
 /** A gone line that has this name, or PD_NO_NAME. */
-static size_t gone_with_name(struct reading *reading, struct pd_bytes name)
+static size_t gone_with_name(struct buildids_reader *reading, struct pd_bytes name)
 {
 	size_t file = pd_file_number(reading->edits, name);
 	if (file >= reading->file_count)
@@ -123,7 +125,7 @@ static size_t gone_with_name(struct reading *reading, struct pd_bytes name)
 
 /** This also overrules a rename onto a name whose own line has simply gone: that would merge them.
  */
-static void match_by_name(struct reading *reading)
+static void match_by_name(struct buildids_reader *reading)
 {
 	pd_each(line, &reading->fresh) {
 		if (line->replaces != PD_NO_NAME && !line->renames)
@@ -137,7 +139,7 @@ static void match_by_name(struct reading *reading)
 	}
 }
 
-static bool match_by_id(struct reading *reading)
+static bool match_by_id(struct buildids_reader *reading)
 {
 	struct pd_names ids = { 0 };
 	size_t *first = pd_allocate(reading->count, sizeof(*first), reading->err);
@@ -167,7 +169,7 @@ static bool match_by_id(struct reading *reading)
 }
 
 /** Notes in `targets` which file each new name stands for. */
-static bool apply_rename(struct reading *reading, const struct fresh_line *line,
+static bool apply_rename(struct buildids_reader *reading, const struct fresh_line *line,
 			 struct pd_map *targets)
 {
 	struct pd_edits *edits = reading->edits;
@@ -185,7 +187,7 @@ static bool apply_rename(struct reading *reading, const struct fresh_line *line,
 	return source;
 }
 
-static bool apply_id(struct reading *reading, const struct fresh_line *line,
+static bool apply_id(struct buildids_reader *reading, const struct fresh_line *line,
 		     const struct pd_map *targets)
 {
 	struct pd_edits *edits = reading->edits;
@@ -209,7 +211,7 @@ static bool apply_id(struct reading *reading, const struct fresh_line *line,
 	return pd_set_file_id(edits, file, &line->id, reading->err);
 }
 
-static bool apply_fresh(struct reading *reading, struct pd_map *targets)
+static bool apply_fresh(struct buildids_reader *reading, struct pd_map *targets)
 {
 	pd_each(line, &reading->fresh) {
 		if (line->renames && !apply_rename(reading, line, targets))
@@ -225,7 +227,7 @@ static bool apply_fresh(struct reading *reading, struct pd_map *targets)
 }
 
 /** A line that has both a new ID and a cut name matches no old line, so all gone ones are tried. */
-static bool check_last_line(const struct reading *reading)
+static bool check_last_line(const struct buildids_reader *reading)
 {
 	const struct fresh_line *line =
 		reading->fresh.count ? &reading->fresh.items[reading->fresh.count - 1] : NULL;
@@ -245,7 +247,7 @@ static bool check_last_line(const struct reading *reading)
  * A writer that fails closes its file like one that succeeds, so only the text can show it: it
  * lacks the end of the list. One that keeps no line at all is what > in place of >> leaves.
  */
-static bool check_complete(const struct reading *reading)
+static bool check_complete(const struct buildids_reader *reading)
 {
 	size_t kept = 0;
 	size_t gone = 0;
@@ -265,7 +267,7 @@ static bool check_complete(const struct reading *reading)
 		gone, reading->count);
 }
 
-static bool read_lines(struct reading *reading, struct pd_edit_lines *lines)
+static bool read_lines(struct buildids_reader *reading, struct pd_edit_lines *lines)
 {
 	for (size_t i = 0; i < reading->file_count; i++)
 		reading->files[i].cursor = reading->edits->files.items[i].first_id;
@@ -287,7 +289,7 @@ static bool read_lines(struct reading *reading, struct pd_edit_lines *lines)
 
 bool pd_read_buildids(struct pd_edits *edits, struct pd_edit_lines *lines, struct pd_error *err)
 {
-	struct reading reading = {
+	struct buildids_reader reading = {
 		.edits = edits,
 		.listed = edits->inventory->ids.items,
 		.count = edits->inventory->ids.count,

@@ -2,7 +2,7 @@
 #include "rewrite/edits/kernel_names.h"
 #include "rewrite/edits/lines.h"
 
-struct reading {
+struct filenames_reader {
 	struct pd_edits *edits;
 	size_t listed;	    /* How many names the list had. */
 	size_t plain;	    /* How many lines of the text have no arrow. */
@@ -17,7 +17,7 @@ static void rewind_lines(struct pd_edit_lines *lines, struct pd_bytes text)
 }
 
 /** An arrow may also be typed onto the line of its own name. */
-static bool takes_a_place(const struct reading *reading, const struct pd_edit_line *line)
+static bool takes_a_place(const struct filenames_reader *reading, const struct pd_edit_line *line)
 {
 	if (line->new_name.size == 0)
 		return true;
@@ -26,7 +26,8 @@ static bool takes_a_place(const struct reading *reading, const struct pd_edit_li
 	       pd_file_number(reading->edits, line->name) == reading->place;
 }
 
-static bool check_count(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
+static bool check_count(struct filenames_reader *reading, struct pd_edit_lines *lines,
+			struct pd_error *err)
 {
 	struct pd_edit_line line;
 	size_t suspect = 0;
@@ -65,7 +66,8 @@ static bool read_arrow(struct pd_edits *edits, const struct pd_edit_line *line,
 	return file != PD_NO_NAME && rename_to(edits, file, line, line->new_name, err);
 }
 
-static bool find_changes(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
+static bool find_changes(struct filenames_reader *reading, struct pd_edit_lines *lines,
+			 struct pd_error *err)
 {
 	struct pd_edit_line line;
 	while (pd_next_line(lines, &line, err)) {
@@ -79,7 +81,7 @@ static bool find_changes(struct reading *reading, struct pd_edit_lines *lines, s
 }
 
 /** A name that has left its own line for another was most likely moved, not meant as a rename. */
-static bool read_in_place(struct reading *reading, const struct pd_edit_line *line,
+static bool read_in_place(struct filenames_reader *reading, const struct pd_edit_line *line,
 			  struct pd_error *err)
 {
 	if (!reading->changed_on[reading->place])
@@ -93,7 +95,8 @@ static bool read_in_place(struct reading *reading, const struct pd_edit_line *li
 	return rename_to(reading->edits, reading->place, line, line->name, err);
 }
 
-static bool read_renames(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
+static bool read_renames(struct filenames_reader *reading, struct pd_edit_lines *lines,
+			 struct pd_error *err)
 {
 	struct pd_edit_line line;
 	while (pd_next_line(lines, &line, err)) {
@@ -106,7 +109,8 @@ static bool read_renames(struct reading *reading, struct pd_edit_lines *lines, s
 	return !pd_failed(err);
 }
 
-static bool count_plain(struct reading *reading, struct pd_edit_lines *lines, struct pd_error *err)
+static bool count_plain(struct filenames_reader *reading, struct pd_edit_lines *lines,
+			struct pd_error *err)
 {
 	struct pd_edit_line line;
 	while (pd_next_line(lines, &line, err))
@@ -116,7 +120,7 @@ static bool count_plain(struct reading *reading, struct pd_edit_lines *lines, st
 
 bool pd_read_filenames(struct pd_edits *edits, struct pd_edit_lines *lines, struct pd_error *err)
 {
-	static bool (*const passes[])(struct reading *, struct pd_edit_lines *,
+	static bool (*const passes[])(struct filenames_reader *, struct pd_edit_lines *,
 				      struct pd_error *) = {
 		count_plain,
 		check_count,
@@ -124,7 +128,7 @@ bool pd_read_filenames(struct pd_edits *edits, struct pd_edit_lines *lines, stru
 		read_renames,
 	};
 	struct pd_bytes text = lines->rest;
-	struct reading reading = { edits, edits->inventory->mapped.list.count };
+	struct filenames_reader reading = { edits, edits->inventory->mapped.list.count };
 	reading.changed_on = pd_allocate(reading.listed, sizeof(*reading.changed_on), err);
 	bool ok = reading.changed_on;
 	for (size_t i = 0; ok && i < PD_COUNT(passes); i++) {

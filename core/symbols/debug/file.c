@@ -60,7 +60,7 @@ void pd_debug_file_close(struct pd_debug_file *file)
 }
 
 /** What one of the functions below is to fill. Each first drops what a cancelled try has left. */
-struct target {
+struct read_target {
 	struct pd_debug_file *file;
 	struct pd_unit_table *table;
 	struct pd_unit *unit;
@@ -68,7 +68,7 @@ struct target {
 
 static void read_table(struct pd_dwarf_reader *reader, void *context)
 {
-	const struct target *target = context;
+	const struct read_target *target = context;
 	pd_unit_table_deinit(target->table);
 	target->table->ranges.code = target->file->code;
 	if (target->table == &target->file->listed_units)
@@ -79,7 +79,7 @@ static void read_table(struct pd_dwarf_reader *reader, void *context)
 
 static void read_scopes(struct pd_dwarf_reader *reader, void *context)
 {
-	const struct target *target = context;
+	const struct read_target *target = context;
 	struct pd_scopes *scopes = &target->unit->scopes;
 	Dwarf_Die die;
 	pd_scopes_deinit(scopes);
@@ -91,7 +91,7 @@ static void read_scopes(struct pd_dwarf_reader *reader, void *context)
 
 static void read_lines(struct pd_dwarf_reader *reader, void *context)
 {
-	const struct target *target = context;
+	const struct read_target *target = context;
 	Dwarf_Die die;
 	pd_lines_deinit(&target->unit->lines);
 	if (pd_open_unit(reader, target->unit->offset, &die))
@@ -99,7 +99,7 @@ static void read_lines(struct pd_dwarf_reader *reader, void *context)
 }
 
 static bool read_once(struct pd_once *once, struct pd_gate *gate, typeof(read_table) *read,
-		      struct target target, struct pd_job *job)
+		      struct read_target target, struct pd_job *job)
 {
 	struct pd_debug_file *file = target.file;
 	if (once->is_done)
@@ -128,11 +128,11 @@ struct pd_unit *pd_unit_at(struct pd_debug_file *file, uint64_t address, struct 
 	struct pd_unit *unit = NULL;
 	for (size_t i = 0; i < PD_COUNT(tables) && !unit; i++) {
 		if (!read_once(&tables[i]->read, &file->gate, read_table,
-			       (struct target){ file, tables[i] }, job))
+			       (struct read_target){ file, tables[i] }, job))
 			return NULL;
 		unit = pd_unit_in_table(tables[i], address);
 	}
-	struct target target = { file, .unit = unit };
+	struct read_target target = { file, .unit = unit };
 	return unit && read_once(&unit->scopes_read, &unit->gate, read_scopes, target, job) ? unit
 											    : NULL;
 }
@@ -140,7 +140,7 @@ struct pd_unit *pd_unit_at(struct pd_debug_file *file, uint64_t address, struct 
 bool pd_unit_read_lines(struct pd_debug_file *file, struct pd_unit *unit, struct pd_job *job)
 {
 	return read_once(&unit->lines_read, &unit->gate, read_lines,
-			 (struct target){ file, .unit = unit }, job);
+			 (struct read_target){ file, .unit = unit }, job);
 }
 
 static const struct pd_error *problem_of(const struct pd_once *once)

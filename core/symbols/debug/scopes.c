@@ -30,7 +30,7 @@ struct inlined_call {
 	Dwarf_Die function;
 };
 
-struct walk {
+struct die_walk {
 	struct pd_scopes *scopes;
 	struct pd_dwarf_reader *reader;
 	struct pd_error *err;
@@ -42,14 +42,14 @@ struct walk {
 	size_t size_of_names;
 };
 
-static void end_walk(struct walk *walk)
+static void end_walk(struct die_walk *walk)
 {
 	free(walk->open.items);
 	free(walk->declarations.items);
 	free(walk->calls.items);
 }
 
-static bool add_function(struct walk *walk, Dwarf_Die *die, struct surroundings *within)
+static bool add_function(struct die_walk *walk, Dwarf_Die *die, struct surroundings *within)
 {
 	struct pd_scopes *scopes = walk->scopes;
 	size_t before = scopes->ranges.list.count;
@@ -62,7 +62,7 @@ static bool add_function(struct walk *walk, Dwarf_Die *die, struct surroundings 
 	return true;
 }
 
-static bool add_inlined_call(struct walk *walk, Dwarf_Die *die, struct surroundings *within)
+static bool add_inlined_call(struct die_walk *walk, Dwarf_Die *die, struct surroundings *within)
 {
 	struct pd_scopes *scopes = walk->scopes;
 	struct pd_scope scope = { within->scope, pd_die_number(die, DW_AT_call_file, UINT32_MAX),
@@ -75,7 +75,7 @@ static bool add_inlined_call(struct walk *walk, Dwarf_Die *die, struct surroundi
 	return pd_push(&scopes->list, scope, walk->err) && pd_push(&walk->calls, call, walk->err);
 }
 
-static bool add_declaration(struct walk *walk, Dwarf_Die *die, struct surroundings *within)
+static bool add_declaration(struct die_walk *walk, Dwarf_Die *die, struct surroundings *within)
 {
 	if (!walk->is_cplusplus)
 		return true;
@@ -85,7 +85,7 @@ static bool add_declaration(struct walk *walk, Dwarf_Die *die, struct surroundin
 }
 
 /** Notes a DIE, and returns whether its children can matter. */
-static bool visit(struct walk *walk, Dwarf_Die *die, struct surroundings *within)
+static bool visit(struct die_walk *walk, Dwarf_Die *die, struct surroundings *within)
 {
 	if (walk->open.count > MAX_DEPTH)
 		return pd_fail(walk->reader->problem, PD_UNSUPPORTED, PD_NO_OFFSET,
@@ -113,7 +113,7 @@ static bool visit(struct walk *walk, Dwarf_Die *die, struct surroundings *within
 }
 
 /** Moves to the next DIE that is not within this one. False at the unit's end, or on damage. */
-static bool move_past(struct walk *walk, Dwarf_Die *die)
+static bool move_past(struct die_walk *walk, Dwarf_Die *die)
 {
 	Dwarf_Die next = { 0 };
 	if (dwarf_siblingof(die, &next) < 0)
@@ -128,7 +128,7 @@ static bool move_past(struct walk *walk, Dwarf_Die *die)
 	return at && at < walk->unit_end;
 }
 
-static void read_dies(struct walk *walk, Dwarf_Die *unit)
+static void read_dies(struct die_walk *walk, Dwarf_Die *unit)
 {
 	struct surroundings within = { PD_NO_OWNER, PD_NO_PARENT };
 	Dwarf_Die die;
@@ -143,7 +143,8 @@ static void read_dies(struct walk *walk, Dwarf_Die *unit)
 }
 
 /** NULL if the job has failed, or the reader has a problem. `text` is only room to work in. */
-static struct pd_scope_name *add_name(struct walk *walk, Dwarf_Die *function, struct pd_out *text)
+static struct pd_scope_name *add_name(struct die_walk *walk, Dwarf_Die *function,
+				      struct pd_out *text)
 {
 	struct pd_error *problem = walk->reader->problem;
 	if (walk->size_of_names > MAX_SIZE_OF_NAMES) {
@@ -169,7 +170,7 @@ static struct pd_scope_name *add_name(struct walk *walk, Dwarf_Die *function, st
 }
 
 /** This comes last, since a call can precede its function's declaration. */
-static bool name_calls(struct walk *walk)
+static bool name_calls(struct die_walk *walk)
 {
 	PD_MAP(struct pd_scope_name *) by_die = { 0 };
 	PD_CLEANUP(pd_out_deinit) struct pd_out text = { 0 };
@@ -194,7 +195,7 @@ static bool is_cplusplus(int language)
 
 void pd_scopes_read(struct pd_scopes *scopes, struct pd_dwarf_reader *reader, Dwarf_Die *unit)
 {
-	PD_CLEANUP(end_walk) struct walk walk = { scopes, reader, &reader->job->error };
+	PD_CLEANUP(end_walk) struct die_walk walk = { scopes, reader, &reader->job->error };
 	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
 	Dwarf_Off offset = dwarf_dieoffset(unit), end;
 	if (dwarf_nextcu(dwarf, offset - dwarf_cuoffset(unit), &end, NULL, NULL, NULL, NULL) != 0) {

@@ -8,9 +8,9 @@
 #include "symbols/reopen.h"
 
 /** However many binaries lead to one image, they share one of these. */
-struct entry {
+struct image_entry {
 	const struct pd_image *image;
-	struct entry *next;
+	struct image_entry *next;
 	struct pd_gate gate;
 	atomic_bool is_open;
 	struct pd_debug_file file;
@@ -20,14 +20,14 @@ struct pd_debug_info {
 	struct pd_binaries *binaries;
 	/* A hash table that needs no lock: it never grows, and entries join a list's head. */
 	size_t bucket_count; /* 0 with `inlines=off`. */
-	struct entry *_Atomic buckets[];
+	struct image_entry *_Atomic buckets[];
 };
 
 static void destroy(void *result)
 {
 	struct pd_debug_info *info = result;
 	for (size_t i = 0; i < info->bucket_count; i++) {
-		for (struct entry *entry = info->buckets[i], *next; entry; entry = next) {
+		for (struct image_entry *entry = info->buckets[i], *next; entry; entry = next) {
 			next = entry->next;
 			pd_debug_file_close(&entry->file);
 			free(entry);
@@ -58,20 +58,20 @@ struct pd_debug_info *pd_debug_info_of(struct pd_capture *capture, struct pd_job
 }
 
 /** Adds one if need be. NULL if the binary has no ELF file to read, or on failure. */
-static struct entry *entry_for(struct pd_debug_info *info, const struct pd_binary *binary,
-			       struct pd_error *err)
+static struct image_entry *entry_for(struct pd_debug_info *info, const struct pd_binary *binary,
+				     struct pd_error *err)
 {
 	const struct pd_image *image = binary ? ((const struct pd_finding *)binary)->image : NULL;
 	if (!image || !info->bucket_count)
 		return NULL;
-	struct entry *_Atomic *bucket =
+	struct image_entry *_Atomic *bucket =
 		&info->buckets[pd_mix((uintptr_t)image) % info->bucket_count];
-	for (struct entry *head = *bucket;;) {
-		for (struct entry *entry = head; entry; entry = entry->next) {
+	for (struct image_entry *head = *bucket;;) {
+		for (struct image_entry *entry = head; entry; entry = entry->next) {
 			if (entry->image == image)
 				return entry;
 		}
-		struct entry *added = pd_allocate(1, sizeof(*added), err);
+		struct image_entry *added = pd_allocate(1, sizeof(*added), err);
 		if (!added)
 			return NULL;
 		added->image = image;
@@ -102,7 +102,7 @@ static bool open_file(struct pd_debug_file *file, struct pd_binaries *binaries,
 static struct pd_debug_file *file_of(struct pd_debug_info *info, const struct pd_binary *binary,
 				     struct pd_job *job)
 {
-	struct entry *entry = entry_for(info, binary, &job->error);
+	struct image_entry *entry = entry_for(info, binary, &job->error);
 	if (!entry)
 		return NULL;
 	if (!entry->is_open && pd_gate_enter(&entry->gate, job)) {
@@ -159,7 +159,7 @@ static bool add_problem_of(struct pd_debug_info *info, const struct pd_binary *b
 			   pd_debug_problems *problems, struct pd_error *err)
 {
 	struct pd_debug_problem problem = { binary };
-	const struct entry *entry = entry_for(info, binary, err);
+	const struct image_entry *entry = entry_for(info, binary, err);
 	if (entry && entry->is_open)
 		pd_debug_file_problem(&entry->file, &problem.error);
 	return !pd_failed(err) && (!pd_failed(&problem.error) || pd_push(problems, problem, err));

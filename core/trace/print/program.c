@@ -11,7 +11,7 @@ enum {
 	MAX_PARTS = 2048,
 };
 
-struct builder {
+struct program_builder {
 	struct pd_compiler compiler;
 	const char *next; /* In the format string. */
 	PD_VECTOR(struct pd_print_step) steps;
@@ -19,7 +19,7 @@ struct builder {
 	uint64_t fields_hidden; /* In unknown values. */
 };
 
-static const struct pd_expression *next_argument(struct builder *b)
+static const struct pd_expression *next_argument(struct program_builder *b)
 {
 	struct pd_compiler *c = &b->compiler;
 	if (!pd_accept(c, ","))
@@ -30,14 +30,14 @@ static const struct pd_expression *next_argument(struct builder *b)
 	return pd_keep_expression(c, e);
 }
 
-static bool skip(struct builder *b, char wanted)
+static bool skip(struct program_builder *b, char wanted)
 {
 	bool found = *b->next == wanted;
 	b->next += found;
 	return found;
 }
 
-static void parse_flags(struct builder *b, struct pd_print_step *step)
+static void parse_flags(struct program_builder *b, struct pd_print_step *step)
 {
 	for (; *b->next && strchr("-0#+ ", *b->next); b->next++) {
 		step->left |= *b->next == '-';
@@ -49,7 +49,7 @@ static void parse_flags(struct builder *b, struct pd_print_step *step)
 }
 
 /** A width or a precision. */
-static const struct pd_expression *parse_size(struct builder *b)
+static const struct pd_expression *parse_size(struct program_builder *b)
 {
 	if (skip(b, '*')) {
 		const struct pd_expression *e = next_argument(b);
@@ -63,7 +63,7 @@ static const struct pd_expression *parse_size(struct builder *b)
 	return pd_keep_expression(&b->compiler, pd_make_constant(size, PD_C_INT));
 }
 
-static uint8_t parse_length(struct builder *b)
+static uint8_t parse_length(struct program_builder *b)
 {
 	if (skip(b, 'h'))
 		return skip(b, 'h') ? 1 : 2;
@@ -75,7 +75,7 @@ static uint8_t parse_length(struct builder *b)
 }
 
 /** As in the kernel, all letters and digits after %p belong to it. */
-static enum pd_print_conversion parse_pointer(struct builder *b, struct pd_print_step *step)
+static enum pd_print_conversion parse_pointer(struct program_builder *b, struct pd_print_step *step)
 {
 	size_t length =
 		strspn(b->next, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789");
@@ -87,7 +87,7 @@ static enum pd_print_conversion parse_pointer(struct builder *b, struct pd_print
 	return length && strchr("sSfFB", step->extension[0]) ? PD_PRINT_SYMBOL : PD_PRINT_POINTER;
 }
 
-static enum pd_print_conversion parse_letter(struct builder *b, struct pd_print_step *step)
+static enum pd_print_conversion parse_letter(struct program_builder *b, struct pd_print_step *step)
 {
 	step->type.is_signed = skip(b, 'd') || skip(b, 'i');
 	return step->type.is_signed ? PD_PRINT_SIGNED
@@ -114,7 +114,7 @@ static bool suits_its_value(const struct pd_print_step *step)
 	}
 }
 
-static void parse_conversion(struct builder *b, struct pd_print_step *step)
+static void parse_conversion(struct program_builder *b, struct pd_print_step *step)
 {
 	const char *start = b->next;
 	parse_flags(b, step);
@@ -134,7 +134,7 @@ static void parse_conversion(struct builder *b, struct pd_print_step *step)
 		pd_refuse(&b->compiler);
 }
 
-static void add_steps(struct builder *b)
+static void add_steps(struct program_builder *b)
 {
 	struct pd_compiler *c = &b->compiler;
 	while (*b->next && pd_spend_parts(c, 1)) {
@@ -157,12 +157,12 @@ bool pd_compile_print(struct pd_print_context *context, struct pd_trace_format *
 	if (source.size > MAX_SOURCE_SIZE || context->text_size > MAX_SOURCE_IN_ALL)
 		return true;
 	context->text_size += source.size;
-	struct builder b = { { format,
-			       { context->long_size },
-			       { .rest = source },
-			       .parts_left = MAX_PARTS,
-			       .arena = context->arena,
-			       .err = err } };
+	struct program_builder b = { { format,
+				       { context->long_size },
+				       { .rest = source },
+				       .parts_left = MAX_PARTS,
+				       .arena = context->arena,
+				       .err = err } };
 	struct pd_compiler *c = &b.compiler;
 	PD_AUTO_FREE pd_buffer string = { 0 };
 	pd_next_token(&c->tokens);

@@ -28,7 +28,7 @@ static const char *const table_starts[] = {
 	[PD_TRACK_STRINGS] = "]},\n\"stringTable\":[",
 };
 
-struct writer {
+struct gecko_writer {
 	const struct pd_tracks *tracks;
 	struct pd_out *out;
 	uint64_t first_time;
@@ -44,7 +44,7 @@ static void write_milliseconds(struct pd_out *out, uint64_t nanoseconds)
 }
 
 /** A viewer shows it as `top` does, with no line break or control character. */
-static void write_text(struct writer *writer, struct pd_bytes text, const char *also)
+static void write_text(struct gecko_writer *writer, struct pd_bytes text, const char *also)
 {
 	struct pd_out *escaped = &writer->escaped;
 	escaped->size = 0;
@@ -55,7 +55,7 @@ static void write_text(struct writer *writer, struct pd_bytes text, const char *
 				    (struct pd_bytes){ (uint8_t *)escaped->data, escaped->size });
 }
 
-static bool write_meta(struct writer *writer, struct pd_chunk *chunk)
+static bool write_meta(struct gecko_writer *writer, struct pd_chunk *chunk)
 {
 	struct pd_out *out = writer->out;
 	const struct pd_clock *clock = pd_clock_of(chunk->capture, chunk->job);
@@ -78,7 +78,7 @@ static bool write_meta(struct writer *writer, struct pd_chunk *chunk)
 	return true;
 }
 
-static void start_thread(struct writer *writer, const struct pd_track *track)
+static void start_thread(struct gecko_writer *writer, const struct pd_track *track)
 {
 	struct pd_out *out = writer->out;
 	pd_out_string(out, "\n{\"name\":\"");
@@ -97,7 +97,7 @@ static void start_thread(struct writer *writer, const struct pd_track *track)
 		      "\"phase\":3,\"category\":4,\"data\":5},\"data\":[]},\n");
 }
 
-static void write_sample(const struct writer *writer, struct pd_map_entry row)
+static void write_sample(const struct gecko_writer *writer, struct pd_map_entry row)
 {
 	struct pd_out *out = writer->out;
 	pd_out_char(out, '[');
@@ -130,7 +130,7 @@ static void write_frame(struct pd_out *out, size_t number, const struct pd_funct
 }
 
 /** The loader splits `NAME (in BINARY)` again, provided that the binary has no parenthesis. */
-static void write_location(struct writer *writer, const struct pd_function *function)
+static void write_location(struct gecko_writer *writer, const struct pd_function *function)
 {
 	pd_out_char(writer->out, '"');
 	write_text(writer, function->name->text, "");
@@ -142,7 +142,7 @@ static void write_location(struct writer *writer, const struct pd_function *func
 	pd_out_char(writer->out, '"');
 }
 
-static bool write_slice(struct writer *writer, const struct pd_track_slice *slice,
+static bool write_slice(struct gecko_writer *writer, const struct pd_track_slice *slice,
 			struct pd_error *err)
 {
 	const struct pd_tracks *tracks = writer->tracks;
@@ -185,8 +185,9 @@ bool pd_render_firefox(struct pd_chunk *chunk)
 		return true;
 	/* As in a filter's times, 0 is the first sample of the whole capture. */
 	const struct pd_totals *totals = &chunk->capture->index.totals;
-	struct writer writer = { tracks, chunk->out,
-				 totals->first_time <= totals->last_time ? totals->first_time : 0 };
+	struct gecko_writer writer = { tracks, chunk->out,
+				       totals->first_time <= totals->last_time ? totals->first_time
+									       : 0 };
 	bool ok = number > 0 || write_meta(&writer, chunk);
 	const size_t *ends = tracks->chunk_ends.items;
 	for (size_t i = number ? ends[number - 1] : 0; ok && i < ends[number]; i++)

@@ -28,16 +28,16 @@ struct sample {
 	size_t depth;
 };
 
-struct batch {
+struct sample_batch {
 	PD_VECTOR(struct sample) samples;
 	PD_VECTOR(uint32_t) functions; /* Each sample's, outermost first. */
 	bool past_end;
 };
 
-struct builder {
+struct tracks_builder {
 	const struct pd_query *query;
 	struct pd_tracks *tracks;
-	struct batch *batches;
+	struct sample_batch *batches;
 	size_t first_batch;
 	struct pd_names track_keys;
 	size_t rows_in_memory;
@@ -45,7 +45,7 @@ struct builder {
 
 static bool note_sample(void *context, struct pd_observer *observer, struct pd_job *job)
 {
-	struct batch *batch = context;
+	struct sample_batch *batch = context;
 	const struct pd_observation *seen = &observer->seen;
 	const struct pd_name *process_name = pd_observed_process_name(observer, job);
 	if (!process_name || !pd_find_frames(observer, job))
@@ -83,8 +83,8 @@ static bool note_sample(void *context, struct pd_observer *observer, struct pd_j
 
 static bool read_batch(struct pd_step *step)
 {
-	const struct builder *builder = step->context;
-	struct batch *batch = &builder->batches[step->index];
+	const struct tracks_builder *builder = step->context;
+	struct sample_batch *batch = &builder->batches[step->index];
 	batch->samples.count = 0;
 	batch->functions.count = 0;
 	struct pd_observer *observer = pd_borrow_observer(builder->query->capture, step->job);
@@ -95,7 +95,7 @@ static bool read_batch(struct pd_step *step)
 	return ok;
 }
 
-static struct pd_track *track_of(struct builder *builder, const struct sample *sample,
+static struct pd_track *track_of(struct tracks_builder *builder, const struct sample *sample,
 				 struct pd_error *err)
 {
 	struct pd_tracks *tracks = builder->tracks;
@@ -117,8 +117,8 @@ static struct pd_track *track_of(struct builder *builder, const struct sample *s
 }
 
 /** Makes the row for a function's call, given its key. NULL on failure. */
-static const uint64_t *add_stack(struct builder *builder, struct pd_track *track, uint64_t key,
-				 struct pd_error *err)
+static const uint64_t *add_stack(struct tracks_builder *builder, struct pd_track *track,
+				 uint64_t key, struct pd_error *err)
 {
 	if (track->stack_count == UINT32_MAX) {
 		pd_fail(err, PD_UNSUPPORTED, PD_NO_OFFSET, "a thread has over 4 billion stacks");
@@ -138,7 +138,7 @@ static const uint64_t *add_stack(struct builder *builder, struct pd_track *track
 	return stack;
 }
 
-static bool add_sample(struct builder *builder, const struct sample *sample,
+static bool add_sample(struct tracks_builder *builder, const struct sample *sample,
 		       const uint32_t *functions, struct pd_error *err)
 {
 	struct pd_track *track = track_of(builder, sample, err);
@@ -203,7 +203,7 @@ static void forget_rows(struct pd_track *track)
 	pd_map_deinit(&track->frames);
 }
 
-static bool spool_rows(struct builder *builder, struct pd_error *err)
+static bool spool_rows(struct tracks_builder *builder, struct pd_error *err)
 {
 	struct pd_tracks *tracks = builder->tracks;
 	pd_each(entry, &tracks->list) {
@@ -223,7 +223,8 @@ static bool spool_rows(struct builder *builder, struct pd_error *err)
 	return true;
 }
 
-static bool add_batch(struct builder *builder, const struct batch *batch, struct pd_error *err)
+static bool add_batch(struct tracks_builder *builder, const struct sample_batch *batch,
+		      struct pd_error *err)
 {
 	pd_each(sample, &batch->samples) {
 		if (!add_sample(builder, sample, batch->functions.items + sample->first_function,
@@ -234,7 +235,7 @@ static bool add_batch(struct builder *builder, const struct batch *batch, struct
 	return true;
 }
 
-static bool add_all_batches(struct builder *builder, size_t at_once, struct pd_job *job)
+static bool add_all_batches(struct tracks_builder *builder, size_t at_once, struct pd_job *job)
 {
 	for (bool past_end = false; !past_end; builder->first_batch += at_once) {
 		if (!pd_parallel(&builder->query->capture->pool, at_once, read_batch, builder, job))
@@ -303,10 +304,11 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 	if (!tracks->catalog || !pd_prefetch_kernel(query->capture, job))
 		return false;
 	size_t at_once = BATCHES_PER_CORE * query->capture->pool.width;
-	struct batch *batches PD_AUTO_FREE = pd_allocate(at_once, sizeof(*batches), &job->error);
+	struct sample_batch *batches PD_AUTO_FREE =
+		pd_allocate(at_once, sizeof(*batches), &job->error);
 	if (!batches)
 		return false;
-	struct builder builder = { query, tracks, batches };
+	struct tracks_builder builder = { query, tracks, batches };
 	bool ok = add_all_batches(&builder, at_once, job) && cut_into_chunks(tracks, &job->error);
 	tracks->interval = find_interval(tracks);
 	for (size_t i = 0; i < at_once; i++) {

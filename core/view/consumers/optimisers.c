@@ -11,33 +11,33 @@ enum {
 	BUILD_ID_SIZE = 20
 };
 
-struct line {
+struct edge_line {
 	uint64_t from;
 	uint64_t to;
 	uint64_t count;
 	uint64_t mispredicted;
 };
 
-static struct line line_of(const struct pd_edge *edge, enum pd_edge_format format)
+static struct edge_line line_of(const struct pd_edge *edge, enum pd_edge_format format)
 {
 	static const struct pd_edge_end elsewhere;
 	const struct pd_edge_end *to = pd_local_target(edge);
 	if (!to || (format == PD_AS_SIMPLEPERF && edge->is_indirect))
 		to = &elsewhere;
 	if (format == PD_FOR_BOLT)
-		return (struct line){ edge->from.address, to->address, edge->count,
-				      edge->mispredicted };
-	return (struct line){ edge->from.offset, to->offset, edge->count };
+		return (struct edge_line){ edge->from.address, to->address, edge->count,
+					   edge->mispredicted };
+	return (struct edge_line){ edge->from.offset, to->offset, edge->count };
 }
 
 /** Takes the next line off a list: the sum of the edges that the format does not tell apart. */
-static bool take_line(struct pd_edge_list *list, enum pd_edge_format format, struct line *line)
+static bool take_line(struct pd_edge_list *list, enum pd_edge_format format, struct edge_line *line)
 {
 	if (!list->count)
 		return false;
 	*line = line_of(list->items, format);
 	for (list->items++; --list->count; list->items++) {
-		struct line next = line_of(list->items, format);
+		struct edge_line next = line_of(list->items, format);
 		if (next.from != line->from || next.to != line->to)
 			break;
 		line->count += next.count;
@@ -50,7 +50,7 @@ static bool take_line(struct pd_edge_list *list, enum pd_edge_format format, str
 static void write_autofdo_section(struct pd_out *out, struct pd_edge_list list,
 				  enum pd_edge_format format, const char *joint)
 {
-	struct line line;
+	struct edge_line line;
 	size_t count = 0;
 	for (struct pd_edge_list rest = list; take_line(&rest, format, &line);)
 		count++;
@@ -69,7 +69,7 @@ static void write_autofdo_section(struct pd_out *out, struct pd_edge_list list,
 
 static void write_bolt_lines(struct pd_out *out, struct pd_edge_list list, char type)
 {
-	for (struct line line; take_line(&list, PD_FOR_BOLT, &line);) {
+	for (struct edge_line line; take_line(&list, PD_FOR_BOLT, &line);) {
 		pd_out_char(out, type);
 		pd_out_char(out, ' ');
 		pd_out_hex(out, line.from);

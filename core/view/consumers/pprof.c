@@ -12,7 +12,7 @@ enum {
 	PAGE_SIZE = 4096,
 };
 
-struct writer {
+struct pprof_writer {
 	const struct pd_pprof_tables *tables;
 	struct pd_out *out;
 	struct pd_job *job;
@@ -65,7 +65,7 @@ static bool write_header(struct pd_chunk *chunk, const struct pd_pprof_tables *t
 	return true;
 }
 
-static bool write_string(const struct writer *writer, size_t number)
+static bool write_string(const struct pprof_writer *writer, size_t number)
 {
 	struct pd_bytes string = writer->tables->strings.list.items[number];
 	Pd__Pprof__Profile part = PD__PPROF__PROFILE__INIT;
@@ -76,7 +76,7 @@ static bool write_string(const struct writer *writer, size_t number)
 }
 
 /** The main program's mapping changes places with the first. */
-static bool write_mapping(const struct writer *writer, size_t place)
+static bool write_mapping(const struct pprof_writer *writer, size_t place)
 {
 	size_t main = writer->tables->main_mapping;
 	size_t number = place == main ? 0 : place ?: main;
@@ -101,7 +101,7 @@ static bool write_mapping(const struct writer *writer, size_t place)
 	return true;
 }
 
-static bool write_function(const struct writer *writer, size_t number)
+static bool write_function(const struct pprof_writer *writer, size_t number)
 {
 	uint64_t key = writer->tables->functions.entries.items[number].key;
 	/* Given a system name too, pprof would cut off the parameters that tell overloads apart. */
@@ -116,7 +116,7 @@ static bool write_function(const struct writer *writer, size_t number)
 	return true;
 }
 
-static bool write_location(const struct writer *writer, size_t number)
+static bool write_location(const struct pprof_writer *writer, size_t number)
 {
 	const struct pd_pprof_location *row = &writer->tables->locations.items[number];
 	size_t count = row->location->line_count;
@@ -153,7 +153,8 @@ static Pd__Pprof__Label make_label(uint32_t key, uint64_t text, int32_t number)
 	return label;
 }
 
-static void write_sample(const struct writer *writer, const struct pd_stack *stack, uint32_t *ids)
+static void write_sample(const struct pprof_writer *writer, const struct pd_stack *stack,
+			 uint32_t *ids)
 {
 	const struct pd_pprof_tables *tables = writer->tables;
 	for (size_t i = 0; i < stack->depth; i++)
@@ -175,7 +176,7 @@ static void write_sample(const struct writer *writer, const struct pd_stack *sta
 	write_profile(writer->out, &part);
 }
 
-static bool write_samples(const struct writer *writer, struct pd_stack_cursor *cursor)
+static bool write_samples(const struct pprof_writer *writer, struct pd_stack_cursor *cursor)
 {
 	struct pd_error *err = &writer->job->error;
 	PD_VECTOR(uint32_t) ids PD_AUTO_FREE = { 0 };
@@ -185,8 +186,9 @@ static bool write_samples(const struct writer *writer, struct pd_stack_cursor *c
 	return !pd_failed(err);
 }
 
-static bool write_rows(const struct writer *writer, bool (*write)(const struct writer *, size_t),
-		       size_t first, size_t count)
+static bool write_rows(const struct pprof_writer *writer,
+		       bool (*write)(const struct pprof_writer *, size_t), size_t first,
+		       size_t count)
 {
 	for (size_t i = first; i < PD_MIN(first + ROWS_PER_CHUNK, count); i++) {
 		if (!write(writer, i))
@@ -206,9 +208,9 @@ bool pd_render_pprof(struct pd_chunk *chunk)
 		return false;
 	if (chunk->number == 0)
 		return write_header(chunk, tables, pd_totals_of(profile, chunk->argument));
-	const struct writer writer = { tables, chunk->out, chunk->job };
+	const struct pprof_writer writer = { tables, chunk->out, chunk->job };
 	const struct {
-		bool (*write)(const struct writer *writer, size_t number);
+		bool (*write)(const struct pprof_writer *writer, size_t number);
 		size_t count;
 	} lists[] = {
 		{ write_string, tables->strings.list.count },

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "format/records/event_unit.h"
 
-struct builder {
+struct tables_builder {
 	struct pd_pprof_tables *tables;
 	const struct pd_catalog *catalog;
 	struct pd_out text;
@@ -13,7 +13,7 @@ struct builder {
 
 /* The functions that add something return its number. Check the error once, after them. */
 
-static uint32_t add_text(struct builder *builder)
+static uint32_t add_text(struct tables_builder *builder)
 {
 	struct pd_out *text = &builder->text;
 	struct pd_bytes bytes = { (const uint8_t *)(text->data ?: ""), text->size };
@@ -23,13 +23,14 @@ static uint32_t add_text(struct builder *builder)
 	return (uint32_t)pd_names_add(&builder->tables->strings, bytes, builder->err);
 }
 
-static uint32_t add_string(struct builder *builder, struct pd_bytes string)
+static uint32_t add_string(struct tables_builder *builder, struct pd_bytes string)
 {
 	pd_out_escaped(&builder->text, pd_clip_name(string), "");
 	return add_text(builder);
 }
 
-static uint32_t add_recurring_string(struct builder *builder, const void *string, size_t size)
+static uint32_t add_recurring_string(struct tables_builder *builder, const void *string,
+				     size_t size)
 {
 	uint64_t *number =
 		pd_map_add(&builder->strings_by_address, (uintptr_t)string, builder->err);
@@ -39,7 +40,7 @@ static uint32_t add_recurring_string(struct builder *builder, const void *string
 }
 
 /** pprof has no file for a line, only for a function, so each pair of the two is one function. */
-static uint32_t add_function(struct builder *builder, const struct pd_source_line *line)
+static uint32_t add_function(struct tables_builder *builder, const struct pd_source_line *line)
 {
 	struct pd_bytes name = line->function->name->text;
 	uint64_t key = (uint64_t)add_recurring_string(builder, name.data, name.size) << 32;
@@ -52,7 +53,7 @@ static uint32_t add_function(struct builder *builder, const struct pd_source_lin
 	return id ? (uint32_t)*id : 0;
 }
 
-static struct pd_pprof_mapping new_mapping(struct builder *builder,
+static struct pd_pprof_mapping new_mapping(struct tables_builder *builder,
 					   const struct pd_location *location)
 {
 	const struct pd_binary *binary = location->binary;
@@ -70,7 +71,7 @@ static struct pd_pprof_mapping new_mapping(struct builder *builder,
 	return mapping;
 }
 
-static uint32_t add_mapping(struct builder *builder, const struct pd_location *location)
+static uint32_t add_mapping(struct tables_builder *builder, const struct pd_location *location)
 {
 	struct pd_pprof_tables *tables = builder->tables;
 	uint64_t words[] = { (uintptr_t)location->binary,
@@ -90,7 +91,7 @@ static uint32_t add_mapping(struct builder *builder, const struct pd_location *l
 	return (uint32_t)number + 1;
 }
 
-static bool add_location(struct builder *builder, uint32_t number)
+static bool add_location(struct tables_builder *builder, uint32_t number)
 {
 	struct pd_pprof_tables *tables = builder->tables;
 	while (tables->location_ids.count <= number) {
@@ -110,7 +111,8 @@ static bool add_location(struct builder *builder, uint32_t number)
 	return pd_push(&tables->locations, row, builder->err);
 }
 
-static bool add_stack(struct builder *builder, const struct pd_stack *stack, size_t known_frames)
+static bool add_stack(struct tables_builder *builder, const struct pd_stack *stack,
+		      size_t known_frames)
 {
 	struct pd_pprof_tables *tables = builder->tables;
 	uint64_t *comm = pd_map_add(&tables->comms, stack->comm, builder->err);
@@ -153,7 +155,8 @@ static const char *unit_of(const struct pd_event *event)
 	return strcmp(unit, "events") == 0 || strcmp(unit, "samples") == 0 ? "count" : unit;
 }
 
-static void add_fixed_strings(struct builder *builder, const struct pd_query *query, size_t number)
+static void add_fixed_strings(struct tables_builder *builder, const struct pd_query *query,
+			      size_t number)
 {
 	struct pd_pprof_tables *tables = builder->tables;
 	struct pd_bytes type = pd_bytes_of("off_cpu");
@@ -182,7 +185,7 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 		pd_profile_of(query, &pd_stacks_by_location, job);
 	if (!profile)
 		return false;
-	struct builder builder = { result, profile->catalog, .err = &job->error };
+	struct tables_builder builder = { result, profile->catalog, .err = &job->error };
 	add_fixed_strings(&builder, query, event);
 	struct pd_stack_cursor cursor PD_AUTO_CURSOR = pd_stacks_of(profile, event);
 	const struct pd_stack *stack;

@@ -10,7 +10,7 @@ static const struct pd_binary unmapped = {
 	.name = { (const uint8_t *)PD_UNKNOWN_NAME, sizeof(PD_UNKNOWN_NAME) - 1 },
 };
 
-struct search {
+struct file_search {
 	const struct pd_tasks *tasks;
 	struct pd_binaries *binaries;
 };
@@ -23,7 +23,7 @@ static bool always_has_row(const struct pd_mapped_file *file)
 
 static bool find_file(struct pd_step *step)
 {
-	const struct search *search = step->context;
+	const struct file_search *search = step->context;
 	return !always_has_row(&search->tasks->files.items[step->index]) ||
 	       pd_binary_of(search->binaries, (uint32_t)step->index, step->job);
 }
@@ -39,7 +39,7 @@ static bool add_row(pd_hit_binaries *rows, struct pd_map *listed, struct pd_hit_
 static bool add_mapped_files(pd_hit_binaries *rows, struct pd_map *listed,
 			     struct pd_capture *capture, struct pd_job *job)
 {
-	struct search search = { pd_tasks_of(capture, job) };
+	struct file_search search = { pd_tasks_of(capture, job) };
 	search.binaries = search.tasks ? pd_binaries_of(capture, job) : NULL;
 	bool ok = search.binaries &&
 		  pd_parallel(&capture->pool, search.tasks->files.count, find_file, &search, job);
