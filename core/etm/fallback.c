@@ -1,7 +1,7 @@
 #include "etm/fallback.h"
 
 /** Something happens at an address, and so whatever still waits for its own gets none. */
-static struct pd_etm_block *go_on(struct pd_etm_flow *flow, uint64_t pc)
+static struct pd_etm_block *resume(struct pd_etm_flow *flow, uint64_t pc)
 {
 	pd_etm_flow_arrive(flow, 0);
 	return pd_etm_block_at(flow->code, flow->state.owner, pc);
@@ -11,7 +11,7 @@ static struct pd_etm_block *go_on(struct pd_etm_flow *flow, uint64_t pc)
 static struct pd_etm_block *reach_last_block(struct pd_etm_flow *flow,
 					     const struct pd_etm_element *element)
 {
-	struct pd_etm_block *block = go_on(flow, element->pc);
+	struct pd_etm_block *block = resume(flow, element->pc);
 	uint32_t left = element->size;
 	for (size_t count = 1; block && !block->gap && block->size < left; count++) {
 		if (!element->skips || count == PD_ETM_MAX_SKIPPED) {
@@ -20,7 +20,7 @@ static struct pd_etm_block *reach_last_block(struct pd_etm_flow *flow,
 		}
 		pd_etm_flow_range(flow, block, false);
 		left -= block->size;
-		block = go_on(flow, block->pc + block->size);
+		block = resume(flow, block->pc + block->size);
 	}
 	return block && left ? pd_etm_span_of(flow->code, block, left) : block;
 }
@@ -41,14 +41,14 @@ static void follow_range(struct pd_etm_flow *flow, const struct pd_etm_element *
 
 static void follow_exception(struct pd_etm_flow *flow, const struct pd_etm_element *element)
 {
-	struct pd_etm_block *block = go_on(flow, element->pc);
+	struct pd_etm_block *block = resume(flow, element->pc);
 	if (block)
 		pd_etm_flow_hold(flow, PD_STEP_EXCEPTION, block, (uint8_t)element->value);
 }
 
 static void follow_missing_code(struct pd_etm_flow *flow, const struct pd_etm_element *element)
 {
-	struct pd_etm_block *block = go_on(flow, element->pc);
+	struct pd_etm_block *block = resume(flow, element->pc);
 	if (block)
 		pd_etm_flow_lose_at(flow, block->gap ?: PD_GAP_NO_CODE, block);
 }

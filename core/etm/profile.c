@@ -4,16 +4,17 @@
 #include "format/analysis.h"
 
 enum {
-	MAX_LANE_TARGETS = 256 << 10
+	MAX_WORKER_TARGETS = 256 << 10
 };
 
 /** One thread's counts. Most are in its decoder's blocks, until it has to forget those. */
 struct trace_worker {
 	struct pd_etm_decoder *decoder;
 	struct pd_edge_counter *edges;
-	struct pd_map
-		targets;    /* Counts by an indirect branch's block, and a place in its region. */
-	struct pd_map gaps; /* Counts by a reason, and the mapped file's number + 1. */
+	/* Counts by an indirect branch's block, and a place in its region. */
+	struct pd_map targets;
+	/* Counts by a reason, and the mapped file's number + 1. */
+	struct pd_map gaps;
 };
 
 struct trace_counter {
@@ -115,7 +116,7 @@ static bool count_block(struct trace_worker *worker, struct pd_etm_block *block,
 }
 
 /** Moves the counts that depend on a worker's blocks to its edges. */
-static bool harvest(struct trace_worker *worker, struct pd_job *job)
+static bool flush_block_counts(struct trace_worker *worker, struct pd_job *job)
 {
 	const struct pd_etm_code *code = &worker->decoder->code;
 	bool ok = true;
@@ -155,8 +156,8 @@ static bool count_run(struct pd_step *step)
 		return false;
 	while (pd_etm_decoder_advance(decoder)) {
 		if (pd_etm_code_is_full(&decoder->code) ||
-		    worker->targets.entries.count > MAX_LANE_TARGETS) {
-			harvest(worker, step->job);
+		    worker->targets.entries.count > MAX_WORKER_TARGETS) {
+			flush_block_counts(worker, step->job);
 			pd_etm_decoder_make_room(decoder);
 		}
 	}
@@ -234,7 +235,8 @@ static void *build_profile(struct pd_capture *capture, uint64_t argument, struct
 	for (struct trace_worker *worker = builder.workers;
 	     worker < builder.workers + PD_MAX_THREADS; worker++) {
 		if (ok && worker->decoder)
-			ok = harvest(worker, job) && pd_edge_counter_flush(worker->edges, err);
+			ok = flush_block_counts(worker, job) &&
+			     pd_edge_counter_flush(worker->edges, err);
 		ok = ok && add_gaps(profile, worker, binaries, err);
 		pd_edge_counter_destroy(worker->edges);
 		pd_etm_decoder_destroy(worker->decoder);

@@ -23,7 +23,7 @@ static void settle(struct packet_replay *r)
 }
 
 /** More has happened, and no address came first: then a branch went where the return stack says. */
-static void go_on(struct packet_replay *r)
+static void resume(struct packet_replay *r)
 {
 	struct pd_etm_flow_state *state = r->state;
 	if (state->pending_type == PD_STEP_INDIRECT && state->returns.count) {
@@ -37,7 +37,7 @@ static void go_on(struct packet_replay *r)
 /** The block at the pc, even one with a gap. NULL, after a gap step, if there is no pc. */
 static struct pd_etm_block *look_up(struct packet_replay *r)
 {
-	go_on(r);
+	resume(r);
 	if (r->state->has_pc && r->parser->context.known)
 		return pd_etm_block_at(r->flow->code, r->state->owner, r->state->pc);
 	pd_etm_flow_lose(r->flow, PD_GAP_NO_ADDRESS,

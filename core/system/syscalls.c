@@ -120,7 +120,7 @@ static void abandon_call(struct syscall_builder *b, struct calling_thread *threa
 static bool leave_call(struct syscall_builder *b, struct calling_thread *thread,
 		       const struct pd_trace_event *event, struct pd_error *err)
 {
-	bool pairs =
+	bool has_entry =
 		thread->status == INSIDE && event->time >= thread->since &&
 		(event->other == thread->number || event->other == NO_NUMBER || thread->in_exec) &&
 		!b->syscalls->is_sampled && !pd_spans_gap(&b->gaps, thread->since, event->time);
@@ -128,16 +128,16 @@ static bool leave_call(struct syscall_builder *b, struct calling_thread *thread,
 		thread->status = OUTSIDE;
 		return true;
 	}
-	if (!pairs) {
+	if (!has_entry) {
 		abandon_call(b, thread, event->time);
 		if (event->other == NO_NUMBER)
 			return true;
 	}
-	struct pd_syscall *call = pairs ? pd_spooled_item(&b->log->rows, thread->row, err)
-					: log_call(b, thread, event, err);
+	struct pd_syscall *call = has_entry ? pd_spooled_item(&b->log->rows, thread->row, err)
+					    : log_call(b, thread, event, err);
 	if (!call)
 		return false;
-	if (pairs)
+	if (has_entry)
 		call->duration = event->time - thread->since;
 	/* What sigreturn gives back is a register of the code that the signal interrupted. */
 	bool is_negative = event->value < 0 && event->value >= -MAX_ERRNO &&

@@ -28,9 +28,10 @@ static size_t quoted_length(struct pd_bytes text)
 
 static size_t operator_length(struct pd_bytes text)
 {
-	static const char pairs[][3] = { "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||" };
-	for (size_t i = 0; i < PD_COUNT(pairs); i++) {
-		if (pd_starts_with(text, pairs[i]))
+	static const char two_byte_operators[][3] = { "->", "<<", ">>", "<=", ">=",
+						      "==", "!=", "&&", "||" };
+	for (size_t i = 0; i < PD_COUNT(two_byte_operators); i++) {
+		if (pd_starts_with(text, two_byte_operators[i]))
 			return 2;
 	}
 	return 1;

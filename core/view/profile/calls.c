@@ -12,7 +12,7 @@ struct call {
 };
 
 struct calls {
-	PD_MAP(struct call) pairs; /* In the end its entries are sorted, and it finds nothing. */
+	PD_MAP(struct call) by_names; /* In the end its entries are sorted, and it finds nothing. */
 	uint64_t weight;
 };
 
@@ -21,8 +21,8 @@ static bool count_stack(struct calls *calls, const struct pd_catalog *catalog,
 {
 	for (size_t i = 1; i < stack->depth; i++) {
 		uint64_t key = (uint64_t)stack->frames[i - 1] << 32 | stack->frames[i];
-		struct call *call =
-			pd_map_find(&calls->pairs, key) ?: pd_map_add(&calls->pairs, key, err);
+		struct call *call = pd_map_find(&calls->by_names, key)
+					    ?: pd_map_add(&calls->by_names, key, err);
 		if (!call)
 			return false;
 		if (!call->caller) {
@@ -38,7 +38,7 @@ static bool count_stack(struct calls *calls, const struct pd_catalog *catalog,
 
 static int compare_entries(const void *left, const void *right)
 {
-	typedef typeof(*((struct calls *)0)->pairs.entries.items) entry;
+	typedef typeof(*((struct calls *)0)->by_names.entries.items) entry;
 	const struct call *a = &((const entry *)left)->value;
 	const struct call *b = &((const entry *)right)->value;
 	return PD_ORDER(b->weight, a->weight) ?: pd_compare_bytes(a->caller->text, b->caller->text) ?:
@@ -60,19 +60,19 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 			return false;
 	}
 	calls->weight = pd_totals_of(profile, key.number).weight;
-	pd_sort(&calls->pairs.entries, compare_entries);
+	pd_sort(&calls->by_names.entries, compare_entries);
 	return !pd_failed(&job->error);
 }
 
 static void deinit(void *result)
 {
-	pd_map_deinit(&((struct calls *)result)->pairs);
+	pd_map_deinit(&((struct calls *)result)->by_names);
 }
 
 static size_t footprint(const void *result)
 {
 	const struct calls *calls = result;
-	return calls->pairs.entries.capacity * (PD_MAP_ENTRY_SIZE(&calls->pairs) + 8);
+	return calls->by_names.entries.capacity * (PD_MAP_ENTRY_SIZE(&calls->by_names) + 8);
 }
 
 bool pd_render_calls(struct pd_chunk *chunk)
@@ -86,11 +86,11 @@ bool pd_render_calls(struct pd_chunk *chunk)
 	struct pd_out *out = chunk->out;
 	size_t first;
 	size_t end;
-	pd_items_of_chunk(chunk, calls->pairs.entries.count, PD_ROWS_PER_CHUNK, &first, &end);
+	pd_items_of_chunk(chunk, calls->by_names.entries.count, PD_ROWS_PER_CHUNK, &first, &end);
 	if (first == 0)
 		pd_out_string(out, "share%\tweight\tcaller\tcallee\n");
 	for (size_t i = first; i < end; i++) {
-		const struct call *call = &calls->pairs.entries.items[i].value;
+		const struct call *call = &calls->by_names.entries.items[i].value;
 		pd_out_weight_columns(out, call->weight, calls->weight);
 		pd_out_name(out, call->caller, ";");
 		pd_out_char(out, '\t');

@@ -14,22 +14,22 @@ function asPattern(query, anyCase) {
 	}
 }
 
-// The first reading that finds a name, or else the last one tried.
-function understand(query) {
+// The first matcher that finds a name, or else the last one tried.
+function chooseMatcher(query) {
 	// As an expression, "[unknown]" or "[libc.so.6]" would find almost every name.
 	const couldBePattern = /[\\^$.*+?()[\]{}|]/.test(query) && !/^\[[^\]]*\]$/.test(query);
 	const kinds = couldBePattern ? [asText, asPattern] : [asText];
 	const cases = query === query.toLowerCase() ? [true] : [false, true];
-	const readings = kinds.flatMap(kind => cases.map(anyCase => kind(query, anyCase)));
-	return readings.find(reading => names.slice(1).some(reading.test)) ?? readings.at(-1);
+	const matchers = kinds.flatMap(kind => cases.map(anyCase => kind(query, anyCase)));
+	return matchers.find(matcher => names.slice(1).some(matcher.test)) ?? matchers.at(-1);
 }
 
 // The boxes that a query finds, and a line that says how much they weigh and how it was read.
 function search(query, view) {
 	if (query === "")
 		return { matches: new Set(), summary: "" };
-	const reading = understand(query);
-	const found = new Set(names.filter(reading.test));
+	const matcher = chooseMatcher(query);
+	const found = new Set(names.filter(matcher.test));
 	const matches = new Set(view.boxes.filter(box => box.parent && found.has(box.name)));
 
 	// A stack counts once, however many of its frames match.
@@ -49,6 +49,6 @@ function search(query, view) {
 	const share = isDiff ? `${percent(weight.base, total.base)} of base and ${now} now` : now;
 	const result = matches.size === 0 ? (view.leftOut ? "No drawn box" : "Nothing")
 		: view.leftOut ? `At least ${share}` : share;
-	const letters = reading.anyCase ? "in any case" : "in this case";
-	return { matches, summary: `${result} matched as ${reading.kind}, ${letters}` };
+	const letters = matcher.anyCase ? "in any case" : "in this case";
+	return { matches, summary: `${result} matched as ${matcher.kind}, ${letters}` };
 }
