@@ -1,4 +1,4 @@
-/* A hash for rows of 64-bit words, which is all that tells some rows apart. */
+/* A salted hash of 64-bit words, strong enough to stand for them with no comparison. */
 #pragma once
 
 #include "base/map.h"
@@ -7,14 +7,14 @@
 PD_INLINE uint64_t pd_fold_product(uint64_t a, uint64_t b)
 {
 #ifdef __SIZEOF_INT128__
-	/* GCC would take a product whose both halves are used through memory. */
+	/* Two products: given one for both halves, GCC spills it to the stack. */
 	return a * b ^ (uint64_t)((unsigned __int128)a * b >> 64);
 #else
 	return pd_mix(pd_mix(pd_mix(pd_mix(a)) ^ b));
 #endif
 }
 
-/** A capture must not be able to know these. */
+/** Unpredictable, so that no capture can be crafted to collide. */
 struct pd_salt {
 	uint64_t left;
 	uint64_t right;
@@ -38,8 +38,7 @@ PD_INLINE uint64_t pd_hash_words(const uint8_t *words, size_t count, struct pd_s
 {
 	if (count == 0)
 		return 0;
-	/* The last word gets a pair of its own, which costs less than asking if it is an odd one.
-	 */
+	/* Hashing the last word on its own is cheaper than a branch on an odd count. */
 	const uint8_t *last = words + 8 * (count - 1);
 	uint64_t sum = pd_hash_pair(pd_load(last, 8, false), 0, &salt);
 	for (; words < last; words += 16)

@@ -4,7 +4,7 @@
 
 enum {
 	FEW = 8,
-	MAX_STEPS = 64, /* Only keys that were made to slow a quicksort need more. */
+	MAX_STEPS = 64, /* Only adversarial keys need more; qsort() then takes over. */
 };
 
 static void sort_few(struct pd_map_entry *pairs, size_t count)

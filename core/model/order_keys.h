@@ -69,7 +69,7 @@ struct pd_event_batch {
 
 typedef PD_VECTOR(struct pd_event_batch) pd_event_batches;
 
-/** The order again for each event, so that to read many events is not to read all keys for each. */
+/** The time order split by event, so that reading one event skips the keys of the others. */
 struct pd_event_order {
 	struct pd_spool keys;
 	pd_event_batches *batches; /* By attr number. */

@@ -113,7 +113,7 @@ static bool write_held(struct merge *merge, struct pd_error *err)
 	return true;
 }
 
-/** Adds a stack to the held one if they are equal, and otherwise lets it take that one's place. */
+/** Adds a stack's sums to the held stack if they are equal; otherwise it becomes the held one. */
 static bool hold(struct merge *merge, const struct pd_stack *stack, struct pd_error *err)
 {
 	struct pd_stack *held = (struct pd_stack *)merge->held.items;

@@ -49,7 +49,7 @@ static void destroy_pool(void *pool)
 
 static void *create_pool(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	/* The first observer gets what all of them use, so that the pool is destroyed before it. */
+	/* Analyses are destroyed newest first, so build those that observers use before this. */
 	struct pd_observer *first = pd_observer_create(capture, job);
 	struct pd_object_pool *pool = first ? pd_allocate(1, sizeof(*pool), &job->error) : NULL;
 	if (!pool) {

@@ -132,7 +132,9 @@ static inline bool pd_has_many_threads(const struct pd_observer *observer)
 	return observer->cache.tasks->threads.count > 256;
 }
 
-/** For a record that comes soon. It takes it for a sample of the first event, which can be wrong.
+/**
+ * Prefetches the cached thread of a record that will be read soon. It assumes the first event's
+ * sample layout; a wrong guess only wastes the prefetch.
  */
 void pd_prefetch_thread(const struct pd_observer *observer, const struct pd_record *record);
 

@@ -41,7 +41,7 @@ PD_INLINE bool read_sample(struct pd_observer *observer, const struct pd_record 
 			   struct pd_job *job)
 {
 	struct pd_observation *seen = &observer->seen;
-	/* `problems` reports it. Zeroing all of it would show in a profile. */
+	/* `problems` reports it. Only its cause is set, for speed. */
 	struct pd_error damage;
 	damage.cause = PD_OK;
 	pd_read_sample_inline(&observer->capture->events, record, &seen->sample, &damage);

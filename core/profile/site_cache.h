@@ -1,5 +1,5 @@
 /*
- * What addresses mean, cached by one thread. A site is an address with its symbol and functions.
+ * One thread's cache of resolved addresses. A site is an address with its symbol and functions.
  * Those of a file are kept by file offset, so they serve every process that maps it, wherever.
  */
 #pragma once
@@ -51,7 +51,7 @@ enum {
 
 /** The spans that were met last in some processes. */
 struct pd_span_set {
-	/* By address, the way that last had it. To search the ways is to mispredict a branch. */
+	/* Way prediction: by address, the way that last hit. A search would mispredict. */
 	uint8_t hints[1 << PD_SPAN_HINT_BITS];
 	size_t next_way;
 	struct pd_span ways[PD_SPAN_WAYS];

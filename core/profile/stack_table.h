@@ -7,7 +7,7 @@ enum {
 	PD_SHORTCUTS = 1 << 16
 };
 
-/** A second way to a stack, by a fingerprint that is cheaper to get than its frames. */
+/** Finds a stack by a fingerprint of its addresses, which saves resolving its frames. */
 struct pd_shortcut {
 	uint64_t fingerprint;
 	uint64_t offset;
@@ -19,7 +19,7 @@ struct pd_stack_table {
 	size_t count;
 	uint64_t *slots; /* The top half of a hash, above a stack's offset + 1; or 0. */
 	size_t mask;
-	struct pd_shortcut *shortcuts; /* In pairs. A newcomer evicts the older of its pair. */
+	struct pd_shortcut *shortcuts; /* A two-way cache that evicts the older entry. */
 	struct pd_pending_draft {
 		size_t size; /* 0 if there is none. It lies at the end of `stacks`. */
 		uint32_t hash;

@@ -8,7 +8,7 @@
 
 struct pd_table;
 
-/** What a function's name needs, to be no other's. */
+/** What must be added to a function's name to make it unique. */
 enum {
 	PD_NEEDS_SIGNATURE = 1,
 	PD_NEEDS_SOURCE = 2,

@@ -194,7 +194,10 @@ static bool add_decoded(const struct plt *plt, const char *section, struct pd_ta
 	return true;
 }
 
-/** Stubs are in the order of their slots, which relocations need not be. Spoils the map. */
+/**
+ * Stubs are in the order of their slots, which relocations need not be. This sorts the entries of
+ * plt->names, so no lookup in it works afterwards.
+ */
 static bool add_in_order(struct plt *plt, struct pd_table *table, struct pd_error *err)
 {
 	GElf_Shdr header;

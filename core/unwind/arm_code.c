@@ -142,7 +142,7 @@ static void jump_indirectly(struct run *run)
 		run->state = LOST;
 }
 
-/** Both ways have the same frame. To take a branch the second time is what gets out of a loop. */
+/** Both paths have the same frame. A branch met again is taken, which leaves a loop. */
 static bool takes_branch(struct run *run)
 {
 	for (size_t i = 0; i < run->branch_count; i++) {

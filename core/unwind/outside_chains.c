@@ -21,7 +21,7 @@ struct pd_outside_chains {
 	struct pd_spool spool;
 };
 
-/** 64 bits stand for 96: with millions of chains, that halves the index. */
+/** A 64-bit hash of the 96-bit key: with millions of chains, that halves the index. */
 static uint64_t key_of(int32_t tid, uint64_t token)
 {
 	return pd_mix(pd_mix(token)) + pd_mix(pd_mix(pd_mix((uint32_t)tid)));

@@ -24,11 +24,11 @@ struct pd_recovery {
 
 /** Has no padding, so that rules can be compared as bytes. Only `count` registers are stored. */
 struct pd_rule {
-	bool is_last; /* There is no way on, and `end` says why. */
+	bool is_last; /* Unwinding stops here, and `end` says why. */
 	uint8_t end;
 	bool is_signal_frame; /* Its caller was interrupted, and made no call. */
 	bool is_frame_pointer;
-	bool is_inferred;     /* No table vouches for it. */
+	bool is_inferred;     /* Guessed, not from a table. */
 	bool reads_registers; /* Some register is not PD_SAVED_AT_CFA. */
 	uint8_t ra;	      /* The register that has the return address afterwards. */
 	uint8_t count;

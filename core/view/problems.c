@@ -132,7 +132,7 @@ static void report_symbol_damage(void *chunk, const struct pd_binary *binary,
 
 static bool report_symbols(struct pd_chunk *chunk)
 {
-	/* A capture beyond the limits for threads and mappings has another line. */
+	/* Too many threads or mappings make this fail, which another reporter tells. */
 	struct pd_job job = *chunk->job;
 	struct pd_binaries *binaries = pd_binaries_of(chunk->capture, &job);
 	if (binaries)

@@ -155,7 +155,7 @@ static void forget_miss(const struct pd_build_id *id, bool wants_code)
 static void note_failure(struct pd_debuginfod *debuginfod, const struct request *request, int error)
 {
 	pthread_mutex_lock(&debuginfod->mutex);
-	/* To wait as long for each of a hundred libraries would be no limit at all. */
+	/* Otherwise each of a hundred libraries would wait for the same timeout. */
 	if (request->is_late || error == ETIME) {
 		debuginfod->has_given_up = true;
 		debuginfod->problem = (struct pd_error){ 0 };

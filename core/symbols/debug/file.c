@@ -4,7 +4,7 @@
 #include "symbols/debug/linked.h"
 #include "symbols/debug/relocate.h"
 
-/** No unit describes the linker's stubs, and to look for one would be to read every unit. */
+/** No unit describes the linker's stubs, and a search for one would read every unit. */
 static bool is_compiled_code(const struct pd_elf *elf, const GElf_Shdr *header)
 {
 	const char *name = pd_elf_section_name(elf, header);

@@ -1,7 +1,7 @@
 /* Sorted stacks are the graph from left to right: a box is open while they start with its path. */
 #include "view/flame/layout.h"
 
-/** A parent comes before its children, so a cut in this order leaves no box in the air. */
+/** A parent comes before its children, so any prefix has the parent of each of its boxes. */
 static int compare_widths(const void *left, const void *right)
 {
 	const struct pd_box *a = left;

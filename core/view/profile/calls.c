@@ -12,7 +12,7 @@ struct call {
 };
 
 struct calls {
-	PD_MAP(struct call) by_names; /* In the end its entries are sorted, and it finds nothing. */
+	PD_MAP(struct call) by_names; /* Sorting its entries ends all lookups. */
 	uint64_t weight;
 };
 

@@ -46,7 +46,7 @@ bool pd_report_debug_info(struct pd_chunk *chunk)
 	const struct pd_options *options = &chunk->capture->options;
 	if (options->without_inlines && !options->debuginfod)
 		return true;
-	/* A capture beyond the limits for threads and mappings has another line. */
+	/* Too many threads or mappings make this fail, which another reporter tells. */
 	struct pd_job job = *chunk->job;
 	const pd_debug_problems *problems = pd_analyse(chunk->capture, &analysis, 0, &job);
 	if (!problems)

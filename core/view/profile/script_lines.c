@@ -31,7 +31,7 @@ static void destroy_pool(void *pool)
 
 static void *create_pool(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	/* This gets what observers use, so that the pool is destroyed before that. */
+	/* Analyses are destroyed newest first, so build those that observers use before this. */
 	pd_return_observer(pd_borrow_observer(capture, job));
 	struct pd_object_pool *pool =
 		pd_failed(&job->error) ? NULL : pd_allocate(1, sizeof(*pool), &job->error);

@@ -142,7 +142,7 @@ bool pd_offer_sched(struct pd_listing *listing)
 	bool found;
 	if (!pd_find_switches(listing->capture, &found, listing->job))
 		return false;
-	/* To find no switch is to index the whole capture. */
+	/* Proving that there is no switch takes an index of the whole capture. */
 	found = found || pd_perf_off_cpu_event(listing->capture);
 	return !found || pd_offer(listing, NULL, 0);
 }
