@@ -1,14 +1,30 @@
 #include "base/object_pool.h"
 
-void pd_object_pool_init(struct pd_object_pool *pool, size_t workers, void (*destroy)(void *object))
+#include <stdlib.h>
+
+struct pd_object_pool {
+	pthread_mutex_t mutex;
+	void (*destroy)(void *object);
+	size_t limit;
+	size_t count;
+	void *idle[PD_MAX_THREADS + 1];
+};
+
+struct pd_object_pool *pd_object_pool_create(size_t workers, void (*destroy)(void *object),
+					     struct pd_error *err)
 {
-	*pool = (struct pd_object_pool){ PTHREAD_MUTEX_INITIALIZER, destroy, workers + 1 };
+	struct pd_object_pool *pool = pd_allocate(1, sizeof(*pool), err);
+	if (pool)
+		*pool = (struct pd_object_pool){ PTHREAD_MUTEX_INITIALIZER, destroy, workers + 1 };
+	return pool;
 }
 
-void pd_object_pool_deinit(struct pd_object_pool *pool)
+void pd_object_pool_destroy(void *object_pool)
 {
+	struct pd_object_pool *pool = object_pool;
 	while (pool->count)
 		pool->destroy(pool->idle[--pool->count]);
+	free(pool);
 }
 
 void *pd_object_pool_take(struct pd_object_pool *pool)

@@ -3,18 +3,14 @@
 
 #include "base/pool.h"
 
-struct pd_object_pool {
-	pthread_mutex_t mutex;
-	void (*destroy)(void *object);
-	size_t limit;
-	size_t count;
-	void *idle[PD_MAX_THREADS + 1];
-};
+struct pd_object_pool;
 
-/** It keeps one idle object for each of so many workers, and one more. */
-void pd_object_pool_init(struct pd_object_pool *pool, size_t workers,
-			 void (*destroy)(void *object));
-void pd_object_pool_deinit(struct pd_object_pool *pool);
+/** It keeps one idle object for each of so many workers, and one more. NULL on failure. */
+struct pd_object_pool *pd_object_pool_create(size_t workers, void (*destroy)(void *object),
+					     struct pd_error *err);
+
+/** Destroys the idle objects too. Its type is that of an analysis's destructor. */
+void pd_object_pool_destroy(void *object_pool);
 
 /** The object that was given back last, or NULL if the caller must create one. */
 void *pd_object_pool_take(struct pd_object_pool *pool);

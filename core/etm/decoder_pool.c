@@ -10,19 +10,10 @@ static void destroy_decoder(void *decoder)
 
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
-	struct pd_object_pool *pool = pd_allocate(1, sizeof(*pool), &job->error);
-	if (pool)
-		pd_object_pool_init(pool, capture->pool.width, destroy_decoder);
-	return pool;
+	return pd_object_pool_create(capture->pool.width, destroy_decoder, &job->error);
 }
 
-static void destroy(void *pool)
-{
-	pd_object_pool_deinit(pool);
-	free(pool);
-}
-
-static const struct pd_analysis analysis = { build, destroy };
+static const struct pd_analysis analysis = { build, pd_object_pool_destroy };
 
 struct pd_etm_decoder *pd_etm_borrow_decoder(struct pd_capture *capture, struct pd_job *job)
 {

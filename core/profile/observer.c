@@ -41,29 +41,24 @@ struct pd_observer *pd_observer_create(struct pd_capture *capture, struct pd_job
 	return NULL;
 }
 
-static void destroy_pool(void *pool)
-{
-	pd_object_pool_deinit(pool);
-	free(pool);
-}
-
 static void *create_pool(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
 	/* Analyses are destroyed newest first, so build those that observers use before this. */
 	struct pd_observer *first = pd_observer_create(capture, job);
-	struct pd_object_pool *pool = first ? pd_allocate(1, sizeof(*pool), &job->error) : NULL;
+	struct pd_object_pool *pool =
+		first ? pd_object_pool_create(capture->pool.width, pd_observer_destroy, &job->error)
+		      : NULL;
 	if (!pool) {
 		pd_observer_destroy(first);
 		return NULL;
 	}
-	pd_object_pool_init(pool, capture->pool.width, pd_observer_destroy);
 	pd_object_pool_give(pool, first);
 	return pool;
 }
 
 struct pd_observer *pd_borrow_observer(struct pd_capture *capture, struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { create_pool, destroy_pool };
+	static const struct pd_analysis analysis = { create_pool, pd_object_pool_destroy };
 	struct pd_object_pool *pool = pd_analyse(capture, &analysis, 0, job);
 	struct pd_observer *observer =
 		pool ? pd_object_pool_take(pool) ?: pd_observer_create(capture, job) : NULL;

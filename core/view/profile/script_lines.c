@@ -23,26 +23,18 @@ static void destroy_lines(void *object)
 	free(lines);
 }
 
-static void destroy_pool(void *pool)
-{
-	pd_object_pool_deinit(pool);
-	free(pool);
-}
-
 static void *create_pool(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
 	/* Analyses are destroyed newest first, so build those that observers use before this. */
 	pd_return_observer(pd_borrow_observer(capture, job));
-	struct pd_object_pool *pool =
-		pd_failed(&job->error) ? NULL : pd_allocate(1, sizeof(*pool), &job->error);
-	if (pool)
-		pd_object_pool_init(pool, capture->pool.width, destroy_lines);
-	return pool;
+	if (pd_failed(&job->error))
+		return NULL;
+	return pd_object_pool_create(capture->pool.width, destroy_lines, &job->error);
 }
 
 struct pd_script_lines *pd_borrow_script_lines(struct pd_capture *capture, struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { create_pool, destroy_pool };
+	static const struct pd_analysis analysis = { create_pool, pd_object_pool_destroy };
 	struct pd_object_pool *pool = pd_analyse(capture, &analysis, 0, job);
 	struct pd_script_lines *lines =
 		pool ? pd_object_pool_take(pool) ?: pd_allocate(1, sizeof(*lines), &job->error)
