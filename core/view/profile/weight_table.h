@@ -23,17 +23,17 @@ struct pd_weight_context {
 
 struct pd_weight_table {
 	const char *name;
-	const char *columns; /* The further ones. */
+	const char *columns; /* The headings after `samples`, with tabs between them. */
 	const struct pd_breakdown *breakdown;
 	void (*put_columns)(struct pd_out *out, const struct pd_weight_context *context,
 			    const struct pd_weight_row *row);
 	/* The rest is optional. */
-	uint64_t needed_field; /* The table exists only if the event's samples have it. */
+	uint64_t needed_field; /* A PD_SAMPLE_* bit without which there is no table. */
 	/* The order of keys, in place of the profile's. Those that are equal share a row. */
 	int (*compare_keys)(const struct pd_weight_context *context, uint64_t a, uint64_t b);
-	/* A hash of what a short filter would call the row. */
+	/* A hash of the short form of the row's filter, such as a binary's base name. */
 	uint64_t (*short_name)(const struct pd_weight_context *context, uint64_t key);
-	/* The keys are steps: rows stay in their order, and a step with no samples gets one too. */
+	/* The keys are time steps: rows stay in their order, and an empty step has a row too. */
 	bool is_series;
 };
 
