@@ -89,7 +89,7 @@ void pd_return_observer(struct pd_observer *observer); /* Takes NULL too. */
 
 /* For a caller that keeps things by site, and so needs the same observer again. */
 struct pd_observer *pd_observer_create(struct pd_capture *capture, struct pd_job *job);
-void pd_observer_destroy(void *observer);
+void pd_observer_destroy(void *object);
 
 /** Reads a sample and finds its thread, but gives it no shares. False if it has no event. */
 bool pd_observe_sample(struct pd_observer *observer, const struct pd_record *record,

@@ -104,7 +104,7 @@ static bool make_text(struct pd_script_lines *lines, uint32_t number, struct pd_
 }
 
 /** Gives every site a place, and keeps the text within its size. */
-PD_INLINE bool keep_up(struct pd_script_lines *lines, struct pd_error *err)
+PD_INLINE bool sync_with_sites(struct pd_script_lines *lines, struct pd_error *err)
 {
 	const struct pd_site_cache *cache = &lines->observer->cache;
 	size_t width = lines->observer->capture->pool.width;
@@ -149,7 +149,7 @@ PD_WIDE static void copy_lines_wide(char *to, const struct pd_script_lines *line
 
 bool pd_out_chain_lines(struct pd_out *out, struct pd_script_lines *lines, struct pd_job *job)
 {
-	if (!keep_up(lines, &job->error))
+	if (!sync_with_sites(lines, &job->error))
 		return false;
 	const pd_frames *callers = &lines->observer->callers;
 	const struct pd_site_text *by_site = lines->by_site.items;
@@ -177,7 +177,7 @@ bool pd_out_ip_line(struct pd_out *out, struct pd_script_lines *lines, struct pd
 {
 	struct pd_observer *observer = lines->observer;
 	const struct pd_site *site = pd_find_ip_site(observer, job);
-	if (!site || !keep_up(lines, &job->error))
+	if (!site || !sync_with_sites(lines, &job->error))
 		return false;
 	uint32_t number = (uint32_t)(site - observer->cache.sites.items);
 	if (!lines->by_site.items[number].size && !make_text(lines, number, &job->error))
@@ -186,6 +186,7 @@ bool pd_out_ip_line(struct pd_out *out, struct pd_script_lines *lines, struct pd
 	const char *line = lines->text.data + text.start;
 	const char *end = line + text.size;
 	if (site->inlined_count)
+		// NOLINTNEXTLINE(clang-analyzer-core.NonNull*): a site with a size has its text.
 		line = (const char *)memrchr(line, '\n', text.size - 1) + 1;
 	/* Outside a call chain, perf prints the run-time address. */
 	pd_out_char(out, ' ');
