@@ -110,7 +110,8 @@ static bool parse_times(struct pd_capture *capture, const char *value, struct pd
 		return false;
 	const struct pd_totals *totals = &capture->index.totals;
 	uint64_t start = totals->first_time;
-	if (start > totals->last_time && strchr(value, 's'))
+	bool has_unit = strchr(value, 's');
+	if (has_unit && start > totals->last_time)
 		return pd_fail(&job->error, PD_INVALID, PD_NO_OFFSET,
 			       "the capture has no sample with a time to count from; give a time "
 			       "as the records print it");
@@ -118,6 +119,9 @@ static bool parse_times(struct pd_capture *capture, const char *value, struct pd
 	uint64_t until = UINT64_MAX;
 	if ((*value != '.' && !take_time(&value, start, &from)) || !take_prefix(&value, "..") ||
 	    (*value && !take_time(&value, start, &until)) || *value || until < from)
+		return false;
+	/* 100..200ms means 100ms..200ms to its writer, and not a time just after the boot. */
+	if (has_unit && from > 0 && from < start)
 		return false;
 	/* Time 0 is no real one, so it can stand for a window with nothing in it. */
 	room->filter.window = (struct pd_time_range){ PD_MAX(from, 1), until ? until - 1 : 0 };
@@ -229,7 +233,7 @@ static const struct pd_filter_kind kinds[] = {
 	{ "binary", "libc.so* (% is %25)", parse_pattern, match_binary, .needs_symbols = true },
 	{ "function", "parse_* (% is %25)", parse_pattern, match_function, .needs_symbols = true },
 	{ "mode", "user or kernel", parse_mode, match_mode },
-	{ "time", "1.5s..2s or ..200ms, the earlier time first", parse_times, match_time },
+	{ "time", "1.5s..2s or ..200ms, each time with its unit, the earlier first", parse_times, match_time },
 };
 
 /** Without a kind, it is the key that is wrong. */

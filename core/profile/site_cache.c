@@ -1,5 +1,7 @@
 #include "profile/site_cache.h"
 
+#include <limits.h>
+
 #include "base/cleanup.h"
 #include "profile/android.h"
 
@@ -131,6 +133,7 @@ static const struct pd_name *name_after_binary(struct pd_catalog *catalog,
 	struct pd_bytes base = pd_last_component(pd_binary_name(binary));
 	if (pd_starts_with(base, "[") && pd_ends_with(base, "]"))
 		return pd_intern_name(catalog, base, err);
+	base.size = PD_MIN(base.size, NAME_MAX);
 	pd_buffer name PD_AUTO_FREE = { 0 };
 	bool ok = pd_append(&name, "[", 1, err) && pd_append(&name, base.data, base.size, err) &&
 		  pd_append(&name, "]", 1, err);

@@ -1,5 +1,6 @@
 #include "symbols/demangle.h"
 
+#include <ctype.h>
 #include <setjmp.h>
 #include <stdio.h>
 
@@ -223,6 +224,18 @@ static uint64_t hash_cxx(const char *at, const char *end)
 	return hash;
 }
 
+size_t pd_size_without_version(struct pd_bytes name)
+{
+	const char *text = (const char *)name.data;
+	const char *at = memchr(text, '@', name.size);
+	if (!at || at == text)
+		return name.size;
+	const char *version = at + 1 + (at[1] == '@');
+	bool is_version = isupper((uint8_t)*version) &&
+			  !version[strspn(version, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")];
+	return is_version ? (size_t)(at - text) : name.size;
+}
+
 uint64_t pd_mangled_hash(const char *name)
 {
 	struct pd_bytes bytes = { (const uint8_t *)name, strnlen(name, PD_MAX_SYMBOL_NAME) };
@@ -234,5 +247,7 @@ uint64_t pd_mangled_hash(const char *name)
 		return 0;
 	if (is_ocaml(name))
 		bytes.size = ocaml_stem_size(name);
+	else
+		bytes.size = pd_size_without_version(bytes);
 	return pd_hash(bytes, 0);
 }

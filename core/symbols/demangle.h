@@ -20,6 +20,9 @@ enum pd_demangle_style {
 struct pd_bytes pd_demangle(const char *name, enum pd_demangle_style detail,
 			    char room[PD_MAX_SYMBOL_NAME]);
 
+/** Leaves out a suffix such as @@GLIBC_2.17, which a .symtab has. A NUL must follow the name. */
+size_t pd_size_without_version(struct pd_bytes name);
+
 /** A hash that is the same for names that demangle alike, and takes far less time than that. */
 uint64_t pd_mangled_hash(const char *name);
 

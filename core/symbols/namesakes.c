@@ -189,7 +189,7 @@ static bool decide_group(struct pd_table *table, uint64_t hash, struct pd_error 
 			return false;
 	}
 	pd_sort(&members, compare_members);
-	add_need(namesakes->needs, members.items, members.count, IS_DECIDED);
+	add_need(namesakes->needs, members.items, members.count, IS_DECIDED | PD_NEEDS_VERSION);
 	for (size_t at = 0, size; at < members.count; at += size) {
 		size = run_size(members.items + at, members.count - at, name);
 		if (size > 1)

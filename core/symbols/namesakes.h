@@ -13,6 +13,7 @@ enum {
 	PD_NEEDS_SIGNATURE = 1,
 	PD_NEEDS_SOURCE = 2,
 	PD_NEEDS_ADDRESS = 4,
+	PD_NEEDS_VERSION = 8, /* If it has one, and that is not the default. */
 };
 
 /** Starts zeroed. */

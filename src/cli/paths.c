@@ -114,10 +114,18 @@ bool pfs_expand_path(struct pd_capture *capture, const char *path, struct pfs_ma
 		     struct pd_job *job)
 {
 	char *copy = strdup(path);
-	bool ok = copy ? add_match(matches, pd_root(capture), "", "", job) : pfs_fail_memory(job);
+	if (!copy)
+		return pfs_fail_memory(job);
+	bool ok = add_match(matches, pd_root(capture), "", "", job);
 	char *rest = copy;
 	for (const char *name; ok && (name = strsep(&rest, "/"));)
 		ok = !*name || descend(matches, name, job);
-	free(copy);
+	/* Like a shell, it leaves a path without a glob as it was typed. */
+	if (ok && !strpbrk(path, "*?[")) {
+		free(matches->items[0].path);
+		matches->items[0].path = memcpy(copy, path, strlen(path));
+	} else {
+		free(copy);
+	}
 	return ok;
 }

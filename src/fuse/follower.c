@@ -1,5 +1,6 @@
 #include "fuse/follower.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "cli/message.h"
@@ -58,6 +59,8 @@ static void renew(struct pfs_versions *versions, struct pd_job *job)
 	if (twin->capture)
 		pfs_publish_twin(versions, twin, continues);
 	pfs_release(twin);
+	/* The old tree leaves holes in the heap, which glibc would otherwise keep. */
+	malloc_trim(0);
 }
 
 bool pfs_catch_up(struct pfs_follower *follower, struct pd_job *job)

@@ -104,10 +104,13 @@ enum pd_verdict pd_slice_judge(const struct pd_slice *slice, const struct pd_rec
 		return keep_if(needs_mapping(slice, record, who->time, &damage));
 	case PD_RECORD_COMM:
 	case PD_RECORD_FORK:
-	case PD_RECORD_EXIT:
 	case PD_RECORD_READ:
 	case PD_RECORD_NAMESPACES:
 		return keep_if(has_process(slice, record, pd_read_s32(&body, "pid"), who->time));
+	case PD_RECORD_EXIT:
+		/* Without the switches before it, it would end a run that had long been over. */
+		return keep_if(has_time(slice, who->time) &&
+			       has_process(slice, record, pd_read_s32(&body, "pid"), who->time));
 	case PD_RECORD_SWITCH:
 	case PD_RECORD_SWITCH_CPU_WIDE:
 		return keep_if(has_time(slice, who->time) &&
