@@ -35,8 +35,7 @@ const struct pd_breakdown pd_stacks_by_location = { PD_BY_LOCATION, .by_comm = t
 
 struct worker {
 	_Alignas(64) struct pd_stack_table table;
-	struct pd_spool spool;
-	PD_VECTOR(struct pd_stack_run) runs;
+	struct pd_stack_runs runs;
 	pd_stack_ends_by_group ends;
 	PD_VECTOR(uint32_t) frames; /* Of the observation, outermost first. */
 	size_t misses;		    /* Of fingerprints, less what hits have made up for. */
@@ -49,15 +48,6 @@ struct builder {
 	struct pd_salt salt;
 	struct worker workers[PD_MAX_THREADS];
 };
-
-static bool end_run(const struct pd_profile *profile, struct worker *worker, struct pd_error *err)
-{
-	struct pd_stack_run run = { &worker->spool, { worker->spool.source.size } };
-	if (!pd_write_run(&worker->table, profile, &worker->spool, err))
-		return false;
-	run.extent.size = worker->spool.source.size - run.extent.offset;
-	return run.extent.size == 0 || pd_push(&worker->runs, run, err);
-}
 
 static bool add_location(struct worker *worker, struct pd_observer *observer, struct pd_site *site,
 			 struct pd_job *job)
@@ -149,7 +139,7 @@ static bool count_stack(const struct builder *builder, struct worker *worker, st
 		memcpy(draft->frames, worker->frames.items, 4 * depth);
 	return pd_count_draft(&worker->table, fingerprint, err) &&
 	       (pd_table_footprint(&worker->table) <= builder->table_limit ||
-		end_run(builder->profile, worker, err));
+		pd_write_run(&worker->table, builder->profile, &worker->runs, err));
 }
 
 static bool count_end(struct worker *worker, uint64_t group, enum pd_stack_end end,
@@ -201,7 +191,7 @@ static bool finish_worker(struct pd_step *step)
 {
 	struct builder *builder = step->context;
 	struct worker *worker = &builder->workers[step->index];
-	bool ok = end_run(builder->profile, worker, &step->job->error);
+	bool ok = pd_write_run(&worker->table, builder->profile, &worker->runs, &step->job->error);
 	pd_stack_table_deinit(&worker->table);
 	return ok;
 }
@@ -212,7 +202,7 @@ static bool merge_workers(struct builder *builder, size_t width, struct pd_job *
 	PD_VECTOR(struct pd_stack_run) runs PD_AUTO_FREE = { 0 };
 	for (const struct worker *worker = builder->workers; worker < builder->workers + width;
 	     worker++) {
-		pd_each(run, &worker->runs) {
+		pd_each(run, &worker->runs.list) {
 			if (!pd_push(&runs, *run, &job->error))
 				return false;
 		}
@@ -242,16 +232,16 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 	size_t width = capture->pool.width;
 	struct builder builder = { profile, TABLE_BYTES / width, pd_salt_from(profile) };
 	for (size_t i = 0; i < width; i++)
-		builder.workers[i].spool.memory_limit = RUN_BYTES / width;
+		builder.workers[i].runs.spool.memory_limit = RUN_BYTES / width;
 	bool needs_symbols = breakdown->detail != PD_NO_FRAMES || breakdown->label_needs_symbols;
 	bool ok = pd_scan(query, needs_symbols, count_observation, &builder, job) &&
 		  pd_parallel(&capture->pool, width, finish_worker, &builder, job) &&
 		  merge_workers(&builder, width, job);
 	for (struct worker *worker = builder.workers; worker < builder.workers + width; worker++) {
 		pd_stack_table_deinit(&worker->table);
-		pd_spool_deinit(&worker->spool);
+		pd_spool_deinit(&worker->runs.spool);
 		pd_map_deinit(&worker->ends);
-		free(worker->runs.items);
+		free(worker->runs.list.items);
 		free(worker->frames.items);
 	}
 	return ok;

@@ -266,7 +266,7 @@ static bool write_sorted(const struct sorting *sorting, struct pd_spool *spool,
 }
 
 bool pd_write_run(struct pd_stack_table *table, const struct pd_profile *profile,
-		  struct pd_spool *spool, struct pd_error *err)
+		  struct pd_stack_runs *runs, struct pd_error *err)
 {
 	if (table->stacks.count == 0)
 		return true;
@@ -279,7 +279,11 @@ bool pd_write_run(struct pd_stack_table *table, const struct pd_profile *profile
 		.frames = { profile->catalog, profile->breakdown->detail },
 		.pairs = pd_allocate(table->count, sizeof(*sorting.pairs), err),
 	};
-	bool ok = sorting.pairs && sort_stacks(&sorting, err) && write_sorted(&sorting, spool, err);
+	struct pd_stack_run run = { &runs->spool, { runs->spool.source.size } };
+	bool ok = sorting.pairs && sort_stacks(&sorting, err) &&
+		  write_sorted(&sorting, &runs->spool, err);
+	run.extent.size = runs->spool.source.size - run.extent.offset;
+	ok = ok && (run.extent.size == 0 || pd_push(&runs->list, run, err));
 	free(sorting.comms.ranks.items);
 	free(sorting.comms.used.items);
 	free(sorting.frames.ranks.items);

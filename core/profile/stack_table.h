@@ -73,8 +73,14 @@ static inline size_t pd_table_footprint(const struct pd_stack_table *table)
 	return table->stacks.count + 8 * table->mask + 16 * table->count;
 }
 
-/** Adds the stacks to a spool in the profile's order, and empties the table. */
+/** Starts zeroed, apart from the spool's limit. */
+struct pd_stack_runs {
+	struct pd_spool spool;
+	PD_VECTOR(struct pd_stack_run) list;
+};
+
+/** Adds the stacks as one run, in the profile's order, and empties the table. */
 bool pd_write_run(struct pd_stack_table *table, const struct pd_profile *profile,
-		  struct pd_spool *spool, struct pd_error *err);
+		  struct pd_stack_runs *runs, struct pd_error *err);
 
 void pd_stack_table_deinit(struct pd_stack_table *table);

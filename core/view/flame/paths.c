@@ -9,7 +9,7 @@ struct pd_paths pd_paths_for(const struct pd_catalog *catalog, bool bottom_up)
 {
 	return (struct pd_paths){ bottom_up,
 				  { &pd_stacks_by_name, catalog },
-				  .spool.memory_limit = RUN_BYTES };
+				  .runs.spool.memory_limit = RUN_BYTES };
 }
 
 void pd_paths_deinit(struct pd_paths *paths)
@@ -17,17 +17,8 @@ void pd_paths_deinit(struct pd_paths *paths)
 	pd_spool_deinit(&paths->sorted.stacks);
 	free(paths->sorted.pages.items);
 	pd_stack_table_deinit(&paths->table);
-	pd_spool_deinit(&paths->spool);
-	free(paths->runs.items);
-}
-
-static bool end_run(struct pd_paths *paths, struct pd_error *err)
-{
-	struct pd_stack_run run = { &paths->spool, { paths->spool.source.size } };
-	if (!pd_write_run(&paths->table, &paths->sorted, &paths->spool, err))
-		return false;
-	run.extent.size = paths->spool.source.size - run.extent.offset;
-	return run.extent.size == 0 || pd_push(&paths->runs, run, err);
+	pd_spool_deinit(&paths->runs.spool);
+	free(paths->runs.list.items);
 }
 
 static uint32_t name_of(const struct pd_catalog *catalog, uint32_t key,
@@ -59,7 +50,8 @@ bool pd_add_paths(struct pd_paths *paths, const struct pd_profile *profile, size
 						  diff ? &diff->sides[side] : NULL);
 		paths->too_deep += count - depth;
 		if (!pd_count_draft(&paths->table, 0, err) ||
-		    (pd_table_footprint(&paths->table) > TABLE_BYTES && !end_run(paths, err)))
+		    (pd_table_footprint(&paths->table) > TABLE_BYTES &&
+		     !pd_write_run(&paths->table, &paths->sorted, &paths->runs, err)))
 			return false;
 	}
 	return !pd_failed(err);
@@ -82,10 +74,10 @@ static enum pd_side next_side(const struct pd_catalog *catalog, const struct pd_
 bool pd_lay_out_paths(struct pd_paths *paths, struct pd_flame *flame, struct pd_job *job)
 {
 	const struct pd_profile *sorted = &paths->sorted;
-	if (!end_run(paths, &job->error))
+	if (!pd_write_run(&paths->table, &paths->sorted, &paths->runs, &job->error))
 		return false;
 	pd_stack_table_deinit(&paths->table);
-	if (!pd_merge_runs(&paths->sorted, paths->runs.items, paths->runs.count, job))
+	if (!pd_merge_runs(&paths->sorted, paths->runs.list.items, paths->runs.list.count, job))
 		return false;
 	struct pd_layout layout = { flame };
 	struct pd_stack_cursor cursors[PD_SIDES];

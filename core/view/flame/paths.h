@@ -12,8 +12,7 @@ struct pd_paths {
 	bool bottom_up;
 	struct pd_profile sorted; /* A group is a pd_side. */
 	struct pd_stack_table table;
-	struct pd_spool spool;
-	PD_VECTOR(struct pd_stack_run) runs;
+	struct pd_stack_runs runs;
 	uint64_t too_deep; /* Frames that were cut off. */
 };
 
