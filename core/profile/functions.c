@@ -20,7 +20,7 @@ struct recent {
 	uint64_t stack; /* The serial number of the last stack that it was in, above its event. */
 };
 
-struct worker {
+struct function_worker {
 	_Alignas(64) sums_by_key sums;
 	PD_VECTOR(struct recent) by_function;
 	uint64_t stacks;
@@ -48,7 +48,7 @@ PD_INLINE bool add(sums_by_key *map, uint64_t key, struct sums more, struct pd_e
 	return true;
 }
 
-static bool flush_recent(struct worker *worker, size_t function, struct pd_error *err)
+static bool flush_recent(struct function_worker *worker, size_t function, struct pd_error *err)
 {
 	struct recent recent = worker->by_function.items[function];
 	worker->by_function.items[function].sums = (struct sums){ 0 };
@@ -57,7 +57,7 @@ static bool flush_recent(struct worker *worker, size_t function, struct pd_error
 		   err);
 }
 
-static bool count_stack(struct worker *worker, const struct pd_frame *frames, size_t depth,
+static bool count_stack(struct function_worker *worker, const struct pd_frame *frames, size_t depth,
 			struct pd_share share, struct pd_error *err)
 {
 	uint64_t stack = ++worker->stacks << EVENT_BITS | share.event->index;
@@ -82,7 +82,7 @@ static bool count_stack(struct worker *worker, const struct pd_frame *frames, si
 
 static bool count_observation(void *context, struct pd_observer *observer, struct pd_job *job)
 {
-	struct worker *worker = (struct worker *)context + observer->worker;
+	struct function_worker *worker = (struct function_worker *)context + observer->worker;
 	if (!pd_find_frames(observer, job))
 		return false;
 	/* A sample with neither a call chain nor an ip is in no known function. */
@@ -106,9 +106,10 @@ static bool sum_all_events(void *result, const struct pd_query *query, struct pd
 			   struct pd_job *job)
 {
 	sums_by_key *all = result;
-	struct worker workers[PD_MAX_THREADS] = { 0 };
+	struct function_worker workers[PD_MAX_THREADS] = { 0 };
 	bool ok = pd_scan(query, true, count_observation, workers, job);
-	for (struct worker *worker = workers; worker < workers + PD_MAX_THREADS; worker++) {
+	for (struct function_worker *worker = workers; worker < workers + PD_MAX_THREADS;
+	     worker++) {
 		for (size_t function = 0; function < worker->by_function.count; function++)
 			ok = ok && flush_recent(worker, function, &job->error);
 		pd_each(entry, &worker->sums.entries)

@@ -33,7 +33,7 @@ const struct pd_breakdown pd_stacks_by_function = { PD_BY_FUNCTION, .by_comm = t
 const struct pd_breakdown pd_stacks_by_location = { PD_BY_LOCATION, .by_comm = true,
 						    .label = pd_label_by_thread };
 
-struct worker {
+struct profile_worker {
 	_Alignas(64) struct pd_stack_table table;
 	struct pd_stack_runs runs;
 	pd_stack_ends_by_group ends;
@@ -46,18 +46,18 @@ struct builder {
 	struct pd_profile *profile;
 	size_t table_limit;
 	struct pd_salt salt;
-	struct worker workers[PD_MAX_THREADS];
+	struct profile_worker workers[PD_MAX_THREADS];
 };
 
-static bool add_location(struct worker *worker, struct pd_observer *observer, struct pd_site *site,
-			 struct pd_job *job)
+static bool add_location(struct profile_worker *worker, struct pd_observer *observer,
+			 struct pd_site *site, struct pd_job *job)
 {
 	const struct pd_location *location =
 		site ? pd_location_of(&observer->cache, site, job) : NULL;
 	return location && pd_push(&worker->frames, location->number, &job->error);
 }
 
-static bool number_frames(const struct pd_breakdown *breakdown, struct worker *worker,
+static bool number_frames(const struct pd_breakdown *breakdown, struct profile_worker *worker,
 			  struct pd_observer *observer, struct pd_job *job)
 {
 	worker->frames.count = 0;
@@ -106,7 +106,7 @@ static uint64_t hash_frames(struct pd_observer *observer, struct pd_salt salt, s
  * A hash of all that the observation's frames depend on, which costs much less than to find them.
  * 0 if it is not worth taking, and on failure.
  */
-PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct worker *worker,
+PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct profile_worker *worker,
 				     struct pd_observer *observer, struct pd_job *job)
 {
 	const struct pd_observation *seen = &observer->seen;
@@ -126,8 +126,8 @@ PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct worke
 	return hash + pd_hash_words(chain->entries.data, chain->entries.count, salt);
 }
 
-static bool count_stack(const struct builder *builder, struct worker *worker, struct pd_stack model,
-			uint64_t fingerprint, struct pd_error *err)
+static bool count_stack(const struct builder *builder, struct profile_worker *worker,
+			struct pd_stack model, uint64_t fingerprint, struct pd_error *err)
 {
 	size_t depth = worker->frames.count;
 	struct pd_stack *draft = pd_draft_stack(&worker->table, depth, err);
@@ -142,7 +142,7 @@ static bool count_stack(const struct builder *builder, struct worker *worker, st
 		pd_write_run(&worker->table, builder->profile, &worker->runs, err));
 }
 
-static bool count_end(struct worker *worker, uint64_t group, enum pd_stack_end end,
+static bool count_end(struct profile_worker *worker, uint64_t group, enum pd_stack_end end,
 		      struct pd_error *err)
 {
 	struct pd_stack_ends *ends = pd_map_add(&worker->ends, group, err);
@@ -154,7 +154,7 @@ static bool count_end(struct worker *worker, uint64_t group, enum pd_stack_end e
 static bool count_observation(void *context, struct pd_observer *observer, struct pd_job *job)
 {
 	struct builder *builder = context;
-	struct worker *worker = &builder->workers[observer->worker];
+	struct profile_worker *worker = &builder->workers[observer->worker];
 	const struct pd_breakdown *breakdown = builder->profile->breakdown;
 	const struct pd_observation *seen = &observer->seen;
 	bool has_stack = breakdown->detail != PD_NO_FRAMES && !breakdown->only_ip;
@@ -190,7 +190,7 @@ static bool count_observation(void *context, struct pd_observer *observer, struc
 static bool finish_worker(struct pd_step *step)
 {
 	struct builder *builder = step->context;
-	struct worker *worker = &builder->workers[step->index];
+	struct profile_worker *worker = &builder->workers[step->index];
 	bool ok = pd_write_run(&worker->table, builder->profile, &worker->runs, &step->job->error);
 	pd_stack_table_deinit(&worker->table);
 	return ok;
@@ -200,8 +200,8 @@ static bool merge_workers(struct builder *builder, size_t width, struct pd_job *
 {
 	struct pd_profile *profile = builder->profile;
 	PD_VECTOR(struct pd_stack_run) runs PD_AUTO_FREE = { 0 };
-	for (const struct worker *worker = builder->workers; worker < builder->workers + width;
-	     worker++) {
+	for (const struct profile_worker *worker = builder->workers;
+	     worker < builder->workers + width; worker++) {
 		pd_each(run, &worker->runs.list) {
 			if (!pd_push(&runs, *run, &job->error))
 				return false;
@@ -237,7 +237,8 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 	bool ok = pd_scan(query, needs_symbols, count_observation, &builder, job) &&
 		  pd_parallel(&capture->pool, width, finish_worker, &builder, job) &&
 		  merge_workers(&builder, width, job);
-	for (struct worker *worker = builder.workers; worker < builder.workers + width; worker++) {
+	for (struct profile_worker *worker = builder.workers; worker < builder.workers + width;
+	     worker++) {
 		pd_stack_table_deinit(&worker->table);
 		pd_spool_deinit(&worker->runs.spool);
 		pd_map_deinit(&worker->ends);

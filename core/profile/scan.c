@@ -10,7 +10,7 @@ enum {
 	RECORDS_AT_ONCE = 64,
 };
 
-struct worker {
+struct scan_worker {
 	_Alignas(64) struct pd_observer *observer;
 	pd_buffer buffer;
 	/* Kernel samples that came before the kernel's symbols, and their bytes. */
@@ -23,7 +23,7 @@ struct scan {
 	const struct pd_query *query;
 	pd_visitor *visit;
 	void *context;
-	struct worker workers[PD_MAX_THREADS];
+	struct scan_worker workers[PD_MAX_THREADS];
 };
 
 static bool attach(struct pd_observer *observer, const struct pd_query *query, struct pd_job *job)
@@ -54,7 +54,7 @@ static bool visit_records(const struct scan *scan, struct pd_observer *observer,
 	return true;
 }
 
-static bool postpone(struct worker *worker, struct pd_record record, struct pd_error *err)
+static bool postpone(struct scan_worker *worker, struct pd_record record, struct pd_error *err)
 {
 	uint8_t *copy = pd_arena_allocate(&worker->copies, record.bytes.size, err);
 	if (!copy)
@@ -67,7 +67,7 @@ static bool postpone(struct worker *worker, struct pd_record record, struct pd_e
 static bool scan_block(struct pd_step *step)
 {
 	struct scan *scan = step->context;
-	struct worker *worker = &scan->workers[step->worker];
+	struct scan_worker *worker = &scan->workers[step->worker];
 	struct pd_capture *capture = scan->query->capture;
 	struct pd_job *job = step->job;
 	if (!pd_query_needs_block(scan->query, &capture->index.blocks.items[step->index]))
@@ -95,7 +95,7 @@ static bool scan_block(struct pd_step *step)
 static bool scan_postponed(struct pd_step *step)
 {
 	struct scan *scan = step->context;
-	const struct worker *worker = &scan->workers[step->index];
+	const struct scan_worker *worker = &scan->workers[step->index];
 	return visit_records(scan, worker->observer, worker->postponed.items,
 			     worker->postponed.count, step->job);
 }
@@ -120,7 +120,7 @@ bool pd_scan(const struct pd_query *query, bool needs_symbols, pd_visitor *visit
 	}
 	ok = ok && pd_parallel(&capture->pool, blocks, scan_block, &scan, job) &&
 	     pd_parallel(&capture->pool, width, scan_postponed, &scan, job);
-	for (struct worker *worker = scan.workers; worker < scan.workers + width; worker++) {
+	for (struct scan_worker *worker = scan.workers; worker < scan.workers + width; worker++) {
 		pd_return_observer(worker->observer);
 		free(worker->buffer.items);
 		free(worker->postponed.items);

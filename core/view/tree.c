@@ -31,7 +31,7 @@ struct pd_listing_state {
 	struct pd_node *found;
 };
 
-struct key {
+struct node_key {
 	const struct pd_node *parent;
 	char name[NAME_MAX + 1];
 };
@@ -73,12 +73,13 @@ bool pd_is_crowded(const struct pd_capture *capture)
 	return capture->tree->is_crowded;
 }
 
-static struct pd_bytes make_key(struct key *key, const struct pd_node *parent, const char *name)
+static struct pd_bytes make_key(struct node_key *key, const struct pd_node *parent,
+				const char *name)
 {
 	size_t length = strnlen(name, NAME_MAX);
 	key->parent = parent;
 	memcpy(key->name, name, length);
-	return (struct pd_bytes){ (const uint8_t *)key, offsetof(struct key, name) + length };
+	return (struct pd_bytes){ (const uint8_t *)key, offsetof(struct node_key, name) + length };
 }
 
 static struct pd_node *find_node(struct pd_tree *tree, struct pd_bytes key)
@@ -127,7 +128,8 @@ static struct pd_node *add_node(struct pd_tree *tree, struct pd_bytes key, struc
 	if (number == PD_NO_NAME)
 		return NULL;
 	*node = model;
-	node->name = (const char *)tree->keys.list.items[number].data + offsetof(struct key, name);
+	node->name =
+		(const char *)tree->keys.list.items[number].data + offsetof(struct node_key, name);
 	tree->nodes.items[tree->nodes.count++] = node;
 	return node;
 }
@@ -160,7 +162,7 @@ bool pd_offer_query(struct pd_listing *listing, const char *name, uint64_t argum
 	struct pd_tree *tree = listing->capture->tree;
 	struct pd_node model = { listing->capture, listing->directory, state->row, .query = query,
 				 .argument = argument };
-	struct key room;
+	struct node_key room;
 	struct pd_bytes key = make_key(&room, listing->directory, name ?: state->row->name);
 	pthread_mutex_lock(&tree->mutex);
 	struct pd_node *node =
@@ -222,7 +224,7 @@ static struct pd_node *look_up_name(struct pd_node *directory, const char *name,
 	if (directory->row->rows && strcmp(name, "..") == 0)
 		return directory->parent;
 	struct pd_tree *tree = directory->capture->tree;
-	struct key room;
+	struct node_key room;
 	pthread_mutex_lock(&tree->mutex);
 	struct pd_listing_state state = { .found = find_node(tree,
 							     make_key(&room, directory, name)) };

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/search.h"
-#include "rewrite/export/survey.h"
+#include "rewrite/export/references.h"
 #include "symbols/debug/linked.h"
 #include "symbols/finding.h"
 #include "symbols/reopen.h"
@@ -121,19 +121,19 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 		  struct pd_job *job)
 {
 	struct pd_archive *archive = result;
-	struct pd_survey survey PD_CLEANUP(pd_survey_deinit) = { 0 };
+	struct pd_references references PD_CLEANUP(pd_references_deinit) = { 0 };
 	struct pd_map seen = { 0 };
 	archive->spool.memory_limit = MEMORY_LIMIT;
 	archive->binaries = pd_binaries_of(query->capture, job);
-	if (!archive->binaries || !pd_survey_init(&survey, query, 0, job))
+	if (!archive->binaries || !pd_references_init(&references, query, 0, job))
 		return false;
 	bool ok = true;
-	for (size_t i = 0; ok && i < survey.regions.count; i++)
-		ok = add_mapped_file(archive, &seen, survey.regions.items[i]->file, job);
+	for (size_t i = 0; ok && i < references.regions.count; i++)
+		ok = add_mapped_file(archive, &seen, references.regions.items[i]->file, job);
 	/* A hardware trace may pass through anything that is mapped. */
 	bool has_trace = !query->filter && pd_index_types_seen(&query->capture->index) &
 						   pd_type_bit(PD_RECORD_AUXTRACE);
-	for (uint32_t file = 0; ok && has_trace && file < survey.tasks->files.count; file++)
+	for (uint32_t file = 0; ok && has_trace && file < references.tasks->files.count; file++)
 		ok = add_mapped_file(archive, &seen, file, job);
 	pd_map_deinit(&seen);
 	archive->pieces++; /* The end. */

@@ -108,19 +108,19 @@ static bool add_late_ids(struct pd_conversion *conversion, struct pd_error *err)
 static bool choose(struct pd_conversion *conversion, struct pd_job *job)
 {
 	static const unsigned extras[] = {
-		[PD_EXPORT_PLAIN] = PD_SURVEY_DATA | PD_SURVEY_DUMPS,
-		[PD_EXPORT_COMPACT] = PD_SURVEY_DATA,
+		[PD_EXPORT_PLAIN] = PD_REFERENCES_DATA | PD_REFERENCES_DUMPS,
+		[PD_EXPORT_COMPACT] = PD_REFERENCES_DATA,
 		[PD_EXPORT_REDACTED] = 0,
 	};
 	const struct pd_query *query = conversion->query;
-	struct pd_survey *survey = &conversion->survey;
-	if (!pd_survey_init(survey, query, extras[conversion->form], job))
+	struct pd_references *references = &conversion->references;
+	if (!pd_references_init(references, query, extras[conversion->form], job))
 		return false;
-	if (query->filter && !(pd_slice_init(&conversion->slice, query, survey, job) &&
+	if (query->filter && !(pd_slice_init(&conversion->slice, query, references, job) &&
 			       pd_recount_init(&conversion->recount, query, job)))
 		return false;
 	return !pd_is_redacted(conversion) ||
-	       pd_redaction_init(&conversion->redaction, conversion->capture, survey, job);
+	       pd_redaction_init(&conversion->redaction, conversion->capture, references, job);
 }
 
 bool pd_conversion_init(struct pd_conversion *conversion, const struct pd_query *query,
@@ -158,7 +158,7 @@ void pd_conversion_deinit(struct pd_conversion *conversion)
 	pd_redaction_deinit(&conversion->redaction);
 	pd_recount_deinit(&conversion->recount);
 	pd_slice_deinit(&conversion->slice);
-	pd_survey_deinit(&conversion->survey);
+	pd_references_deinit(&conversion->references);
 }
 
 void pd_add_omissions(struct pd_omissions *sum, const struct pd_omissions *more)

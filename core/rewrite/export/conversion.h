@@ -31,10 +31,10 @@ struct pd_conversion {
 	bool changes_events;
 	struct pd_arena arena; /* For their attrs, names and IDs. */
 
-	struct pd_survey survey;       /* Under a filter, or if redacted. */
-	struct pd_slice slice;	       /* Under a filter. */
-	struct pd_recount recount;     /* Under a filter. */
-	struct pd_redaction redaction; /* If redacted. */
+	struct pd_references references; /* Under a filter, or if redacted. */
+	struct pd_slice slice;		 /* Under a filter. */
+	struct pd_recount recount;	 /* Under a filter. */
+	struct pd_redaction redaction;	 /* If redacted. */
 };
 
 /** Deinit it even if this fails. */

@@ -24,7 +24,8 @@ static void put_region(struct pd_converter *converter, const struct pd_region *r
 		       const struct pd_mapping *owner, const struct pd_identity *who)
 {
 	const struct pd_conversion *conversion = converter->conversion;
-	const struct pd_mapped_file *file = &conversion->survey.tasks->files.items[region->file];
+	const struct pd_mapped_file *file =
+		&conversion->references.tasks->files.items[region->file];
 	struct pd_mapping mapping = {
 		.mode = file->mode,
 		.pid = owner->pid,
@@ -147,7 +148,7 @@ enum pd_verdict pd_redact_record(struct pd_converter *converter, const struct pd
 static void put_inherited_name(struct pd_converter *converter, const struct pd_process *child,
 			       enum pd_mode mode, const struct pd_identity *who)
 {
-	const struct pd_tasks *tasks = converter->conversion->survey.tasks;
+	const struct pd_tasks *tasks = converter->conversion->references.tasks;
 	const struct pd_thread *thread = pd_thread_in(tasks, mode, child->pid, child->since);
 	size_t name = thread ? pd_comm_at(thread, child->since) : PD_NO_NAME;
 	if (name == PD_NO_NAME)
@@ -162,7 +163,7 @@ static void put_inherited_name(struct pd_converter *converter, const struct pd_p
 void pd_put_inheritance(struct pd_converter *converter, const struct pd_record *record,
 			const struct pd_identity *who)
 {
-	const struct pd_survey *survey = &converter->conversion->survey;
+	const struct pd_references *references = &converter->conversion->references;
 	struct pd_error damage = { 0 };
 	struct pd_sideband fork;
 	if (!pd_read_sideband(record, &fork, &damage) ||
@@ -170,8 +171,9 @@ void pd_put_inheritance(struct pd_converter *converter, const struct pd_record *
 		return;
 	int32_t pid = (int32_t)fork.values[PD_TASK_PID];
 	const struct pd_process *child =
-		pd_process_of_record(survey->tasks, record, pid, who->time);
-	const struct pd_surveyed_process *needs = pd_map_find(&survey->processes, (uintptr_t)child);
+		pd_process_of_record(references->tasks, record, pid, who->time);
+	const struct pd_referenced_process *needs =
+		pd_map_find(&references->processes, (uintptr_t)child);
 	if (!needs)
 		return;
 	struct pd_identity own = *who;
@@ -180,8 +182,9 @@ void pd_put_inheritance(struct pd_converter *converter, const struct pd_record *
 	if (needs->runs_as_forked)
 		put_inherited_name(converter, child, pd_record_mode(record), &own);
 	/* The list starts with the oldest ancestor's. A parent that is kept passes on its own. */
-	if (!needs->inherited.count || (needs->inherited.items[0]->process == child->parent &&
-					pd_map_find(&survey->processes, (uintptr_t)child->parent)))
+	if (!needs->inherited.count ||
+	    (needs->inherited.items[0]->process == child->parent &&
+	     pd_map_find(&references->processes, (uintptr_t)child->parent)))
 		return;
 	pd_each(region, &needs->inherited)
 		put_region(converter, *region, &(struct pd_mapping){ .pid = pid, .tid = pid },

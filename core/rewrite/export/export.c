@@ -59,7 +59,7 @@ static bool changes(const struct pd_conversion *conversion, const struct pd_bloc
 	return block->types & (conversion->changed_types | large);
 }
 
-struct counting {
+struct size_counter {
 	const struct pd_conversion *conversion;
 	uint64_t *sizes; /* Of each block that is converted. */
 	struct pd_omissions omissions[PD_MAX_THREADS];
@@ -67,7 +67,7 @@ struct counting {
 
 static bool count_block(struct pd_step *step)
 {
-	struct counting *counting = step->context;
+	struct size_counter *counting = step->context;
 	const struct pd_conversion *conversion = counting->conversion;
 	const struct pd_block *block = &conversion->capture->index.blocks.items[step->index];
 	uint64_t *size = &counting->sizes[step->index];
@@ -104,7 +104,7 @@ static bool plan_blocks(struct pd_export *export, struct pd_job *job)
 	struct pd_capture *capture = export->conversion.capture;
 	size_t blocks = capture->index.blocks.count;
 	PD_AUTO_FREE uint64_t *sizes = pd_allocate(blocks + 1, sizeof(*sizes), &job->error);
-	struct counting counting = { &export->conversion, sizes };
+	struct size_counter counting = { &export->conversion, sizes };
 	if (!sizes || !pd_parallel(&capture->pool, blocks, count_block, &counting, job))
 		return false;
 	for (size_t i = 0; i < PD_MAX_THREADS; i++)
@@ -160,8 +160,8 @@ static size_t footprint(const void *result)
 {
 	const struct pd_export *export = result;
 	const struct pd_conversion *conversion = &export->conversion;
-	const struct pd_survey *survey = &conversion->survey;
-	size_t entries = survey->regions.capacity + survey->processes.entries.count +
+	const struct pd_references *references = &conversion->references;
+	size_t entries = references->regions.capacity + references->processes.entries.count +
 			 conversion->events.count;
 	return export->made.capacity + export->pieces.capacity * sizeof(struct pd_piece) +
 	       entries * BYTES_PER_ENTRY + conversion->recount.spool.source.size;

@@ -212,7 +212,7 @@ static void put_nothing(struct writing *w)
 
 static void put_sample_time(struct writing *w)
 {
-	struct pd_time_range times = w->conversion->survey.times;
+	struct pd_time_range times = w->conversion->references.times;
 	pd_encode_uint(&w->enc, 8, PD_MIN(times.first, times.last));
 	pd_encode_uint(&w->enc, 8, times.last);
 }

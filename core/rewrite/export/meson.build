@@ -11,7 +11,7 @@ core_sources += files(
   'recount.c',
   'redaction.c',
   'redaction_names.c',
+  'references.c',
   'slice.c',
-  'survey.c',
 )
 core_deps += dependency('libmd')

@@ -15,7 +15,7 @@ struct sum {
 	uint64_t time;
 };
 
-struct counting {
+struct recounter {
 	struct pd_recount *recount;
 	const struct pd_query *query;
 	const struct pd_counter_rises *rises;
@@ -29,7 +29,7 @@ struct counting {
 };
 
 /** Appends the sample's entry to `words`. False if it has none, and on failure. */
-static bool count_sample(struct counting *counting, const struct pd_record *record,
+static bool count_sample(struct recounter *counting, const struct pd_record *record,
 			 struct pd_job *job)
 {
 	const struct pd_sample *sample = &counting->observer->seen.sample;
@@ -57,7 +57,7 @@ static bool count_sample(struct counting *counting, const struct pd_record *reco
 	return true;
 }
 
-static bool count_block(struct counting *counting, struct pd_reader *reader, struct pd_job *job)
+static bool count_block(struct recounter *counting, struct pd_reader *reader, struct pd_job *job)
 {
 	struct pd_spool *spool = &counting->recount->spool;
 	struct pd_error *err = &job->error;
@@ -76,7 +76,7 @@ static bool count_block(struct counting *counting, struct pd_reader *reader, str
 		pd_spool_append(spool, counting->words.items, 8 * counting->words.count, err));
 }
 
-static bool count_in_file_order(struct counting *counting, struct pd_job *job)
+static bool count_in_file_order(struct recounter *counting, struct pd_job *job)
 {
 	struct pd_capture *capture = counting->query->capture;
 	struct pd_recount *recount = counting->recount;
@@ -92,7 +92,7 @@ static bool count_in_file_order(struct counting *counting, struct pd_job *job)
 }
 
 /** A counter's samples are mostly in time order already, but --overwrite puts the newest first. */
-static bool count_in_time_order(struct counting *counting, struct pd_job *job)
+static bool count_in_time_order(struct recounter *counting, struct pd_job *job)
 {
 	struct pd_batch batch PD_CLEANUP(pd_batch_deinit) = { 0 };
 	struct pd_selection samples = { true, PD_ANY_EVENT };
@@ -122,8 +122,8 @@ bool pd_recount_init(struct pd_recount *recount, const struct pd_query *query, s
 	if (!pd_capture_has_counters(capture))
 		return true;
 	recount->spool.memory_limit = MEMORY_LIMIT;
-	struct counting counting = { recount, query, pd_counter_rises_of(capture, job),
-				     pd_borrow_observer(capture, job) };
+	struct recounter counting = { recount, query, pd_counter_rises_of(capture, job),
+				      pd_borrow_observer(capture, job) };
 	bool ok = counting.rises && counting.observer && count_in_file_order(&counting, job) &&
 		  (!counting.is_out_of_order || count_in_time_order(&counting, job));
 	pd_return_observer(counting.observer);

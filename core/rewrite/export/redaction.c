@@ -90,17 +90,17 @@ static struct pd_move make_move(const struct pd_region *region, const struct pd_
 }
 
 bool pd_redaction_init(struct pd_redaction *redaction, struct pd_capture *capture,
-		       const struct pd_survey *survey, struct pd_job *job)
+		       const struct pd_references *references, struct pd_job *job)
 {
 	struct pd_error *err = &job->error;
-	const struct pd_tasks *tasks = survey->tasks;
+	const struct pd_tasks *tasks = references->tasks;
 	struct free_space space = { LOW_START, HIGH_START, KERNEL_START };
 	redaction->tasks = tasks;
 	redaction->by_md5 = capture->options.redact_by_md5;
 	redaction->inventory = pd_inventory_of(capture, job);
 	if (!redaction->inventory || !pd_recorded_ids_init(&redaction->ids, capture, job))
 		return false;
-	pd_each(hit, &survey->regions) {
+	pd_each(hit, &references->regions) {
 		const struct pd_region *region = *hit;
 		uint64_t *place =
 			pd_map_add(&redaction->by_record, key_of_region(tasks, region), err);

@@ -7,7 +7,7 @@
 
 #include "format/records/mapping.h"
 #include "format/records/sideband.h"
-#include "rewrite/export/survey.h"
+#include "rewrite/export/references.h"
 #include "symbols/recorded.h"
 
 /** Where a mapping has been moved to. */
@@ -31,7 +31,7 @@ struct pd_redaction {
 };
 
 bool pd_redaction_init(struct pd_redaction *redaction, struct pd_capture *capture,
-		       const struct pd_survey *survey, struct pd_job *job);
+		       const struct pd_references *references, struct pd_job *job);
 void pd_redaction_deinit(struct pd_redaction *redaction);
 
 /** Remembers the last move, since most addresses lie in the mapping of the one before. */

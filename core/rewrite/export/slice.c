@@ -25,12 +25,12 @@ static bool note_dso(void *context, const struct pd_record *record, struct pd_er
 }
 
 bool pd_slice_init(struct pd_slice *slice, const struct pd_query *query,
-		   const struct pd_survey *survey, struct pd_job *job)
+		   const struct pd_references *references, struct pd_job *job)
 {
-	const struct pd_mapped_file *files = survey->tasks->files.items;
+	const struct pd_mapped_file *files = references->tasks->files.items;
 	slice->query = query;
-	slice->survey = survey;
-	pd_each(region, &survey->regions) {
+	slice->references = references;
+	pd_each(region, &references->regions) {
 		pd_names_add(&slice->files, files[(*region)->file].name, &job->error);
 		pd_names_add(&slice->files, files[(*region)->recorded_file].name, &job->error);
 	}
@@ -55,12 +55,12 @@ const struct pd_process *pd_process_of_record(const struct pd_tasks *tasks,
 static bool has_process(const struct pd_slice *slice, const struct pd_record *record, int32_t pid,
 			uint64_t time)
 {
-	const struct pd_survey *survey = slice->survey;
+	const struct pd_references *references = slice->references;
 	/* What perf makes up at the start has no time, and is about whoever had the pid then. */
 	if (time == 0)
-		return pd_map_find(&survey->pids, (uint32_t)pid);
-	return pd_map_find(&survey->processes,
-			   (uintptr_t)pd_process_of_record(survey->tasks, record, pid, time));
+		return pd_map_find(&references->pids, (uint32_t)pid);
+	return pd_map_find(&references->processes,
+			   (uintptr_t)pd_process_of_record(references->tasks, record, pid, time));
 }
 
 static bool has_time(const struct pd_slice *slice, uint64_t time)
@@ -121,7 +121,7 @@ enum pd_verdict pd_slice_judge(const struct pd_slice *slice, const struct pd_rec
 	case PD_RECORD_UNTHROTTLE:
 		return keep_if(has_time(slice, who->time));
 	case PD_RECORD_CGROUP:
-		return keep_if(pd_map_find(&slice->survey->cgroups, pd_read_u64(&body, "id")));
+		return keep_if(pd_map_find(&slice->references->cgroups, pd_read_u64(&body, "id")));
 	case PD_RECORD_CALLCHAIN:
 		return keep_if(needs_simpleperf_chain(slice, record, &body));
 	case PD_RECORD_DSO:

@@ -4,18 +4,18 @@
 #include "base/spool.h"
 #include "format/records/mapping.h"
 #include "format/records/trailer.h"
-#include "rewrite/export/survey.h"
+#include "rewrite/export/references.h"
 
 /** Starts zeroed. */
 struct pd_slice {
 	const struct pd_query *query;
-	const struct pd_survey *survey;
+	const struct pd_references *references;
 	struct pd_names files; /* The names of those that the samples need. */
 	struct pd_map dso_ids; /* Old simpleperf's numbers for them. */
 };
 
 bool pd_slice_init(struct pd_slice *slice, const struct pd_query *query,
-		   const struct pd_survey *survey, struct pd_job *job);
+		   const struct pd_references *references, struct pd_job *job);
 void pd_slice_deinit(struct pd_slice *slice);
 
 enum pd_verdict {

@@ -3,7 +3,7 @@
 #include "rewrite/export/export.h"
 #include "view/export/texts.h"
 
-struct key {
+struct alias_writer {
 	const struct pd_redaction *redaction;
 	struct pd_names listed;
 	struct pd_out *out;
@@ -11,7 +11,7 @@ struct key {
 };
 
 /** Writes a line for each alias once. What a save could not apply is a comment. */
-static void put_line(struct key *key, bool can_be_saved, struct pd_alias alias,
+static void put_line(struct alias_writer *key, bool can_be_saved, struct pd_alias alias,
 		     struct pd_bytes name)
 {
 	size_t count = key->listed.list.count;
@@ -34,7 +34,7 @@ static bool can_be_renamed_to(const struct pd_mapped_file *file)
 	       file->name.size <= PD_MAX_KERNEL_NAME;
 }
 
-static void put_files(struct key *key)
+static void put_files(struct alias_writer *key)
 {
 	const struct pd_redaction *redaction = key->redaction;
 	pd_each(move, &redaction->moves) {
@@ -46,12 +46,12 @@ static void put_files(struct key *key)
 	}
 }
 
-static void put_threads(struct key *key, const struct pd_conversion *conversion)
+static void put_threads(struct alias_writer *key, const struct pd_conversion *conversion)
 {
 	const struct pd_tasks *tasks = key->redaction->tasks;
 	pd_each(thread, &tasks->threads) {
 		if (conversion->query->filter &&
-		    !pd_map_find(&conversion->survey.processes, (uintptr_t)(*thread)->process))
+		    !pd_map_find(&conversion->references.processes, (uintptr_t)(*thread)->process))
 			continue;
 		pd_each(comm, &(*thread)->comms) {
 			struct pd_bytes name = tasks->comms.list.items[comm->name];
@@ -67,7 +67,8 @@ bool pd_render_redacted_names(struct pd_chunk *chunk)
 	if (!export)
 		return false;
 	const struct pd_conversion *conversion = &export->conversion;
-	struct key key = { &conversion->redaction, .out = chunk->out, .err = &chunk->job->error };
+	struct alias_writer key = { &conversion->redaction, .out = chunk->out,
+				    .err = &chunk->job->error };
 	pd_out_string(chunk->out, "# The key to redacted.data: keep it to yourself.\n");
 	put_files(&key);
 	put_threads(&key, conversion);

@@ -1,4 +1,4 @@
-#include "rewrite/export/survey.h"
+#include "rewrite/export/references.h"
 
 #include "base/cleanup.h"
 #include "format/container/reader.h"
@@ -19,7 +19,7 @@ struct hit {
 	bool has_dumps;
 };
 
-struct worker {
+struct reference_worker {
 	_Alignas(64) PD_MAP(struct hit) hits;
 	struct pd_map cgroups;
 	struct pd_time_range times;
@@ -29,13 +29,13 @@ struct worker {
 	struct pd_error *err;
 };
 
-struct surveying {
+struct collecting {
 	const struct pd_query *query;
 	unsigned extras;
-	struct worker workers[PD_MAX_THREADS];
+	struct reference_worker workers[PD_MAX_THREADS];
 };
 
-static void add_hit(struct worker *worker, struct hit hit)
+static void add_hit(struct reference_worker *worker, struct hit hit)
 {
 	uint64_t key = pd_mix(pd_mix((uintptr_t)hit.process)) + (uintptr_t)hit.region;
 	struct hit *known = pd_map_add(&worker->hits, key, worker->err);
@@ -47,7 +47,7 @@ static void add_hit(struct worker *worker, struct hit hit)
 
 static uint64_t note_address(void *context, const struct pd_region *region, uint64_t address)
 {
-	struct worker *worker = context;
+	struct reference_worker *worker = context;
 	const struct pd_process *process = worker->walker.observer->seen.moment.process;
 	if (region && (region != worker->last.region || process != worker->last.process)) {
 		worker->last = (struct hit){ process, region };
@@ -62,12 +62,13 @@ static bool runs_as_forked(const struct pd_process *process, pd_epoch epoch)
 	return process->last_exec <= process->since || process->last_exec > epoch;
 }
 
-static bool note_sample(struct worker *worker, unsigned extras, struct pd_job *job)
+static bool note_sample(struct reference_worker *worker, unsigned extras, struct pd_job *job)
 {
 	const struct pd_observation *seen = &worker->walker.observer->seen;
 	const struct pd_process *process = seen->moment.process;
 	struct pd_sample sample = seen->sample;
-	bool has_dump = extras & PD_SURVEY_DUMPS && sample.has & PD_SAMPLE_STACK_USER && process;
+	bool has_dump =
+		extras & PD_REFERENCES_DUMPS && sample.has & PD_SAMPLE_STACK_USER && process;
 	if (process) {
 		bool as_forked = runs_as_forked(process, seen->moment.epoch);
 		add_hit(worker, (struct hit){ process, NULL, as_forked, has_dump });
@@ -78,17 +79,17 @@ static bool note_sample(struct worker *worker, unsigned extras, struct pd_job *j
 						PD_MAX(worker->times.last, sample.who.time) };
 	if (sample.has & PD_SAMPLE_CGROUP)
 		(void)pd_map_add(&worker->cgroups, sample.cgroup, worker->err);
-	if (extras & PD_SURVEY_DATA && sample.has & PD_SAMPLE_ADDR)
+	if (extras & PD_REFERENCES_DATA && sample.has & PD_SAMPLE_ADDR)
 		pd_walk_any_address(&worker->walker, sample.addr);
 	return (has_dump || pd_walk_addresses(&worker->walker, &sample, job)) &&
 	       !pd_failed(worker->err);
 }
 
-static bool survey_block(struct pd_step *step)
+static bool collect_block(struct pd_step *step)
 {
-	struct surveying *surveying = step->context;
-	const struct pd_query *query = surveying->query;
-	struct worker *worker = &surveying->workers[step->worker];
+	struct collecting *collecting = step->context;
+	const struct pd_query *query = collecting->query;
+	struct reference_worker *worker = &collecting->workers[step->worker];
 	struct pd_observer **observer = &worker->walker.observer;
 	struct pd_job *job = step->job;
 	if (!pd_query_needs_block(query, &query->capture->index.blocks.items[step->index]))
@@ -101,14 +102,14 @@ static bool survey_block(struct pd_step *step)
 	while (ok && pd_reader_next(&worker->reader, &record, worker->err)) {
 		if (record.type == PD_RECORD_SAMPLE && pd_observe_sample(*observer, &record, job) &&
 		    pd_query_keeps(query, *observer, job))
-			note_sample(worker, surveying->extras, job);
+			note_sample(worker, collecting->extras, job);
 		ok = !pd_failed(worker->err);
 	}
 	return !pd_failed(worker->err);
 }
 
 struct merging {
-	struct pd_survey *survey;
+	struct pd_references *references;
 	size_t inherited;
 	struct pd_error *err;
 };
@@ -116,20 +117,20 @@ struct merging {
 static bool add_region(struct merging *merging, const struct pd_process *process,
 		       const struct pd_region *region)
 {
-	struct pd_survey *survey = merging->survey;
+	struct pd_references *references = merging->references;
 	const struct pd_process *owner = region->process;
-	if (!pd_push(&survey->regions, region, merging->err))
+	if (!pd_push(&references->regions, region, merging->err))
 		return false;
-	if (owner == process || owner == &survey->tasks->kernel ||
-	    owner == &survey->tasks->guest_kernel)
+	if (owner == process || owner == &references->tasks->kernel ||
+	    owner == &references->tasks->guest_kernel)
 		return true;
 	if (++merging->inherited > MAX_INHERITED)
 		return pd_fail(merging->err, PD_UNSUPPORTED, PD_NO_OFFSET,
 			       "the samples need more inherited mappings than the limit of %d",
 			       MAX_INHERITED);
-	struct pd_surveyed_process *surveyed =
-		pd_map_add(&survey->processes, (uintptr_t)process, merging->err);
-	return surveyed && pd_push(&surveyed->inherited, region, merging->err);
+	struct pd_referenced_process *referenced =
+		pd_map_add(&references->processes, (uintptr_t)process, merging->err);
+	return referenced && pd_push(&referenced->inherited, region, merging->err);
 }
 
 static bool add_all_regions(struct merging *merging, const struct hit *hit)
@@ -154,12 +155,13 @@ static bool add_all_regions(struct merging *merging, const struct hit *hit)
 
 static bool add_process(struct merging *merging, const struct hit *hit)
 {
-	struct pd_survey *survey = merging->survey;
-	struct pd_surveyed_process *surveyed =
-		pd_map_add(&survey->processes, (uintptr_t)hit->process, merging->err);
-	if (!surveyed || !pd_map_add(&survey->pids, (uint32_t)hit->process->pid, merging->err))
+	struct pd_references *references = merging->references;
+	struct pd_referenced_process *referenced =
+		pd_map_add(&references->processes, (uintptr_t)hit->process, merging->err);
+	if (!referenced ||
+	    !pd_map_add(&references->pids, (uint32_t)hit->process->pid, merging->err))
 		return false;
-	surveyed->runs_as_forked = hit->runs_as_forked;
+	referenced->runs_as_forked = hit->runs_as_forked;
 	return !hit->has_dumps || add_all_regions(merging, hit);
 }
 
@@ -180,47 +182,49 @@ static void sort_and_merge(pd_region_list *regions)
 	regions->count = kept;
 }
 
-static bool merge(struct pd_survey *survey, struct worker *workers, struct pd_error *err)
+static bool merge(struct pd_references *references, struct reference_worker *workers,
+		  struct pd_error *err)
 {
 	workers->err = err;
-	for (struct worker *worker = workers; worker < workers + PD_MAX_THREADS; worker++) {
+	for (struct reference_worker *worker = workers; worker < workers + PD_MAX_THREADS;
+	     worker++) {
 		for (size_t i = 0; worker != workers && i < worker->hits.entries.count; i++)
 			add_hit(workers, worker->hits.entries.items[i].value);
 		pd_each(cgroup, &worker->cgroups.entries)
-			(void)pd_map_add(&survey->cgroups, cgroup->key, err);
-		survey->times.first = PD_MIN(survey->times.first, worker->times.first);
-		survey->times.last = PD_MAX(survey->times.last, worker->times.last);
+			(void)pd_map_add(&references->cgroups, cgroup->key, err);
+		references->times.first = PD_MIN(references->times.first, worker->times.first);
+		references->times.last = PD_MAX(references->times.last, worker->times.last);
 	}
-	struct merging merging = { survey, .err = err };
+	struct merging merging = { references, .err = err };
 	pd_each(entry, &workers->hits.entries) {
 		const struct hit *hit = &entry->value;
 		if (!(hit->region ? add_region(&merging, hit->process, hit->region)
 				  : add_process(&merging, hit)))
 			return false;
 	}
-	sort_and_merge(&survey->regions);
-	pd_each(process, &survey->processes.entries)
+	sort_and_merge(&references->regions);
+	pd_each(process, &references->processes.entries)
 		sort_and_merge(&process->value.inherited);
 	return !pd_failed(err);
 }
 
-bool pd_survey_init(struct pd_survey *survey, const struct pd_query *query, unsigned extras,
-		    struct pd_job *job)
+bool pd_references_init(struct pd_references *references, const struct pd_query *query,
+			unsigned extras, struct pd_job *job)
 {
 	struct pd_capture *capture = query->capture;
-	struct surveying surveying = { query, extras };
-	struct worker *end = surveying.workers + PD_MAX_THREADS;
-	survey->times = (struct pd_time_range){ UINT64_MAX, 0 };
-	survey->tasks = pd_tasks_of(capture, job);
-	for (struct worker *worker = surveying.workers; worker < end; worker++) {
-		worker->times = survey->times;
+	struct collecting collecting = { query, extras };
+	struct reference_worker *end = collecting.workers + PD_MAX_THREADS;
+	references->times = (struct pd_time_range){ UINT64_MAX, 0 };
+	references->tasks = pd_tasks_of(capture, job);
+	for (struct reference_worker *worker = collecting.workers; worker < end; worker++) {
+		worker->times = references->times;
 		worker->walker = (struct pd_address_walker){ NULL, note_address, worker };
 	}
-	bool ok = survey->tasks &&
-		  pd_parallel(&capture->pool, capture->index.blocks.count, survey_block, &surveying,
-			      job) &&
-		  merge(survey, surveying.workers, &job->error);
-	for (struct worker *worker = surveying.workers; worker < end; worker++) {
+	bool ok = references->tasks &&
+		  pd_parallel(&capture->pool, capture->index.blocks.count, collect_block,
+			      &collecting, job) &&
+		  merge(references, collecting.workers, &job->error);
+	for (struct reference_worker *worker = collecting.workers; worker < end; worker++) {
 		pd_return_observer(worker->walker.observer);
 		pd_address_walker_deinit(&worker->walker);
 		pd_reader_deinit(&worker->reader);
@@ -230,12 +234,12 @@ bool pd_survey_init(struct pd_survey *survey, const struct pd_query *query, unsi
 	return ok;
 }
 
-void pd_survey_deinit(struct pd_survey *survey)
+void pd_references_deinit(struct pd_references *references)
 {
-	pd_each(process, &survey->processes.entries)
+	pd_each(process, &references->processes.entries)
 		free(process->value.inherited.items);
-	free(survey->regions.items);
-	pd_map_deinit(&survey->processes);
-	pd_map_deinit(&survey->pids);
-	pd_map_deinit(&survey->cgroups);
+	free(references->regions.items);
+	pd_map_deinit(&references->processes);
+	pd_map_deinit(&references->pids);
+	pd_map_deinit(&references->cgroups);
 }

@@ -6,16 +6,16 @@
 
 typedef PD_VECTOR(const struct pd_region *) pd_region_list;
 
-struct pd_surveyed_process {
+struct pd_referenced_process {
 	bool runs_as_forked;	  /* Some sample of it comes before any exec. */
 	pd_region_list inherited; /* What its samples need of its ancestors', oldest first. */
 };
 
 /** Starts zeroed. */
-struct pd_survey {
+struct pd_references {
 	const struct pd_tasks *tasks;
-	pd_region_list regions;			      /* Oldest first. */
-	PD_MAP(struct pd_surveyed_process) processes; /* By the address of the pd_process. */
+	pd_region_list regions;				/* Oldest first. */
+	PD_MAP(struct pd_referenced_process) processes; /* By the address of the pd_process. */
 	struct pd_map pids;
 	struct pd_map cgroups;
 	struct pd_time_range times; /* `first` is above `last` if no sample has a time. */
@@ -23,12 +23,12 @@ struct pd_survey {
 
 /** What counts beside code addresses. */
 enum {
-	PD_SURVEY_DATA = 1 << 0,
+	PD_REFERENCES_DATA = 1 << 0,
 	/* Whoever unwinds a stack dump may have files that are missing here, and get further. */
-	PD_SURVEY_DUMPS = 1 << 1,
+	PD_REFERENCES_DUMPS = 1 << 1,
 };
 
-/** Takes a pass. Deinit the survey even if this fails. */
-bool pd_survey_init(struct pd_survey *survey, const struct pd_query *query, unsigned extras,
-		    struct pd_job *job);
-void pd_survey_deinit(struct pd_survey *survey);
+/** Takes a pass. Deinit them even if this fails. */
+bool pd_references_init(struct pd_references *references, const struct pd_query *query,
+			unsigned extras, struct pd_job *job);
+void pd_references_deinit(struct pd_references *references);
