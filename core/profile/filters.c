@@ -233,7 +233,8 @@ static const struct pd_filter_kind kinds[] = {
 	{ "binary", "libc.so* (% is %25)", parse_pattern, match_binary, .needs_symbols = true },
 	{ "function", "parse_* (% is %25)", parse_pattern, match_function, .needs_symbols = true },
 	{ "mode", "user or kernel", parse_mode, match_mode },
-	{ "time", "1.5s..2s or ..200ms, each time with its unit, the earlier first", parse_times, match_time },
+	{ "time", "1.5s..2s or ..200ms, each time with its unit, the earlier first", parse_times,
+	  match_time },
 };
 
 /** Without a kind, it is the key that is wrong. */

@@ -215,7 +215,8 @@ static const struct pd_symbol *make_symbol(struct pd_table *table, size_t index,
 	const struct pd_table_entry *entry = &table->entries.items[index];
 	unsigned needs = table->kind == PD_TABLE_SYMBOLS ? pd_needs_of(table, index, err) : 0;
 	struct pd_bytes plain = keep_name(table, entry, 0, err);
-	struct pd_bytes name = needs & ~PD_NEEDS_VERSION ? keep_name(table, entry, needs, err) : plain;
+	struct pd_bytes name =
+		needs & ~PD_NEEDS_VERSION ? keep_name(table, entry, needs, err) : plain;
 	/* Only some of a library's files have versions in their names, and users type none. */
 	if (name.data && table->kind == PD_TABLE_SYMBOLS &&
 	    (!(needs & PD_NEEDS_VERSION) || strstr((const char *)name.data, "@@")))

@@ -100,9 +100,9 @@ static bool report_unknown_types(struct pd_chunk *chunk)
 	return true;
 }
 
-static bool report_losses(struct pd_chunk *chunk)
+bool pd_report_losses(struct pd_chunk *chunk, struct pd_capture *capture, const char *area)
 {
-	const struct pd_losses *losses = pd_losses_of(chunk->capture, chunk->job);
+	const struct pd_losses *losses = pd_losses_of(capture, chunk->job);
 	if (!losses)
 		return false;
 	if (losses->skipped_bytes) {
@@ -111,7 +111,7 @@ static bool report_losses(struct pd_chunk *chunk)
 			"%" PRIu64 " of %" PRIu64
 			" bytes of records (%.2f%%) are damaged or cut off, and in no profile",
 			losses->skipped_bytes, losses->all_bytes, pd_skipped_percent(losses));
-		pd_report(chunk, "losses", "bytes", 0, &problem);
+		pd_report(chunk, area, "bytes", 0, &problem);
 	}
 	if (losses->lost_samples) {
 		struct pd_error problem = { 0 };
@@ -119,9 +119,14 @@ static bool report_losses(struct pd_chunk *chunk)
 			"%" PRIu64 " of %" PRIu64 " samples (%.2f%%) were lost while recording; "
 			"record with a larger buffer (-m) or at a lower rate",
 			losses->lost_samples, losses->all_samples, pd_lost_percent(losses));
-		pd_report(chunk, "losses", "samples", 0, &problem);
+		pd_report(chunk, area, "samples", 0, &problem);
 	}
 	return true;
+}
+
+static bool report_losses(struct pd_chunk *chunk)
+{
+	return pd_report_losses(chunk, chunk->capture, "losses");
 }
 
 static void report_symbol_damage(void *chunk, const struct pd_binary *binary,

@@ -11,3 +11,6 @@ bool pd_render_problems(struct pd_chunk *chunk);
  */
 void pd_report(struct pd_chunk *chunk, const char *area, const char *subject, uint32_t part,
 	       const struct pd_error *problem);
+
+/** The lines on what a capture lacks. It may be another than the chunk's. */
+bool pd_report_losses(struct pd_chunk *chunk, struct pd_capture *capture, const char *area);

@@ -181,6 +181,20 @@ PY
 	cp -rL "$MNT/events" copy
 }
 
+@test "problems says what the base lacks: records, or a program that was rebuilt in place" {
+	record_program base.data spin
+	compile_program spin -O0
+	cp base.data now.data
+	assert_match <("$PERFFS" cat -o base=base.data now.data problems) "area=base subject=$PWD/spin cause=.the file has changed"
+	two_builds
+	build_capture base.data <<'PY'
+c.event("cycles")
+c.sample(ip=1)
+c.lost(1, 3)
+PY
+	assert_match <("$PERFFS" cat -o base=base.data now.data problems) 'area=base subject=samples cause="3 of 4 samples'
+}
+
 @test "the recipe compares two builds of a real program" {
 	need_perf_record
 	for build in old:1 new:12; do

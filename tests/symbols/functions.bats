@@ -163,7 +163,7 @@ address_of() {
 	done
 }
 
-@test "a stripped library's old version of a function is told from the current one" {
+@test "a library's old version of a function is told from the current one, stripped or not" {
 	cat >versions.c <<-'END'
 		__attribute__((symver("work@V1"))) void old(void) {}
 		__attribute__((symver("work@@V2"))) void new(void) {}
@@ -171,6 +171,10 @@ address_of() {
 	echo 'V1 { global: work; local: *; }; V2 { global: work; } V1;' >versions.map
 	gcc -shared -fPIC -Wl,--version-script=versions.map -o library versions.c
 	sample_symbols library '^(old|new)$'
+	objcopy -N old -N new library
+	mount_perffs perf.data
+	printf '%s 1\n' work work@V1 | assert_functions
+	assert_match "$MNT/profile/script.txt" 'work@@V2'
 	strip library
 	mount_perffs perf.data
 	printf '%s 1\n' work work@compat | assert_functions

@@ -194,3 +194,18 @@ PY
 	assert_same "$MNT/where/comm!=none/sched/threads" "$MNT/sched/threads"
 	find "$MNT/sched" "$MNT/problems" -type f -exec cat {} + >/dev/null
 }
+
+@test "a slice of a window does not let a later exit end a run" {
+	build_capture perf.data <<'PY'
+c.event("cycles", sample_type="ip tid time cpu period", context_switch=1)
+c.comm(7, 7, "server", time=1)
+for start in 100, 300, 500:
+    c.switch(pid=7, tid=7, time=start)
+    c.sample(ip=1, pid=7, time=start + 10)
+    c.switch(out=True, pid=7, tid=7, time=start + 50)
+c.switch(pid=7, tid=7, time=800)
+c.exit(7, 1, 7, 1, time=900)
+PY
+	"$PERFFS" cat perf.data where/time=..320/export/perf.data >slice.data
+	assert_equal "$("$PERFFS" cat slice.data sched/threads | cut -f 5 | xargs)" 'running 50'
+}

@@ -1,5 +1,6 @@
 core_sources += files(
   'base.c',
+  'base_problems.c',
   'diff.c',
   'graph.c',
   'heading.c',

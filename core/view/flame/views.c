@@ -3,7 +3,6 @@
 #include "view/flame/diff.h"
 #include "view/flame/flame.h"
 #include "view/flame/graph.h"
-#include "view/problems.h"
 #include "view/profile/columns.h"
 #include "view/profile/names.h"
 #include "view/profile/views.h"
@@ -74,31 +73,4 @@ bool pd_offer_diff(struct pd_listing *listing)
 		return pd_offer(listing, NULL, listing->argument);
 	return (job.error.cause == PD_NOT_FOUND && !listing->wanted) ||
 	       pd_fail_with(&listing->job->error, &job.error);
-}
-
-static bool report_if_missing(struct pd_chunk *chunk, const char *subject,
-			      const struct pd_error *problem)
-{
-	if (problem->cause != PD_NOT_FOUND)
-		return pd_fail_with(&chunk->job->error, problem);
-	pd_report(chunk, "base", subject, 0, problem);
-	return true;
-}
-
-bool pd_report_base(struct pd_chunk *chunk)
-{
-	struct pd_capture *capture = chunk->capture;
-	struct pd_job job = *chunk->job;
-	if (!capture->options.base)
-		return true;
-	if (!pd_base_of(capture, &job))
-		return report_if_missing(chunk, NULL, &job.error);
-	for (size_t i = 0; i < capture->events.count; i++) {
-		const struct pd_event *event = capture->events.list[i];
-		job = *chunk->job;
-		if (event->samples && !pd_base_event_of(chunk->query, i, &job) &&
-		    !report_if_missing(chunk, (const char *)event->name.data, &job.error))
-			return false;
-	}
-	return true;
 }
