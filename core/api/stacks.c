@@ -12,7 +12,7 @@ struct pd_stacks {
 static const struct pd_query *parse_filters(struct pd_capture *capture, const char *filters,
 					    struct pd_job *job)
 {
-	char *copy PD_AUTO_FREE = strdup(filters ?: "");
+	char *copy = strdup(filters ?: "");
 	if (!copy) {
 		pd_fail_memory(&job->error);
 		return NULL;
@@ -21,6 +21,7 @@ static const struct pd_query *parse_filters(struct pd_capture *capture, const ch
 	char *rest = copy;
 	for (const char *filter; query && (filter = strsep(&rest, "/"));)
 		query = *filter ? pd_narrow_query(query, filter, job) : query;
+	free(copy);
 	return query;
 }
 

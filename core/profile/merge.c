@@ -84,11 +84,10 @@ static bool write_held(struct merge *merge, struct pd_error *err)
 {
 	struct pd_profile *profile = merge->profile;
 	const struct pd_stack *stack = (const struct pd_stack *)merge->held.items;
-	struct pd_profile_page *page =
-		profile->pages.count ? &profile->pages.items[profile->pages.count - 1] : NULL;
+	size_t pages = profile->pages.count;
 	uint64_t offset = pd_written_size(&merge->writer);
 	uint32_t shared = merge->shared;
-	bool same_group = page && page->group == stack->group;
+	bool same_group = pages && profile->pages.items[pages - 1].group == stack->group;
 	if (!same_group || merge->page_text > PAGE_TEXT_SIZE) {
 		size_t distance = RESTART_RATIO * pd_stack_size(shared) + LEAST_RESTART_DISTANCE;
 		if (shared == 0 || offset - merge->restart > distance) {
@@ -97,16 +96,16 @@ static bool write_held(struct merge *merge, struct pd_error *err)
 		}
 		struct pd_profile_page next = { stack->group, merge->restart, offset };
 		if (same_group)
-			next.so_far = page->so_far;
+			next.so_far = profile->pages.items[pages - 1].so_far;
 		if (!pd_push(&profile->pages, next, err))
 			return false;
-		page = &profile->pages.items[profile->pages.count - 1];
 		merge->page_text = 0;
 	}
-	if (!pd_reserve(&merge->text_ends, stack->depth + 1, err) ||
+	if (!pd_reserve(&merge->text_ends, (size_t)stack->depth + 1, err) ||
 	    !pd_write_stack(&merge->writer, stack, shared, err))
 		return false;
 	merge->page_text += text_size(merge, stack);
+	struct pd_profile_page *page = &profile->pages.items[profile->pages.count - 1];
 	page->end = pd_written_size(&merge->writer);
 	page->so_far.samples += stack->samples;
 	pd_add_weight(&page->so_far.weight, stack->weight);
@@ -117,16 +116,18 @@ static bool write_held(struct merge *merge, struct pd_error *err)
 static bool hold(struct merge *merge, const struct pd_stack *stack, struct pd_error *err)
 {
 	struct pd_stack *held = (struct pd_stack *)merge->held.items;
-	bool same_root = held && pd_have_same_root(held, stack);
+	bool same_root = merge->held.count && pd_have_same_root(held, stack);
 	uint32_t shared = same_root ? pd_shared_depth(held, stack) : 0;
 	if (same_root && shared == held->depth && shared == stack->depth) {
 		held->samples += stack->samples;
 		pd_add_weight(&held->weight, stack->weight);
 		return true;
 	}
-	if ((held && !write_held(merge, err)) ||
+	if ((merge->held.count && !write_held(merge, err)) ||
 	    !pd_reserve(&merge->held, pd_stack_size(stack->depth), err))
 		return false;
+	merge->held.count = pd_stack_size(stack->depth);
+	// NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a stack's size is never 0.
 	held = memcpy(merge->held.items, stack, sizeof(*stack));
 	memcpy(held->frames + shared, stack->frames + shared, 4 * (size_t)(stack->depth - shared));
 	merge->shared = shared;
@@ -165,7 +166,7 @@ bool pd_merge_runs(struct pd_profile *profile, const struct pd_stack_run *runs, 
 	bool ok = merge.inputs && merge.heap && open_inputs(&merge, runs, count, job);
 	while (ok && merge.left)
 		ok = hold(&merge, merge.heap[0]->stack, err) && drop_least(&merge, job);
-	ok = ok && (!merge.held.items || write_held(&merge, err)) &&
+	ok = ok && (!merge.held.count || write_held(&merge, err)) &&
 	     pd_flush_stacks(&merge.writer, err);
 	for (size_t i = 0; merge.inputs && i < count; i++)
 		pd_stack_cursor_deinit(&merge.inputs[i].cursor);

@@ -37,7 +37,7 @@ struct pd_query {
 const struct pd_query *pd_whole_query(struct pd_capture *capture, struct pd_job *job);
 
 /** Adds a filter such as `pid=42`. One that is malformed fails with PD_INVALID. */
-const struct pd_query *pd_narrow_query(const struct pd_query *query, const char *filter,
+const struct pd_query *pd_narrow_query(const struct pd_query *query, const char *text,
 				       struct pd_job *job);
 
 /** The same filters, on any capture and source. */

@@ -10,10 +10,14 @@
 static bool add_match(struct pfs_matches *matches, struct pd_node *node, const char *folder,
 		      const char *name, struct pd_job *job)
 {
-	struct pfs_match *items = reallocarray(matches->items, matches->count + 1, sizeof(*items));
-	if (!items)
-		return pfs_fail_memory(job);
-	matches->items = items;
+	struct pfs_match *items = matches->items;
+	if (matches->count == matches->capacity) {
+		items = reallocarray(items, 2 * matches->count + 1, sizeof(*items));
+		if (!items)
+			return pfs_fail_memory(job);
+		matches->items = items;
+		matches->capacity = 2 * matches->count + 1;
+	}
 	items[matches->count].node = node;
 	if (asprintf(&items[matches->count].path, "%s%s%s", folder, *folder ? "/" : "", name) < 0)
 		return pfs_fail_memory(job);
@@ -123,7 +127,7 @@ bool pfs_expand_path(struct pd_capture *capture, const char *path, struct pfs_ma
 	/* Like a shell, it leaves a path without a glob as it was typed. */
 	if (ok && !strpbrk(path, "*?[")) {
 		free(matches->items[0].path);
-		matches->items[0].path = memcpy(copy, path, strlen(path));
+		matches->items[0].path = memcpy(copy, path, strlen(path) + 1);
 	} else {
 		free(copy);
 	}

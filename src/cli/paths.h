@@ -12,6 +12,7 @@ struct pfs_match {
 struct pfs_matches {
 	struct pfs_match *items;
 	size_t count;
+	size_t capacity;
 };
 
 /**

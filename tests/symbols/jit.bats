@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Names for code that is made at run time.
+# shellcheck disable=SC2030,SC2031 # Each test sets LEFT_IN_TMP for its own teardown.
 
 load ../helpers
 load symbols

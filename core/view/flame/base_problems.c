@@ -42,9 +42,9 @@ static bool report_rebuilt(struct pd_chunk *chunk, struct pd_capture *base)
 	pd_each(hit, &rebuilt) {
 		struct pd_error problem = { 0 };
 		pd_fail(&problem, PD_NOT_FOUND, PD_NO_OFFSET,
-			"the file has changed since the base was recorded, so %" PRIu64
-			" of its %" PRIu64 " samples have no names and those functions look new; "
-					   "put the old file in a symfs= folder",
+			"the file has changed since the base was recorded, so the functions of "
+			"%" PRIu64 " of its %" PRIu64 " samples have no names, and look new; "
+			"put the old file in a symfs= folder",
 			hit->samples, all);
 		pd_report(chunk, "base", (const char *)hit->binary->name.data, 0, &problem);
 	}

@@ -16,7 +16,7 @@ static bool put_line(struct lines *lines, const struct pd_stack *stack, size_t s
 		     struct pd_error *err)
 {
 	struct pd_out *out = lines->out;
-	if (!pd_reserve(&lines->ends, stack->depth + 1, err))
+	if (!pd_reserve(&lines->ends, (size_t)stack->depth + 1, err))
 		return false;
 	size_t start = out->size;
 	size_t *ends = lines->ends.items;
