@@ -27,7 +27,8 @@ static bool rename_last(struct pd_capture *capture, struct pd_edits *edits, stru
 	bool ok = *names && pd_edits_read_text(edits, node, text, strlen(text), job);
 	free(text);
 	free(names);
-	return ok;
+	/* What is no file, such as //anon, keeps its name. */
+	return ok && pd_edits_change_anything(edits);
 }
 
 static bool add_id(struct pd_capture *capture, struct pd_edits *edits, struct pd_job *job)
