@@ -1,4 +1,4 @@
-/* The input is a capture: open it, and read every view. */
+/* The input is a capture: open it, and read every view, also under a filter. */
 #include <string.h>
 
 #include "fuzz.h"
@@ -11,7 +11,8 @@ enum {
 static bool is_text(const char *name)
 {
 	const char *suffix = strrchr(name, '.') ?: "";
-	return strcmp(suffix, ".bin") != 0 && strcmp(suffix, ".data") != 0;
+	return strcmp(suffix, ".bin") != 0 && strcmp(suffix, ".data") != 0 &&
+	       strcmp(suffix, ".tar") != 0 && strcmp(suffix, ".pprof") != 0;
 }
 
 static void read_file(struct pd_node *node)
@@ -50,8 +51,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pd_capture *capture = fuzz_open(data, size);
 	size_t seen = 0;
-	if (capture)
-		visit(&seen, pd_root(capture));
+	if (!capture)
+		return 0;
+	visit(&seen, pd_root(capture));
+	struct pd_job job = { 0 };
+	struct pd_node *filtered = pd_lookup(pd_root(capture), "where/tid!=8/function=*", &job);
+	if (filtered)
+		visit(&seen, filtered);
 	pd_close(capture);
 	return 0;
 }
