@@ -178,3 +178,18 @@ END
 	lost 'c.lost_samples(0, time=0)' 'c.record(13, c.u64(500, 0, 100), misc=1 << 15)'
 	assert_text found </dev/null
 }
+
+@test "a save is refused if a damaged size would then fit, and swallow samples" {
+	build_capture perf.data <<'PY'
+c.event("cycles")
+c.mmap(7, 7, 0x1000, 0x1000, 0, "/a")
+c.record(9, c.u64(0), size=512)
+for time in range(1, 5):
+    c.sample(ip=0x1000, pid=7, time=time)
+c.mmap(7, 7, 0x1000, 0x1000, 0, "/a")
+PY
+	assert_match <("$PERFFS" cat perf.data summary) '^samples: 4$'
+	cp perf.data before.data
+	assert_refusal 1 'would hide samples' "$PERFFS" write perf.data filenames <<<"/$(printf 'b%.0s' {1..600})"
+	cmp before.data perf.data
+}

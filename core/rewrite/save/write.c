@@ -8,6 +8,7 @@
 #include "base/spool.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/save/disk.h"
+#include "rewrite/save/verify.h"
 
 enum {
 	SEND_SIZE = 256 << 10,
@@ -25,6 +26,14 @@ static bool write_whole(struct pd_edits *edits, struct pd_output *output)
 	       pd_check_intact(edits->capture, err);
 }
 
+/** Closes the result, which is NULL if it could not be opened. */
+static bool verify_result(struct pd_edits *edits, struct pd_capture *result, struct pd_job *job)
+{
+	bool ok = result && pd_verify_edits(edits, result, job);
+	pd_close(result);
+	return ok;
+}
+
 static bool send_bytes(int fd, struct pd_bytes bytes, struct pd_job *job)
 {
 	for (size_t done = 0; done < bytes.size && pd_keep_going(job);) {
@@ -39,7 +48,7 @@ static bool send_bytes(int fd, struct pd_bytes bytes, struct pd_job *job)
 	return !pd_failed(&job->error);
 }
 
-/** The header is patched last, so output that cannot seek goes through a temporary file. */
+/** Through a temporary file: the header is patched last, and the result may have to be verified. */
 static bool write_to_stream(struct pd_edits *edits, int fd, struct pd_job *job)
 {
 	PD_CLEANUP(pd_spool_deinit) struct pd_spool spool = { 0 };
@@ -47,7 +56,9 @@ static bool write_to_stream(struct pd_edits *edits, int fd, struct pd_job *job)
 		return false;
 	PD_CLEANUP(pd_output_deinit) struct pd_output output = { job, spool.source.fd };
 	PD_AUTO_FREE pd_buffer buffer = { 0 };
-	bool ok = write_whole(edits, &output);
+	bool ok = write_whole(edits, &output) &&
+		  (!pd_needs_verifying(edits) ||
+		   verify_result(edits, pd_open_fd(spool.source.fd, NULL, job), job));
 	uint64_t size = pd_output_size(&output);
 	for (uint64_t at = 0; ok && at < size; at += buffer.count) {
 		struct pd_extent some = { at, PD_MIN(size - at, SEND_SIZE) };
@@ -66,7 +77,8 @@ bool pd_write_fd(struct pd_edits *edits, int fd, struct pd_job *job)
 		return pd_fail(&job->error, PD_INVALID, PD_NO_OFFSET,
 			       "a capture cannot be written over itself; save it instead");
 	off_t start = lseek(fd, 0, SEEK_CUR);
-	if (start < 0 || !S_ISREG(status.st_mode) || fcntl(fd, F_GETFL) & O_APPEND)
+	if (start < 0 || !S_ISREG(status.st_mode) || fcntl(fd, F_GETFL) & O_APPEND ||
+	    pd_needs_verifying(edits))
 		return write_to_stream(edits, fd, job);
 	struct pd_output output = { job, fd, (uint64_t)start };
 	bool ok = write_whole(edits, &output);
@@ -79,7 +91,12 @@ bool pd_write_fd(struct pd_edits *edits, int fd, struct pd_job *job)
 bool pd_write_memory(struct pd_edits *edits, void **data, size_t *size, struct pd_job *job)
 {
 	struct pd_output output = { job, -1 };
-	bool ok = write_whole(edits, &output);
+	bool ok = write_whole(edits, &output) &&
+		  (!pd_needs_verifying(edits) ||
+		   verify_result(
+			   edits,
+			   pd_open_memory(output.pending.items, output.pending.count, NULL, job),
+			   job));
 	*data = ok ? output.pending.items : NULL;
 	*size = ok ? output.pending.count : 0;
 	if (ok)
