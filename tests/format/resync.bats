@@ -183,7 +183,7 @@ END
 	build_capture perf.data <<'PY'
 c.event("cycles")
 c.mmap(7, 7, 0x1000, 0x1000, 0, "/a")
-c.record(9, c.u64(0), size=512)
+c.record(9, c.u64(0), size=840)  # Up to the end, once the name has grown.
 for time in range(1, 5):
     c.sample(ip=0x1000, pid=7, time=time)
 c.mmap(7, 7, 0x1000, 0x1000, 0, "/a")
