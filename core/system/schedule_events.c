@@ -91,11 +91,26 @@ struct pd_switch_sources pd_choose_switch_sources(struct pd_event_decoder *decod
 	return sources;
 }
 
-bool pd_find_switches(struct pd_capture *capture, bool *found, struct pd_job *job)
+/** To search a large capture in vain would make a plain `ls` wait for its whole index. */
+static bool may_have_switch_records(const struct pd_capture *capture)
+{
+	const uint64_t context_switch = PD_BIT(26);
+	const uint64_t quickly_indexed = 4 << 20;
+	for (size_t i = 0; i < capture->events.count; i++) {
+		if (capture->events.list[i]->attr.flags & context_switch)
+			return true;
+	}
+	return capture->header.form != PD_FORM_FILE ||
+	       capture->parts.items[0].source.size < quickly_indexed;
+}
+
+bool pd_find_switches(struct pd_capture *capture, enum pd_effort effort, bool *found,
+		      struct pd_job *job)
 {
 	if (!pd_find_tracepoint(capture, "sched_switch", found, job))
 		return false;
 	for (size_t i = 0; i < capture->events.count; i++)
 		*found |= is_named_sched_switch(capture->events.list[i]);
-	return *found || pd_index_find_types(capture, PD_SWITCH_TYPES, found, job);
+	return *found || (effort == PD_QUICKLY && !may_have_switch_records(capture)) ||
+	       pd_index_find_types(capture, PD_SWITCH_TYPES, found, job);
 }

@@ -19,5 +19,11 @@ struct pd_switch_sources {
 struct pd_switch_sources pd_choose_switch_sources(struct pd_event_decoder *decoder,
 						  const struct pd_coverage *coverage);
 
+enum pd_effort {
+	PD_THOROUGHLY,
+	PD_QUICKLY, /* It may miss switch records that no event has asked for. */
+};
+
 /** Whether the capture tells of switches at all. */
-bool pd_find_switches(struct pd_capture *capture, bool *found, struct pd_job *job);
+bool pd_find_switches(struct pd_capture *capture, enum pd_effort effort, bool *found,
+		      struct pd_job *job);

@@ -209,3 +209,10 @@ PY
 	"$PERFFS" cat perf.data where/time=..320/export/perf.data >slice.data
 	assert_equal "$("$PERFFS" cat slice.data sched/threads | cut -f 5 | xargs)" 'running 50'
 }
+
+@test "a plain ls does not read a large capture for switches that no event asks for" {
+	PYTHONPATH=$TESTS /usr/bin/python3 -B -m builder.bulk plain 20 perf.data 2
+	ASAN_OPTIONS=detect_leaks=0 strace -f -qq -P perf.data -e trace=pread64 -o reads "$PERFFS" ls perf.data >listed
+	assert_line listed profile
+	(($(awk '/= [0-9]+$/ { sum += $NF } END { print sum }' reads) < 5000000))
+}

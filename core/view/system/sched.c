@@ -116,7 +116,8 @@ static bool render_runs(struct pd_chunk *chunk)
 static bool offer_with_switches(struct pd_listing *listing)
 {
 	bool found;
-	return pd_find_switches(listing->capture, &found, listing->job) &&
+	return pd_find_switches(listing->capture, listing->wanted ? PD_THOROUGHLY : PD_QUICKLY,
+				&found, listing->job) &&
 	       (!found || pd_offer(listing, NULL, 0));
 }
 
@@ -140,9 +141,15 @@ const struct pd_row pd_sched_rows[] = {
 bool pd_offer_sched(struct pd_listing *listing)
 {
 	bool found;
-	if (!pd_find_switches(listing->capture, &found, listing->job))
+	if (!pd_find_switches(listing->capture, listing->wanted ? PD_THOROUGHLY : PD_QUICKLY,
+			      &found, listing->job))
 		return false;
-	/* Proving that there is no switch takes an index of the whole capture. */
+	/* Whether perf's own event has samples is known only from the whole index. */
+	for (size_t i = 0; !found && i < listing->capture->events.count; i++) {
+		if (pd_starts_with(listing->capture->events.list[i]->name, "offcpu-time") &&
+		    !pd_index_finish(listing->capture, listing->job))
+			return false;
+	}
 	found = found || pd_perf_off_cpu_event(listing->capture);
 	return !found || pd_offer(listing, NULL, 0);
 }
@@ -150,7 +157,7 @@ bool pd_offer_sched(struct pd_listing *listing)
 bool pd_report_sched(struct pd_chunk *chunk)
 {
 	bool found;
-	if (!pd_find_switches(chunk->capture, &found, chunk->job) || !found)
+	if (!pd_find_switches(chunk->capture, PD_THOROUGHLY, &found, chunk->job) || !found)
 		return !pd_failed(&chunk->job->error);
 	const struct pd_schedule *schedule =
 		pd_schedule_of(chunk->capture, PD_SUMS_ONLY, chunk->job);
