@@ -18,8 +18,8 @@ enum pd_mode pd_mode_after(uint64_t marker)
 	}
 }
 
-const struct pd_frame *pd_find_ip_frame(struct pd_observer *observer, enum pd_mode mode,
-					uint64_t ip, struct pd_job *job)
+static const struct pd_frame *frame_at(struct pd_observer *observer, enum pd_mode mode, uint64_t ip,
+				       struct pd_job *job)
 {
 	struct pd_site_cache *cache = &observer->cache;
 	const struct pd_moment *moment = &observer->seen.moment;
@@ -32,9 +32,8 @@ struct pd_site *pd_find_ip_site(struct pd_observer *observer, struct pd_job *job
 {
 	const struct pd_observation *seen = &observer->seen;
 	bool has_ip = seen->sample.has & PD_SAMPLE_IP;
-	const struct pd_frame *frame =
-		pd_find_ip_frame(observer, has_ip ? seen->mode : PD_MODE_HYPERVISOR,
-				 has_ip ? seen->sample.ip : 0, job);
+	const struct pd_frame *frame = frame_at(observer, has_ip ? seen->mode : PD_MODE_HYPERVISOR,
+						has_ip ? seen->sample.ip : 0, job);
 	return frame ? pd_site_of(observer, *frame) : NULL;
 }
 

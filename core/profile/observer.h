@@ -91,6 +91,12 @@ void pd_return_observer(struct pd_observer *observer); /* Takes NULL too. */
 struct pd_observer *pd_observer_create(struct pd_capture *capture, struct pd_job *job);
 void pd_observer_destroy(void *object);
 
+/** Whether it is the event that `perf record --off-cpu` adds. */
+static inline bool pd_is_perf_off_cpu(const struct pd_event *event)
+{
+	return pd_starts_with(event->name, "offcpu-time");
+}
+
 /** Reads a sample and finds its thread, but gives it no shares. False if it has no event. */
 bool pd_observe_sample(struct pd_observer *observer, const struct pd_record *record,
 		       struct pd_job *job);
@@ -171,13 +177,10 @@ bool pd_find_sites(struct pd_observer *observer, struct pd_job *job);
 /** Sets `frames`: those, with inlined functions and without Android's runtime. */
 bool pd_find_frames(struct pd_observer *observer, struct pd_job *job);
 
-/* What these point to is valid until the next site is looked up. NULL on failure. */
-
-/** The frame of an address that ran in a mode. */
-const struct pd_frame *pd_find_ip_frame(struct pd_observer *observer, enum pd_mode mode,
-					uint64_t ip, struct pd_job *job);
-
-/** The site of the sample's ip; without an ip, that of address 0 in no mapping. */
+/**
+ * The site of the sample's ip; without an ip, that of address 0 in no mapping. It is valid until
+ * the next site is looked up. NULL on failure.
+ */
 struct pd_site *pd_find_ip_site(struct pd_observer *observer, struct pd_job *job);
 
 PD_INLINE struct pd_site *pd_site_of(const struct pd_observer *observer, struct pd_frame frame)

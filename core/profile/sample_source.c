@@ -12,7 +12,7 @@ static bool is_off_cpu_sample(const struct pd_sample *sample)
 {
 	const struct pd_event *event = sample->who.event;
 	return event->attr.type == PD_TYPE_SOFTWARE && event->attr.config == BPF_OUTPUT &&
-	       pd_starts_with(event->name, "offcpu-time");
+	       pd_is_perf_off_cpu(event);
 }
 
 static void take_off_cpu_payload(struct pd_observation *seen)

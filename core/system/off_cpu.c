@@ -18,7 +18,7 @@ const struct pd_event *pd_perf_off_cpu_event(const struct pd_capture *capture)
 {
 	for (size_t i = 0; i < capture->events.count; i++) {
 		const struct pd_event *event = capture->events.list[i];
-		if (event->samples && pd_starts_with(event->name, "offcpu-time"))
+		if (event->samples && pd_is_perf_off_cpu(event))
 			return event;
 	}
 	return NULL;

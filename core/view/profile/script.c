@@ -19,7 +19,6 @@ struct script {
 	const struct pd_tracepoints *tracepoints;
 	size_t event_width;
 	struct pd_script_lines *lines;
-	bool has_chain; /* The sample that is being written. */
 };
 
 PD_INLINE void put_tid(struct pd_run *run, int32_t tid)
@@ -61,12 +60,11 @@ PD_INLINE void put_numbers(struct pd_run *run, const struct pd_observation *seen
 }
 
 static bool put_share(struct script *script, struct pd_observer *observer,
-		      const struct pd_share *share, struct pd_job *job)
+		      const struct pd_share *share, bool has_chain, struct pd_job *job)
 {
 	struct pd_out *out = script->out;
 	const struct pd_observation *seen = &observer->seen;
 	const struct pd_sample *sample = &seen->sample;
-	bool has_chain = script->has_chain;
 	bool is_tracepoint = share->event->attr.type == PD_TYPE_TRACEPOINT;
 	if (!has_chain)
 		pd_pad(out, seen->comm->text.size, COMM_WIDTH);
@@ -99,10 +97,10 @@ static bool put_sample(void *context, struct pd_observer *observer, struct pd_jo
 		observer->chains.sources->has_simpleperf_chains;
 	if (may_have_callers && !pd_find_sites(observer, job))
 		return false;
-	script->has_chain = seen->sample.who.event->attr.sample_type & PD_SAMPLE_CALLCHAIN ||
-			    (may_have_callers && observer->callers.count > 1);
+	bool has_chain = seen->sample.who.event->attr.sample_type & PD_SAMPLE_CALLCHAIN ||
+			 (may_have_callers && observer->callers.count > 1);
 	pd_each(share, &observer->seen.shares) {
-		if (!put_share(script, observer, share, job))
+		if (!put_share(script, observer, share, has_chain, job))
 			return false;
 	}
 	return script->out->size <= PD_MAX_LIMITED_CHUNK;

@@ -146,7 +146,7 @@ bool pd_offer_sched(struct pd_listing *listing)
 		return false;
 	/* Whether perf's own event has samples is known only from the whole index. */
 	for (size_t i = 0; !found && i < listing->capture->events.count; i++) {
-		if (pd_starts_with(listing->capture->events.list[i]->name, "offcpu-time") &&
+		if (pd_is_perf_off_cpu(listing->capture->events.list[i]) &&
 		    !pd_index_finish(listing->capture, listing->job))
 			return false;
 	}
