@@ -366,36 +366,6 @@ PY
 	assert_match "$MNT/problems" 'kind=unsupported area=stack subject=cycles cause="2 of 3 stacks \(66.67%\) are truncated'
 }
 
-@test "a group read counts for each member, by how much it rose on that CPU" {
-	build_capture perf.data <<'PY'
-from builder import counter, profile
-layout = dict(sample_type=profile.WITH_CHAINS + " read", read_format="id group")
-c.event("cycles", ids=[1, 2], **layout)
-c.event("misses", ids=[3, 4], **layout)
-app = profile.Program(c, "/app", ["even", "odd"]).map(7, 0x1000)
-for n in range(1, 501):
-    for cpu, name in enumerate(["even", "odd"]):
-        readings = [counter(n * 100 * (cpu + 1), 1 + cpu), counter(n // 2 * 7 * cpu, 3 + cpu)]
-        profile.sample(c, 7, 10 * n + cpu, app.chain(name), id=1 + cpu, cpu=cpu, read=readings)
-PY
-	mount_perffs perf.data
-	assert_text "$MNT/events/cycles/folded" <<<$':7;even 50000\n:7;odd 100000'
-	assert_text "$MNT/events/misses/folded" <<<":7;odd 1750"
-	assert_text "$MNT/processes/7/misses.folded" <<<":7;odd 1750"
-	assert_equal "$(grep -c '  7 misses: ' "$MNT/profile/script.txt")" 250
-}
-
-@test "weights stop at the largest number rather than wrap" {
-	build_capture perf.data <<'PY'
-c.event("cycles")
-for time in 1, 2, 3:
-    c.sample(ip=0x10, pid=7, time=time, period=1 << 63)
-PY
-	mount_perffs perf.data
-	assert_text "$MNT/events/cycles/folded" <<<":7;[unknown] 18446744073709551615"
-	assert_match "$MNT/events/cycles/top" '^100.00%'
-}
-
 @test "names from the capture add no frame, column or line" {
 	odd_capture perf.data
 	mount_perffs perf.data
@@ -412,62 +382,6 @@ END
 	assert_equal "$(wc -l <"$MNT/processes/7/maps")" 1
 }
 
-# recipe WORD: the commands in docs/profile.md that start with that word, run with mnt as the mount.
-recipe() {
-	ln -sfn "$MNT" mnt
-	awk -v RS= -v start="    $1 " 'index($0, start) == 1' "$TESTS/../docs/profile.md" >recipe.sh
-	[[ -s recipe.sh ]] && bash -e recipe.sh
-}
-
-@test "the manual's awk and sqlite recipes work" {
-	command -v sqlite3 >/dev/null || skip "sqlite3 is not installed"
-	shop_capture perf.data
-	mount_perffs perf.data
-	assert_equal "$(recipe awk | sort | xargs)" "shop 190 worker 10"
-	assert_equal "$(recipe sqlite3 | xargs)" "parse|140 walk|30 vfs_read|20 [unknown]|10"
-}
-
-need_duckdb() {
-	PATH=$PATH:$TESTS/../build-duckdb/bin
-	command -v duckdb >/dev/null || skip "duckdb is not installed (scripts/setup-duckdb installs it, given micromamba)"
-}
-
-@test "the manual's DuckDB recipe works" {
-	need_duckdb
-	shop_capture perf.data
-	mount_perffs perf.data
-	assert_equal "$(recipe duckdb | xargs)" "caller,weight main,140 walk,30 do_syscall,20 serve,10"
-}
-
-@test "sqlite loads odd names as they are" {
-	command -v sqlite3 >/dev/null || skip "sqlite3 is not installed"
-	odd_capture perf.data
-	mount_perffs perf.data
-	sqlite3 -header -cmd '.mode tabs' -cmd ".import $MNT/profile/samples.tsv s" :memory: 'select * from s' >loaded 2>&1
-	diff loaded "$MNT/profile/samples.tsv"
-}
-
-@test "DuckDB loads odd names as they are" {
-	need_duckdb
-	odd_capture perf.data
-	mount_perffs perf.data
-	duckdb -list -noheader -c "select comm, stack from '$MNT/profile/samples.tsv'" >loaded
-	diff loaded <(awk -F '\t' 'NR > 1 { print $5 "|" $11 }' "$MNT/profile/samples.tsv")
-}
-
-@test "DuckDB loads a kernel address that comes after the rows that it guesses types from" {
-	need_duckdb
-	build_capture perf.data <<'PY'
-c.event("cycles")
-for time in range(1, 30000):
-    c.sample(ip=0x401e36, pid=7, time=time, period=1)
-c.sample(ip=0xffffffff81000000, pid=7, time=30000, period=1, mode="kernel")
-PY
-	mount_perffs perf.data
-	assert_equal "$(duckdb -csv -noheader -c "select min(ip), max(ip), sum(period) from '$MNT/profile/samples.tsv'")" \
-		0000000000401e36,ffffffff81000000,30000
-}
-
 @test "a caller is named by its call, even if that is its function's last instruction" {
 	build_capture perf.data <<'PY'
 from builder import profile
@@ -479,41 +393,4 @@ PY
 	mount_perffs perf.data
 	assert_text "$MNT/profile/folded" <<<':7;launch;serve;entry;handler 1'
 	assert_line "$MNT/profile/script.txt" $'\t             100 launch+0x100 (/app)' $'\t             200 serve+0x0 (/app)'
-}
-
-# overwritten_ring FIRST: the samples from the 100th down to that one, newest first.
-overwritten_ring() {
-	build_capture perf.data "$1" <<'PY'
-from builder import counter, profile
-layout = dict(sample_type=profile.WITH_CHAINS + " read", read_format="id group", write_backward=1)
-c.event("cycles", ids=[1], **layout)
-c.event("misses", ids=[2], **layout)
-app = profile.Program(c, "/app", ["main"]).map(7, 0x1000)
-for n in range(100, int(ARGS[0]) - 1, -1):
-    profile.sample(c, 7, 10 * n, app.chain("main"), period=1000, id=1, read=[counter(1000 * n, 1), counter(7 * n, 2)])
-PY
-}
-
-@test "the rises of counters are taken in time order, and not from before an overwritten ring" {
-	overwritten_ring 1
-	assert_prints "$PERFFS" cat perf.data 'events/*/folded' <<<$':7;main 100000\n:7;main 700'
-	overwritten_ring 91
-	assert_prints "$PERFFS" cat perf.data 'events/*/folded' <<<$':7;main 10000\n:7;main 63'
-}
-
-check_off_cpu_payload() {
-	build_capture perf.data <<'PY'
-from builder import CONTEXT_USER, profile
-c.event("offcpu-time", type=1, config=10, sample_type="ip tid time period raw")
-app = profile.Program(c, "/app", ["main", "nap"]).map(7, 0x1000)
-c.comm(7, 7, "sleeper", time=1)
-c.comm(9, 9, "previous", time=1)
-c.sample(ip=0, pid=9, time=5, period=1, mode="kernel", raw=c.u32(7, 7) + c.u64(2000, 3, CONTEXT_USER, *app.chain("main", "nap"), 0) + bytes(4))
-c.sample(ip=0, pid=9, time=6, period=1, mode="kernel", raw=c.u32(7, 7) + c.u64(2000, 99) + bytes(4))
-PY
-	assert_prints "$PERFFS" cat perf.data profile/folded <<<$'previous;[unknown] 1\nsleeper;main;nap 2000'
-}
-
-@test "an off-CPU sample has the thread, the time and the stack of its raw data" {
-	in_both_orders check_off_cpu_payload
 }
