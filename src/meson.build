@@ -33,16 +33,3 @@ install_data(
   rename: 'perffs',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions',
 )
-
-scdoc = find_program('scdoc', native: true)
-foreach section : ['1']
-  custom_target(
-    input: '..' / 'docs' / 'perffs.@0@.scd'.format(section),
-    output: 'perffs.' + section,
-    command: scdoc,
-    feed: true,
-    capture: true,
-    install: true,
-    install_dir: get_option('mandir') / 'man' + section,
-  )
-endforeach
