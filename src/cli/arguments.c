@@ -148,6 +148,8 @@ static void take_option(struct pfs_arguments *arguments, char *option)
 		take_output(arguments, option + 7);
 	} else if (strcmp(option, "sizes=lazy") == 0 || strcmp(option, "sizes=exact") == 0) {
 		arguments->lazy_sizes = strcmp(option, "sizes=lazy") == 0;
+	} else if (strncmp(option, "sizes=", 6) == 0) {
+		quit_for_usage(arguments, option, "sizes= takes exact or lazy");
 	} else if (is_among(option, mount_options)) {
 		arguments->allow_others |= strncmp(option, "allow_", 6) == 0;
 		if (fuse_opt_add_opt(&arguments->mount_options, option) != 0)

@@ -26,7 +26,7 @@ load ../helpers
 	assert_refusal 2 'frobnicate' "$PERFFS" --frobnicate "$DEMO" mnt
 	assert_refusal 2 'colour' "$PERFFS" ls -o colour "$DEMO"
 	assert_refusal 2 'colour' "$PERFFS" -o colour "$DEMO" mnt
-	assert_refusal 2 'sizes' "$PERFFS" -o sizes=roughly "$DEMO" mnt
+	assert_refusal 2 'sizes= takes exact or lazy' "$PERFFS" -o sizes=roughly "$DEMO" mnt
 	[[ ! -e mnt ]]
 }
 
