@@ -14,8 +14,9 @@ perffs - mount a perf.data capture as a tree of text files
 # DESCRIPTION
 
 *perffs* shows a capture from *perf-record*(1) or simpleperf as files for ls, cat
-and grep. The file _README_ in the tree lists them. Saving _buildids_ or
-_filenames_ rewrites the capture.
+and grep: its records, and profiles that say where the time went, what changed
+and why a program waits. *perffs*(5) lists them, as does the file _README_ in
+the tree. Saving _buildids_ or _filenames_ rewrites the capture.
 
 _CAPTURE_ is a file, a perf directory, a FIFO, or *-* for standard input. The
 last two are copied to a temporary file, and can be saved only with *output=*.
@@ -33,12 +34,13 @@ The other forms need no FUSE:
 	it prints the path, as *ls*(1) does.
 
 *cat*
-	Prints files of the tree. For both, a name that does not exist is taken as
-	a glob, and links are followed.
+	Prints files of the tree.
 
 *write*
 	Saves standard input as _buildids_ or _filenames_, and prints what has
 	changed. A long save shows its progress if standard error is a terminal.
+
+*ls* and *cat* follow links, and take a name that does not exist as a glob.
 
 # OPTIONS
 
@@ -79,19 +81,20 @@ comma in a path.
 
 *inlines=off*
 	Show no inlined functions and no source lines, and read no debug
-	information for them.
+	information for them. The default is *inlines=on*.
 
 *base=*_CAPTURE_
 	The capture that _diff_ and _diff.svg_ compare with. It is never written.
 
 *redact=md5*
 	_export/redacted.data_ names things by MD5 prefix instead of by number. A
-	name that can be guessed can then be recognised.
+	name that can be guessed can then be recognised. The default is
+	*redact=numbers*.
 
 *follow*
 	Keep up with a capture that grows or is replaced, and mount a pipe before
 	it ends. Open files under _records/_ and _jsonl/_ grow, so *tail -f* works.
-	Saves are refused until the recorder has finished.
+	Saves are refused until the recorder has finished. Only for a mount.
 
 *sizes=lazy*
 	Files that need a pass over the capture report size 0, as in _/proc_, so
@@ -104,22 +107,6 @@ comma in a path.
 	See *mount.fuse3*(8).
 
 The usual options of *fstab*(5) are accepted too.
-
-# EDITING
-
-_buildids_ has a line "HEX NAME" for each build ID; what is saved is the new
-list. _filenames_ has each mapped name once; change a line in place, or add a
-line "OLD -> NEW". A list that stops two or more lines short is taken for the
-work of a writer that has failed, and refused, unless it comes from *sed -i* or
-an editor, or ends with the line "# end".
-
-A save is all or nothing, and is on disk and visible in the whole tree when the
-saving command returns. The first one keeps the original as _CAPTURE.orig_, or
-as _CAPTURE.orig.1_ and so on. _last-save_ says what has changed, or why the save
-was refused. A shell does not report an error that comes only when it closes a
-file, so after *>* or *>>* read _last-save_.
-
-Renaming is not anonymising: command lines and stack dumps keep their text.
 
 # ENVIRONMENT
 
@@ -147,16 +134,30 @@ standard error.
 
 # EXAMPLES
 
-Mount a capture, point it at binaries that have moved, and unmount:
+See where the time went, in which threads, and then in one of them:
 
 ```
+perf record --call-graph dwarf ./app
 perffs perf.data mnt
-cat mnt/summary
-sed -i 's,^/app/,/srv/build/,' mnt/filenames
+head mnt/profile/top mnt/events/*/by/thread
+head mnt/where/tid=42/profile/top
 fusermount3 -u mnt
 ```
 
-Rename one file without FUSE:
+See what has changed since an earlier capture, without FUSE:
+
+```
+perffs cat -o base=old.data perf.data 'events/*/diff' | head
+```
+
+Watch a recording while it runs:
+
+```
+perf record -g -o - ./app | perffs -o follow - mnt &
+watch head mnt/profile/top
+```
+
+Point a capture at a binary that has moved:
 
 ```
 echo '/app/server -> /srv/build/server' | perffs write perf.data filenames
@@ -170,4 +171,4 @@ A line for _/etc/fstab_:
 
 # SEE ALSO
 
-*perf*(1), *fusermount3*(1), *mount.fuse3*(8)
+*perffs*(5), *perf*(1), *fusermount3*(1), *mount.fuse3*(8)

@@ -23,7 +23,8 @@ _summary_
 
 _problems_
 	A line for each damaged, unknown or unsupported thing, with its offset and
-	cause. Empty for a sound capture.
+	cause; and for what a profile lacks, such as lost samples and the callers of
+	*[truncated]* stacks.
 
 _buildids_, _filenames_, _last-save_
 	See *EDITING*.
@@ -42,8 +43,12 @@ _timeline/records.txt_, _timeline/records.jsonl_
 	All records in time order, with *type* and, where the clock allows, *wall*.
 
 _events/NAME/_
-	_attr_, _samples.txt_, _samples.jsonl_, _folded_, _top_ and
-	_flamegraph.svg_; for a tracepoint also _format_ and _fields_.
+	_attr_, and the samples in time order in _samples.txt_ and _samples.jsonl_;
+	for a tracepoint also _format_ and _fields_.
+
+_events/NAME/top_, _events/NAME/folded_, _events/NAME/flamegraph.svg_
+	Each function's self and total weight; each distinct stack; and a flame
+	graph for a browser. Stack dumps are unwound, and inlined functions shown.
 
 _events/NAME/diff_, _events/NAME/diff.svg_
 	With *-o base=*_CAPTURE_, how each function's share has changed since that
@@ -60,6 +65,9 @@ _events/NAME/profile.pprof_, _profile/firefox.json_
 _events/NAME/lbr/_
 	For an event with branch stacks: _branches_, and each binary's profile for
 	AutoFDO and BOLT.
+
+_events/NAME/count_
+	What *perf stat record* counted, summed over CPUs and threads.
 
 _processes/PID/_
 	_comm_, _threads_, _maps_ and _EVENT.folded_.
@@ -78,18 +86,18 @@ _where/FILTER/_
 
 _sched/_
 	_threads_ has each thread's time running, waiting for a CPU and sleeping,
-	and _runs.txt_ each of its turns. _off-cpu/_ has the files of an event,
+	and _runs.txt_ each of its turns. _off-cpu/_ has the profiles of an event,
 	weighted by the nanoseconds that each stack spent switched out.
-
-_events/NAME/count_
-	What *perf stat record* counted, summed over CPUs and threads.
 
 _syscalls/_
 	_summary_ and _calls.txt_: system calls with their durations and results.
 
 _etm/cpuN/_
 	Arm CoreSight trace: _config_, _trace.bin_, _branches_, _ranges_,
-	_branch-lists_ and _dump/_. _etm/profile/_ has _autofdo_ and _bolt_.
+	_branch-lists_, and in _dump/_ its _frames_, _packets_ and _elements_.
+
+_etm/profile/_
+	_autofdo_ and _bolt_ for all binaries, and in _by-binary/_ for each.
 
 _aux/_
 	Other hardware trace, undecoded.
@@ -115,7 +123,8 @@ _export/left-out_
 # TEXT
 
 A single value is that value and a newline. A structure is *key: value* lines.
-A record is one line of *key=value* pairs:
+A table is tab-separated with a header. A record is one line of *key=value*
+pairs:
 
 ```
 offset=0x3a8 time=1413735095123 cpu=0 pid=5959 tid=5959 mode=user ip=0x55d0c1a0
@@ -130,9 +139,14 @@ Later versions may add keys and files, but keep those that there are.
 
 # EDITING
 
-Saving _filenames_ or _buildids_ rewrites the capture, all or nothing. A mount's
-first save keeps the original as _CAPTURE.orig_. _last-save_ says what changed,
-or gives the line and the reason of a refusal; bad text fails with EBADMSG.
+Saving _filenames_ or _buildids_ rewrites the capture. A save is all or nothing,
+and is on disk and visible in the whole tree when the saving command returns. A
+mount's first save keeps the original as _CAPTURE.orig_, or as _CAPTURE.orig.1_
+and so on.
+
+_last-save_ says what changed, or gives the line and the reason of a refusal;
+bad text fails with EBADMSG. A shell does not report an error that comes only
+when it closes a file, so after *>* or *>>* read _last-save_.
 
 _filenames_ has each mapped name once. Change a line in place, or add a line
 *OLD -> NEW*, to rename that file everywhere. Lines may not be dropped or
@@ -140,9 +154,11 @@ reordered.
 
 _buildids_ has a line *HEX NAME* for each build ID. Change, add or delete lines.
 Changing a name and keeping its ID renames the file. A list that lacks its last
-two or more lines must come from *sed -i* or an editor, or end with *# end*.
+two or more lines is taken for the work of a writer that has failed, unless it
+comes from *sed -i* or an editor, or ends with the line *# end*.
 
-Renaming is not anonymising: command lines and stack dumps keep their text.
+Renaming is not anonymising: command lines and stack dumps keep their text. For
+that, use _export/redacted.data_.
 
 # SEE ALSO
 
