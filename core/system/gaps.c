@@ -51,7 +51,12 @@ static int compare_starts(const void *a, const void *b)
 
 bool pd_find_gaps(struct pd_capture *capture, pd_time_gaps *gaps, struct pd_job *job)
 {
-	if (!(pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_LOST)))
+	uint64_t types = pd_index_types_seen(&capture->index);
+	/* Without a sample_id, a loss or a slice's mark could have been at any time. */
+	if (types & (pd_type_bit(PD_RECORD_LOST) | pd_type_bit(PD_RECORD_LOST_SAMPLES)) &&
+	    capture->events.count && !(capture->events.list[0]->attr.flags & PD_ATTR_SAMPLE_ID_ALL))
+		return pd_push(gaps, ((struct pd_time_gap){ 0, UINT64_MAX }), &job->error);
+	if (!(types & pd_type_bit(PD_RECORD_LOST)))
 		return true;
 	struct gap_finder finder = { capture, gaps };
 	bool ok = pd_for_each_record(capture, PD_ALL_TYPES, visit, &finder, job);

@@ -9,6 +9,7 @@ core_sources += files(
   'schedule.c',
   'schedule_events.c',
   'spooled_array.c',
+  'syscall_events.c',
   'syscall_names.c',
   'syscalls.c',
   'trace_events.c',

@@ -119,8 +119,7 @@ bool pd_replay(const struct pd_event_decoder *decoder, struct pd_model model, st
 	struct event_replay replay = { decoder, model, log, .mutex = PTHREAD_MUTEX_INITIALIZER,
 				       .turned = PTHREAD_COND_INITIALIZER };
 	log->rows.item_size = PD_LOG_ROW_SIZE;
-	for (size_t i = 0; i < PD_MIN(decoder->capture->events.count, 64); i++)
-		log->selection.skipped_events |= decoder->layouts[i].kind ? 0 : PD_BIT(i);
+	log->selection = pd_decoded_records(decoder);
 	log->order = pd_order_of(decoder->capture, job);
 	return log->order && pd_parallel(pool, pool->width, work, &replay, job) &&
 	       model.finish(model.context, err) && pd_push(&log->batch_ends, log->row_count, err) &&

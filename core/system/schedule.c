@@ -17,6 +17,7 @@ struct scheduled_thread {
 	} status;
 	enum pd_trace_event_kind told_by; /* The last event that told of that status. */
 	uint64_t since;
+	bool is_stale; /* A slice lacks some of its switches since then. */
 	uint32_t cpu;
 	bool exited;
 	/* Its last run, and where in the log that goes: */
@@ -39,7 +40,7 @@ struct schedule_builder {
 	pd_time_gaps gaps;
 	PD_VECTOR(struct scheduled_thread) threads; /* Numbered as in the log. */
 	PD_MAP(uint32_t) by_tid;
-	PD_MAP(int32_t) namespace_tids; /* By the kernel's number, where that differs. */
+	struct pd_namespace_tids tids;
 	uint64_t now;
 	struct pd_error *err;
 };
@@ -64,34 +65,25 @@ PD_INLINE struct scheduled_thread *thread_of(struct schedule_builder *b, int32_t
 	return number ? &b->threads.items[*number] : add_thread(b, tid);
 }
 
-PD_INLINE int32_t tid_of(const struct schedule_builder *b, int32_t kernel_tid)
-{
-	const int32_t *tid = pd_map_find(&b->namespace_tids, kernel_tid);
-	return tid ? *tid : kernel_tid;
-}
-
-/** The thread that an event was recorded in. A dying one has lost its tid, but not its field. */
 static struct scheduled_thread *current_thread(struct schedule_builder *b,
 					       const struct pd_trace_event *event)
 {
-	if (event->tid <= 0)
-		return thread_of(b, tid_of(b, event->subject));
-	if (event->subject && event->subject != event->tid) {
-		int32_t *tid = pd_map_add(&b->namespace_tids, event->subject, b->err);
-		if (tid)
-			*tid = event->tid;
-	}
-	struct scheduled_thread *thread = thread_of(b, event->tid);
-	if (thread && event->pid > 0)
+	struct scheduled_thread *thread = thread_of(b, pd_tid_of_event(&b->tids, event, b->err));
+	if (thread && event->tid > 0 && event->pid > 0)
 		b->log->threads.items[thread - b->threads.items].pid = event->pid;
 	return thread;
 }
 
-static uint64_t time_since(struct schedule_builder *b, uint64_t start)
+/** For a time in the thread's present status. */
+static uint64_t time_since(struct schedule_builder *b, const struct scheduled_thread *thread,
+			   uint64_t start)
 {
-	if (!pd_spans_gap(&b->gaps, start, b->now))
+	if (pd_spans_gap(&b->gaps, start, b->now))
+		b->schedule->unmeasured.across_losses++;
+	else if (thread->is_stale)
+		b->schedule->unmeasured.without_end++;
+	else
 		return b->now - start;
-	b->schedule->unmeasured.across_losses++;
 	return PD_UNKNOWN_DURATION;
 }
 
@@ -99,7 +91,7 @@ static uint64_t time_since(struct schedule_builder *b, uint64_t start)
 static void note_missing_end(struct schedule_builder *b, const struct scheduled_thread *thread)
 {
 	if (thread->status != UNSEEN && !thread->exited &&
-	    time_since(b, thread->since) != PD_UNKNOWN_DURATION)
+	    time_since(b, thread, thread->since) != PD_UNKNOWN_DURATION)
 		b->schedule->unmeasured.without_end++;
 }
 
@@ -140,7 +132,7 @@ static void end_run(struct schedule_builder *b, struct scheduled_thread *thread,
 	add_run(b, thread, event->record, event->cpu);
 	if (thread->status == RUNNING &&
 	    (thread->cpu == event->cpu || thread->cpu == PD_NO_CPU || event->cpu == PD_NO_CPU))
-		thread->run.running = time_since(b, thread->since);
+		thread->run.running = time_since(b, thread, thread->since);
 	else
 		note_missing_end(b, thread);
 }
@@ -161,6 +153,10 @@ static void switch_out(struct schedule_builder *b, struct scheduled_thread *thre
 		end_run(b, thread, event);
 		thread->status = OFF;
 		thread->since = b->now;
+		thread->is_stale = false;
+		/* Unless all wakeups are recorded, the one that ends this sleep may be missing. */
+		if (b->schedule->coverage.some_threads)
+			thread->woken_at = 0;
 	}
 	if (event->kind == PD_EVENT_SCHED_SWITCH)
 		run->state = state_letter(b, event->value);
@@ -174,7 +170,7 @@ static void switch_out(struct schedule_builder *b, struct scheduled_thread *thre
 /** Completes the thread's last run. Returns how long the thread has waited. */
 static uint64_t end_off_time(struct schedule_builder *b, struct scheduled_thread *thread)
 {
-	uint64_t off = time_since(b, thread->since);
+	uint64_t off = time_since(b, thread, thread->since);
 	struct pd_cpu_run *run = &thread->run;
 	if (off == PD_UNKNOWN_DURATION)
 		return PD_UNKNOWN_DURATION;
@@ -205,27 +201,27 @@ static void switch_in(struct schedule_builder *b, struct scheduled_thread *threa
 	else if (thread->status == OFF)
 		thread->waited = end_off_time(b, thread);
 	else if (thread->woken_at)
-		thread->waited = time_since(b, thread->woken_at);
+		thread->waited = time_since(b, thread, thread->woken_at);
 	bool knows_waker = slept && thread->waited != PD_UNKNOWN_DURATION;
 	thread->waker = knows_waker ? thread->woken_by : PD_NO_WAKER;
 	thread->woken_at = 0;
 	thread->status = RUNNING;
 	thread->told_by = event->kind;
 	thread->since = b->now;
+	thread->is_stale = false;
 	thread->cpu = event->cpu;
 }
 
 static void wake(struct schedule_builder *b, const struct pd_trace_event *event)
 {
 	bool sees_all = !b->schedule->coverage.some_threads;
-	int32_t tid = tid_of(b, event->other);
+	int32_t tid = pd_tid_in_namespace(&b->tids, event->other);
 	struct scheduled_thread *thread =
 		sees_all || pd_map_find(&b->by_tid, tid) ? thread_of(b, tid) : NULL;
-	/*
-	 * One that comes while the thread runs counts only if no other follows before it is back,
-	 * and that can be told only if all wakeups are recorded.
+	/* One that comes while the thread runs counts only if no other follows before it is back.
 	 */
-	if (!thread || (thread->status == RUNNING ? !sees_all : thread->woken_at > thread->since))
+	if (!thread ||
+	    (thread->status != RUNNING && !thread->is_stale && thread->woken_at > thread->since))
 		return;
 	thread->woken_at = b->now;
 	thread->woken_by = event->value & INTERRUPT_FLAGS || event->subject == 0
@@ -241,17 +237,12 @@ static void end_at_sample(struct schedule_builder *b, struct scheduled_thread *t
 	thread->status = UNSEEN;
 }
 
-static void follow_sched_switch(struct schedule_builder *b, struct scheduled_thread *thread,
-				const struct pd_trace_event *event)
+static void follow_gap(struct scheduled_thread *thread)
 {
-	if (thread) {
-		memcpy(b->log->threads.items[thread - b->threads.items].comm, event->comm,
-		       PD_COMM_SIZE);
-		switch_out(b, thread, event);
-	}
-	thread = b->sources.uses_next_pid ? thread_of(b, tid_of(b, event->other)) : NULL;
-	if (thread)
-		switch_in(b, thread, event);
+	thread->is_stale = true;
+	thread->woken_at = 0;
+	thread->waited = PD_UNKNOWN_DURATION;
+	thread->waker = PD_NO_WAKER;
 }
 
 /** Unless all switches are traced, the EXIT record is the last that is seen of a thread. */
@@ -266,10 +257,35 @@ static void follow_exit(struct schedule_builder *b, struct scheduled_thread *thr
 	thread->exited = true;
 }
 
+static void follow_thread(struct schedule_builder *b, struct scheduled_thread *thread,
+			  const struct pd_trace_event *event)
+{
+	if (event->kind == PD_EVENT_SCHEDULE_GAP) {
+		follow_gap(thread);
+		return;
+	}
+	if (b->sources.uses_samples)
+		end_at_sample(b, thread);
+	if (event->kind == PD_EVENT_SCHED_SWITCH)
+		memcpy(b->log->threads.items[thread - b->threads.items].comm, event->comm,
+		       PD_COMM_SIZE);
+	/* The recording of a command starts in its exec. */
+	bool starts = event->kind == PD_EVENT_EXEC && thread->status == UNSEEN &&
+		      !thread->is_stale && b->schedule->sees_returns;
+	if (pd_is_switch_out(event->kind))
+		switch_out(b, thread, event);
+	else if (event->kind == PD_EVENT_SWITCH_IN || starts)
+		switch_in(b, thread, event);
+	else if (event->kind == PD_EVENT_EXIT)
+		follow_exit(b, thread, event);
+}
+
 static bool apply(void *context, const struct pd_trace_event *event, struct pd_error *err)
 {
 	struct schedule_builder *b = context;
 	b->err = err;
+	if (event->kind == PD_EVENT_SYSCALL_GAP)
+		return true;
 	b->now = PD_MAX(b->now, event->time);
 	if (event->kind == PD_EVENT_WAKEUP) {
 		wake(b, event);
@@ -278,21 +294,14 @@ static bool apply(void *context, const struct pd_trace_event *event, struct pd_e
 	if (event->kind == PD_EVENT_FORK && event->tid > 0)
 		add_thread(b, event->tid);
 	struct scheduled_thread *thread = current_thread(b, event);
-	if (thread && b->sources.uses_samples)
-		end_at_sample(b, thread);
-	if (event->kind == PD_EVENT_SCHED_SWITCH)
-		follow_sched_switch(b, thread, event);
-	else if (!thread)
-		return !pd_failed(err);
-	else if (event->kind == PD_EVENT_SWITCH_SAMPLE || event->kind == PD_EVENT_SWITCH_OUT)
-		switch_out(b, thread, event);
-	else if (event->kind == PD_EVENT_EXIT)
-		follow_exit(b, thread, event);
-	else if (event->kind == PD_EVENT_SWITCH_IN ||
-		 /* The recording of a command starts in its exec. */
-		 (event->kind == PD_EVENT_EXEC && thread->status == UNSEEN &&
-		  b->schedule->sees_returns))
-		switch_in(b, thread, event);
+	if (thread)
+		follow_thread(b, thread, event);
+	if (event->kind == PD_EVENT_SCHED_SWITCH && b->sources.uses_next_pid) {
+		struct scheduled_thread *next =
+			thread_of(b, pd_tid_in_namespace(&b->tids, event->other));
+		if (next)
+			switch_in(b, next, event);
+	}
 	return !pd_failed(err);
 }
 
@@ -338,7 +347,7 @@ static void *build(struct pd_capture *capture, uint64_t detail, struct pd_job *j
 	free(b.gaps.items);
 	free(b.threads.items);
 	pd_map_deinit(&b.by_tid);
-	pd_map_deinit(&b.namespace_tids);
+	pd_map_deinit(&b.tids.by_kernel_tid);
 	if (ok)
 		return schedule;
 	destroy(schedule);

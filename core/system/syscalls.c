@@ -2,10 +2,9 @@
 
 #include "format/analysis.h"
 #include "format/records/mapping.h"
+#include "system/coverage.h"
 #include "system/gaps.h"
-
-#define ENTRY_PREFIX "sys_enter"
-#define EXIT_PREFIX "sys_exit"
+#include "system/syscall_events.h"
 
 enum {
 	MAX_ERRNO = 4095,
@@ -68,16 +67,6 @@ static struct calling_thread *thread_of(struct syscall_builder *b,
 	return &b->threads.items[*number];
 }
 
-static size_t name_of(struct syscall_builder *b, const struct pd_trace_event *event,
-		      struct pd_error *err)
-{
-	struct pd_bytes name = b->decoder->layouts[event->attr].format->name;
-	size_t prefix = strlen(event->kind == PD_EVENT_SYSCALL_ENTRY ? ENTRY_PREFIX : EXIT_PREFIX);
-	prefix = PD_MIN(prefix + 1, name.size);
-	return pd_name_syscall(&b->syscalls->names, event->other, is_32_bit(b, event->pid),
-			       (struct pd_bytes){ name.data + prefix, name.size - prefix }, err);
-}
-
 static bool is_called(const struct syscall_builder *b, size_t name, const char *text)
 {
 	return pd_bytes_equal(b->syscalls->names.names.list.items[name], pd_bytes_of(text));
@@ -86,7 +75,8 @@ static bool is_called(const struct syscall_builder *b, size_t name, const char *
 static struct pd_syscall *log_call(struct syscall_builder *b, struct calling_thread *thread,
 				   const struct pd_trace_event *event, struct pd_error *err)
 {
-	size_t name = name_of(b, event, err);
+	size_t name = pd_name_syscall(&b->syscalls->names, event->other, is_32_bit(b, event->pid),
+				      pd_traced_syscall_name(b->decoder, event), err);
 	struct pd_syscall *call =
 		name == PD_NO_NAME ? NULL
 				   : pd_spooled_item(&b->log->rows, b->log->row_count++, err);
@@ -123,7 +113,8 @@ static bool leave_call(struct syscall_builder *b, struct calling_thread *thread,
 	bool has_entry =
 		thread->status == INSIDE && event->time >= thread->since &&
 		(event->other == thread->number || event->other == NO_NUMBER || thread->in_exec) &&
-		!b->syscalls->is_sampled && !pd_spans_gap(&b->gaps, thread->since, event->time);
+		pd_can_pair_syscalls(b->syscalls) &&
+		!pd_spans_gap(&b->gaps, thread->since, event->time);
 	if (thread->status == FORKED && event->value == 0) {
 		thread->status = OUTSIDE;
 		return true;
@@ -181,6 +172,10 @@ static bool apply(void *context, const struct pd_trace_event *event, struct pd_e
 	struct syscall_builder *b = context;
 	if (event->kind == PD_EVENT_VDSO)
 		return set_32_bit(b, event->pid, (uint64_t)event->value <= UINT32_MAX, err);
+	/* A slice's marks for the scheduler do not tell a thread's pid. */
+	if (event->kind == PD_EVENT_SCHEDULE_GAP || event->kind == PD_EVENT_WAKEUP ||
+	    event->kind == PD_EVENT_SWITCH_IN)
+		return true;
 	struct calling_thread *thread = thread_of(b, event, err);
 	if (!thread)
 		return false;
@@ -194,6 +189,10 @@ static bool apply(void *context, const struct pd_trace_event *event, struct pd_e
 		return set_32_bit(b, event->pid, is_32_bit(b, event->other), err);
 	case PD_EVENT_EXEC:
 		follow_exec(b, thread, event->pid);
+		return true;
+	case PD_EVENT_SYSCALL_GAP:
+		abandon_call(b, thread, event->time);
+		thread->status = OUTSIDE;
 		return true;
 	default:
 		/* exit never returns, and nor does a call that the thread is killed in. */
@@ -210,34 +209,13 @@ static bool finish(void *context, struct pd_error *err)
 	return true;
 }
 
-static struct pd_event_layout layout_of(const struct pd_trace_format *format, bool is_exit)
+static bool is_sampled(const struct pd_event_decoder *decoder)
 {
-	struct pd_event_layout layout = {
-		is_exit ? PD_EVENT_SYSCALL_EXIT : PD_EVENT_SYSCALL_ENTRY,
-		format,
-		.value = is_exit ? pd_find_number(format, "ret") : NULL,
-		.other = pd_find_number(format, "__syscall_nr")
-				 ?: pd_find_number(format, "nr") ?: pd_find_number(format, "id"),
-	};
-	return layout.other && (layout.value || !is_exit) ? layout : (struct pd_event_layout){ 0 };
-}
-
-/** raw_syscalls:sys_enter has all that syscalls:sys_enter_NAME have, so it is used alone. */
-static bool use_tracepoints(struct syscall_builder *b, bool is_exit, bool raw)
-{
-	const struct pd_event_decoder *decoder = b->decoder;
-	const char *name = is_exit ? EXIT_PREFIX : ENTRY_PREFIX;
-	bool found = false;
-	for (size_t i = 0; i < decoder->capture->events.count && !(raw && found); i++) {
-		const struct pd_trace_format *format = pd_usable_format(decoder, i);
-		if (!format || !pd_starts_with(format->name, name) ||
-		    (format->name.size == strlen(name)) != raw)
-			continue;
-		decoder->layouts[i] = layout_of(format, is_exit);
-		found |= decoder->layouts[i].kind != PD_EVENT_NONE;
-		b->syscalls->is_sampled |= pd_is_sampled(decoder->capture->events.list[i]);
+	for (size_t i = 0; i < decoder->capture->events.count; i++) {
+		if (decoder->layouts[i].kind && pd_is_sampled(decoder->capture->events.list[i]))
+			return true;
 	}
-	return found;
+	return false;
 }
 
 static void destroy(void *result)
@@ -254,15 +232,16 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	if (!syscalls)
 		return NULL;
 	struct pd_event_decoder decoder;
+	struct pd_coverage coverage;
 	struct syscall_builder b = { syscalls, &syscalls->log, &decoder };
 	syscalls->names.arch = capture->arch;
 	bool ok = pd_event_decoder_init(&decoder, capture, PD_LIFE_TYPES | PD_MAPPING_TYPES, job) &&
-		  pd_find_gaps(capture, &b.gaps, job);
+		  pd_find_coverage(capture, &coverage, job) &&
+		  pd_find_gaps(capture, &b.gaps, job) &&
+		  pd_choose_syscall_sources(&decoder, &job->error);
 	if (ok) {
-		if (!use_tracepoints(&b, false, true))
-			use_tracepoints(&b, false, false);
-		syscalls->has_exits =
-			use_tracepoints(&b, true, true) || use_tracepoints(&b, true, false);
+		syscalls->is_sampled = is_sampled(&decoder);
+		syscalls->some_cpus = coverage.some_cpus;
 		ok = pd_replay(&decoder, (struct pd_model){ &b, apply, finish }, b.log, job);
 	}
 	pd_event_decoder_deinit(&decoder);
@@ -281,10 +260,4 @@ const struct pd_syscalls *pd_syscalls_of(struct pd_capture *capture, struct pd_j
 {
 	static const struct pd_analysis analysis = { build, destroy };
 	return pd_analyse(capture, &analysis, 0, job);
-}
-
-bool pd_find_syscalls(struct pd_capture *capture, bool *found, struct pd_job *job)
-{
-	return pd_find_tracepoint(capture, ENTRY_PREFIX, found, job) &&
-	       (*found || pd_find_tracepoint(capture, EXIT_PREFIX, found, job));
 }

@@ -21,13 +21,16 @@ _Static_assert(sizeof(struct pd_syscall) <= PD_LOG_ROW_SIZE, "a call is a row");
 struct pd_syscalls {
 	struct pd_log log;
 	struct pd_syscall_names names;
-	bool has_exits;
-	bool is_sampled; /* Then no entry is sure to belong to the next exit. */
+	bool is_sampled;
+	bool some_cpus; /* A thread may have ended a call and begun another where nobody looked. */
 	struct pd_unmeasured unmeasured;
 };
 
-/** Whether an attr traces system calls. This reads no samples. */
-bool pd_find_syscalls(struct pd_capture *capture, bool *found, struct pd_job *job);
+/** Whether an exit is sure to belong to the entry before it, unless records were lost. */
+static inline bool pd_can_pair_syscalls(const struct pd_syscalls *syscalls)
+{
+	return !syscalls->is_sampled && !syscalls->some_cpus;
+}
 
 /** Takes a pass, the first time. */
 const struct pd_syscalls *pd_syscalls_of(struct pd_capture *capture, struct pd_job *job);

@@ -2,6 +2,7 @@
 
 #include "format/records/mapping.h"
 #include "format/records/sample_inline.h"
+#include "system/marks.h"
 
 bool pd_event_decoder_init(struct pd_event_decoder *decoder, struct pd_capture *capture,
 			   uint64_t types, struct pd_job *job)
@@ -103,13 +104,38 @@ static bool decode_task(const struct pd_record *record, struct pd_trace_event *e
 	return event->kind && pd_cursor_ok(&cur);
 }
 
+static void decode_mark(enum pd_mark mark, struct pd_trace_event *event)
+{
+	static const uint8_t kinds[PD_MARK_COUNT] = {
+		[PD_MARK_SCHEDULE_GAP] = PD_EVENT_SCHEDULE_GAP,
+		[PD_MARK_SYSCALL_GAP] = PD_EVENT_SYSCALL_GAP,
+		[PD_MARK_WAKEUP] = PD_EVENT_WAKEUP,
+		[PD_MARK_SWITCH_IN] = PD_EVENT_SWITCH_IN,
+	};
+	event->kind = kinds[mark];
+	if (mark == PD_MARK_WAKEUP) {
+		event->other = event->tid;
+		event->subject = event->pid = event->tid = -1; /* It does not tell the waker. */
+	}
+}
+
+struct pd_selection pd_decoded_records(const struct pd_event_decoder *decoder)
+{
+	struct pd_selection selection = { 0 };
+	for (size_t i = 0; i < PD_MIN(decoder->capture->events.count, 64); i++)
+		selection.skipped_events |= decoder->layouts[i].kind ? 0 : PD_BIT(i);
+	return selection;
+}
+
 bool pd_decode_event(const struct pd_event_decoder *decoder, const struct pd_record *record,
 		     struct pd_trace_event *event)
 {
 	*event = (struct pd_trace_event){ .record = record->number };
 	if (record->type == PD_RECORD_SAMPLE)
 		return decode_sample(decoder, record, event);
-	if (!(decoder->types & pd_type_bit(record->type)))
+	enum pd_mark mark;
+	bool is_mark = pd_read_mark(record, &mark);
+	if (!is_mark && !(decoder->types & pd_type_bit(record->type)))
 		return false;
 	if (PD_MAPPING_TYPES & pd_type_bit(record->type))
 		return decode_vdso(record, event);
@@ -118,6 +144,10 @@ bool pd_decode_event(const struct pd_event_decoder *decoder, const struct pd_rec
 	set_identity(event, &who);
 	if (!pd_is_real_time(who.time))
 		return false;
+	if (is_mark) {
+		decode_mark(mark, event);
+		return true;
+	}
 	if (record->type != PD_RECORD_SWITCH && record->type != PD_RECORD_SWITCH_CPU_WIDE)
 		return decode_task(record, event);
 	event->kind = record->misc & PD_MISC_SWITCH_OUT ? PD_EVENT_SWITCH_OUT : PD_EVENT_SWITCH_IN;

@@ -1,6 +1,7 @@
 /* What records say about threads, whichever kind of record or tracepoint they are. */
 #pragma once
 
+#include "model/order.h"
 #include "trace/formats.h"
 
 #define PD_NO_CPU UINT32_MAX
@@ -22,7 +23,20 @@ enum pd_trace_event_kind {
 	PD_EVENT_EXEC,
 	PD_EVENT_EXIT,
 	PD_EVENT_VDSO, /* `value` is where the process has it. */
+	/* A slice lacks some of the thread's events before this; see marks.h. */
+	PD_EVENT_SCHEDULE_GAP,
+	PD_EVENT_SYSCALL_GAP,
 };
+
+static inline bool pd_is_switch_sample(enum pd_trace_event_kind kind)
+{
+	return kind == PD_EVENT_SCHED_SWITCH || kind == PD_EVENT_SWITCH_SAMPLE;
+}
+
+static inline bool pd_is_switch_out(enum pd_trace_event_kind kind)
+{
+	return pd_is_switch_sample(kind) || kind == PD_EVENT_SWITCH_OUT;
+}
 
 enum {
 	PD_COMM_SIZE = 16
@@ -43,6 +57,31 @@ struct pd_trace_event {
 	char comm[PD_COMM_SIZE]; /* The subject's, or empty. It may lack a NUL. */
 };
 
+/** The tids that were recorded in a PID namespace. Starts zeroed. */
+struct pd_namespace_tids {
+	PD_MAP(int32_t) by_kernel_tid;
+};
+
+PD_INLINE int32_t pd_tid_in_namespace(const struct pd_namespace_tids *tids, int32_t kernel_tid)
+{
+	const int32_t *tid = pd_map_find(&tids->by_kernel_tid, kernel_tid);
+	return tid ? *tid : kernel_tid;
+}
+
+/** The thread that an event was recorded in. A dying one has lost its tid, but not its field. */
+PD_INLINE int32_t pd_tid_of_event(struct pd_namespace_tids *tids,
+				  const struct pd_trace_event *event, struct pd_error *err)
+{
+	if (event->tid <= 0)
+		return pd_tid_in_namespace(tids, event->subject);
+	if (event->subject && event->subject != event->tid) {
+		int32_t *tid = pd_map_add(&tids->by_kernel_tid, event->subject, err);
+		if (tid)
+			*tid = event->tid;
+	}
+	return event->tid;
+}
+
 /** How to read the samples of an attr. Any of the fields may be NULL. */
 struct pd_event_layout {
 	enum pd_trace_event_kind kind;
@@ -57,7 +96,7 @@ struct pd_event_decoder {
 	struct pd_event_layout *layouts; /* By attr; they start as PD_EVENT_NONE. */
 };
 
-/** Finishes the index. */
+/** Finishes the index. A slice's marks are decoded whatever the types are. */
 bool pd_event_decoder_init(struct pd_event_decoder *decoder, struct pd_capture *capture,
 			   uint64_t types, struct pd_job *job);
 void pd_event_decoder_deinit(struct pd_event_decoder *decoder);
@@ -75,13 +114,15 @@ const struct pd_trace_format *pd_usable_format(const struct pd_event_decoder *de
 /** NULL unless the format has a number of that name. */
 const struct pd_trace_field *pd_find_number(const struct pd_trace_format *format, const char *name);
 
-/** Whether the kernel was asked for only some of the event's occurrences, as by `perf record -F`.
- */
+/** Whether only some of the event's occurrences were asked for, as by `perf record -F`. */
 static inline bool pd_is_sampled(const struct pd_event *event)
 {
 	return event->attr.flags & PD_ATTR_FREQ ||
 	       (event->attr.sample_period > 1 && !(event->attr.sample_type & PD_SAMPLE_PERIOD));
 }
+
+/** Leaves out the samples that have no layout. */
+struct pd_selection pd_decoded_records(const struct pd_event_decoder *decoder);
 
 /** False if the record says nothing that was asked for. */
 bool pd_decode_event(const struct pd_event_decoder *decoder, const struct pd_record *record,

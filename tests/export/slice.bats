@@ -59,7 +59,7 @@ PY
 	assert_no_match "$slice/perf.data" Stranger
 	assert_prints "$PERFFS" cat "$slice/perf.data" buildids <<<"$(printf 'bb%.0s' {1..20}) /bin/server"
 	assert_match <("$PERFFS" cat "$slice/perf.data" records/cgroup.txt) path=/service
-	assert_line "$slice/left-out" $'perf.data\t1\trecord\tauxtrace' $'perf.data\t1\trecord\tthread_map'
+	assert_line "$slice/left-out" $'perf.data\t1\trecord\tauxtrace'
 	need_perf
 	perf script -f -F comm,ip,dso -i "$slice/perf.data" >printed
 	assert_equal "$(grep -c -e '^ *server' -e '(/bin/server)' -e '(/lib/patch.so)' printed)" 6
@@ -118,4 +118,66 @@ PY
 		assert_equal "$(stat -c %s "$MNT/$filter/export/$name.data")" "$(wc -c < <(cat "$MNT/$filter/export/$name.data"))"
 	done
 	same_file "$MNT/$filter/export/perf.data" $filter events/cpu-clock:u/folded
+}
+
+@test "in random slices of a simulated machine, every time in sched/ and syscalls/ is one that happened" {
+	PYTHONPATH=$TESTS /usr/bin/python3 -BS "$TESTS/export/sliced_system.py" "$PERFFS" "${SEED:-0}" "${SEEDS:-14}"
+}
+
+# system_capture <<'PY': `s` is the System of `c`.
+system_capture() {
+	{
+		printf '%s\n' 'from builder.system import *' 's = System(c)' 'c.hostname("box"), c.arch("x86_64")'
+		cat
+	} | build_capture capture
+}
+
+slices_one_process() {
+	system_capture <<'PY'
+s.trace("sched_switch", "sched_waking")
+s.switch(100, 8, 7), s.switch(200, 7, 8), s.wake(900, 7, by=8), s.switch(930, 8, 7, "R+"), s.switch(1000, 7, 8, "X")
+PY
+	take where/pid=7/export/perf.data
+	same_file perf.data where/pid=7 sched/threads
+	assert_line <("$PERFFS" cat perf.data sched/threads) $'7\t7\tt7\t2\t170\t30\t700\t30'
+	assert_no_match <("$PERFFS" cat perf.data problems) "lost|area=record"
+}
+
+@test "a slice of one process has its times, though other processes woke it and switched to it" {
+	in_both_orders slices_one_process
+}
+
+@test "a slice pairs no call's entry with a later one's exit, even if its records have no sample_id" {
+	local flag
+	for flag in 0 1; do
+		system_capture <<PY
+s.trace("sys_enter", "sys_exit", sample_id_all=$flag)
+s.enter(10, 7, 0), s.leave(20, 7, 0, cpu=1), s.enter(500, 7, 0, cpu=1), s.leave(510, 7, 0)
+PY
+		take where/cpu=0/export/perf.data
+		assert_equal "$(field missing <("$PERFFS" cat perf.data syscalls/calls.txt))" "exit entry"
+	done
+}
+
+@test "a slice of a forked 32-bit process names its system calls as its own" {
+	system_capture <<'PY'
+s.trace("sys_enter", "sys_exit")
+c.mmap2(7, 7, 0xf7f00000, 0x1000, 0, "[vdso]", time=1), c.fork(8, 7, 8, 7, time=2)
+s.enter(10, 8, 3), s.leave(20, 8, 3)
+PY
+	take where/pid=8/export/perf.data
+	assert_equal "$(field syscall <("$PERFFS" cat perf.data syscalls/calls.txt))" read
+}
+
+@test "a slice of an old simpleperf's recording ends an interval at the sample that it dropped" {
+	system_capture <<'PY'
+clock, switch = (c.event(name, type=type, sample_type="identifier ip tid time cpu period")
+                 for name, type in (("cpu-clock", 1), ("sched:sched_switch", 2)))
+c.meta_info(trace_offcpu="true", system_wide_collection="false")
+c.comm(7, 7, "app", time=1)
+for time, event, cpu in (110, switch, 0), (400, clock, 1), (500, switch, 1), (900, clock, 0):
+    c.sample(event, ip=1, pid=7, time=time, cpu=cpu, period=1)
+PY
+	take where/cpu=0/export/perf.data
+	assert_match <("$PERFFS" cat perf.data sched/off-cpu/folded) '^app.* 290$'
 }

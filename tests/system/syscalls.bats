@@ -137,3 +137,25 @@ PY
 	assert_text "$MNT/events/task-clock/count" <<<$'value: 12.122752\nenabled: 9\nrunning: 9\nunit: msec\nraw: 12122752'
 	[[ ! -e $MNT/events/unread/count ]]
 }
+
+@test "a tracepoint that was recorded twice tells of each call once" {
+	mount_system <<'PY'
+c.arch("x86_64"), s.trace("sys_enter_read", "sys_exit_read")
+first = s.events["sys_enter_read"]
+again = c.event("again", type=2, config=first.config, sample_type=SAMPLE_TYPE)
+for s.events["sys_enter_read"] in first, again:
+    s.call("sys_enter_read", 10, 7, 0, 0)
+s.call("sys_exit_read", 30, 7, 0, 0)
+PY
+	assert_table "$MNT/syscalls/summary" <<<'read 1 0 20 20'
+}
+
+@test "in a recording of some CPUs, no call is timed, as its thread may have made others elsewhere" {
+	mount_system <<'PY'
+c.arch("x86_64"), s.trace("sys_enter", "sys_exit")
+c.nrcpus(2, 2), c.id_index([(100, 0, 0, -1)])
+s.enter(10, 7, 0), s.leave(900, 7, 0)
+PY
+	assert_table "$MNT/syscalls/summary" <<<'read 1 0 - -'
+	assert_causes <<<'calls that are not timed, as only some CPUs were recorded (leave out -C): 1'
+}

@@ -1,7 +1,9 @@
 /* Setting a conversion up, and the fate of each record. */
 #include "rewrite/export/conversion.h"
 
+#include "base/cleanup.h"
 #include "rewrite/output.h"
+#include "system/syscall_events.h"
 
 #define DEFER_FLAGS (PD_BIT(38) | PD_BIT(39)) /* defer_callchain and defer_output */
 #define EXCLUDE_CALLCHAIN_USER PD_BIT(22)
@@ -114,9 +116,16 @@ static bool choose(struct pd_conversion *conversion, struct pd_job *job)
 	};
 	const struct pd_query *query = conversion->query;
 	struct pd_references *references = &conversion->references;
-	if (!pd_references_init(references, query, extras[conversion->form], job))
+	bool has_syscalls = false;
+	if ((!pd_is_redacted(conversion) &&
+	     !pd_find_syscalls(query->capture, &has_syscalls, job)) ||
+	    !pd_references_init(references, query,
+				extras[conversion->form] | (has_syscalls ? PD_REFERENCES_VDSO : 0),
+				job))
 		return false;
 	if (query->filter && !(pd_slice_init(&conversion->slice, query, references, job) &&
+			       pd_find_slice_marks(&conversion->marks, &conversion->slice,
+						   !pd_is_redacted(conversion), job) &&
 			       pd_recount_init(&conversion->recount, query, job)))
 		return false;
 	return !pd_is_redacted(conversion) ||
@@ -157,6 +166,7 @@ void pd_conversion_deinit(struct pd_conversion *conversion)
 	pd_arena_deinit(&conversion->arena);
 	pd_redaction_deinit(&conversion->redaction);
 	pd_recount_deinit(&conversion->recount);
+	pd_spooled_deinit(&conversion->marks);
 	pd_slice_deinit(&conversion->slice);
 	pd_references_deinit(&conversion->references);
 }
@@ -222,6 +232,8 @@ static enum pd_verdict convert_selectively(struct pd_converter *converter,
 	const struct pd_conversion *conversion = converter->conversion;
 	bool is_slice = conversion->query->filter;
 	struct pd_identity who = { 0 };
+	if (record->type == PD_RECORD_ID_INDEX || record->type == PD_RECORD_THREAD_MAP)
+		return pd_put_coverage(converter, record);
 	if (!converter->before_data)
 		pd_read_trailer(&conversion->capture->events, record, &who);
 	enum pd_verdict verdict =
@@ -251,16 +263,34 @@ bool pd_convert_record(struct pd_converter *converter, const struct pd_record *r
 	return true;
 }
 
+/** Leaves *marks alone if the export has none. */
+static bool load_marks(const struct pd_conversion *conversion, const struct pd_block *block,
+		       struct pd_record_marks **marks, struct pd_error *err)
+{
+	if (conversion->marks.spool.source.size == 0)
+		return true;
+	*marks = pd_allocate(block->records, sizeof(**marks), err);
+	return *marks && pd_spooled_read(&conversion->marks, block->first_record, block->records,
+					 *marks, err);
+}
+
 bool pd_convert_block(struct pd_converter *converter, size_t number)
 {
 	const struct pd_conversion *conversion = converter->conversion;
 	struct pd_job *job = converter->job;
 	struct pd_record record = { 0 };
-	if (!pd_reader_load(&converter->reader, conversion->capture, number, PD_ALL_TYPES, job) ||
+	const struct pd_block *block = &conversion->capture->index.blocks.items[number];
+	PD_AUTO_FREE struct pd_record_marks *marks = NULL;
+	if (!load_marks(conversion, block, &marks, &job->error) ||
+	    !pd_reader_load(&converter->reader, conversion->capture, number, PD_ALL_TYPES, job) ||
 	    !pd_recount_load(&converter->recount, &conversion->recount, number, &job->error))
 		return false;
-	while (pd_reader_next(&converter->reader, &record, &job->error) &&
-	       pd_convert_record(converter, &record))
-		continue;
+	while (pd_reader_next(&converter->reader, &record, &job->error)) {
+		if (marks && record.number - block->first_record < block->records)
+			pd_put_marks(converter, &record,
+				     marks[record.number - block->first_record]);
+		if (!pd_convert_record(converter, &record))
+			break;
+	}
 	return pd_keep_going(job);
 }

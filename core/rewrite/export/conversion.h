@@ -10,7 +10,7 @@
 #include "rewrite/export/addresses.h"
 #include "rewrite/export/recount.h"
 #include "rewrite/export/redaction.h"
-#include "rewrite/export/slice.h"
+#include "rewrite/export/slice_marks.h"
 
 enum pd_export_form {
 	PD_EXPORT_PLAIN,
@@ -34,6 +34,7 @@ struct pd_conversion {
 	struct pd_references references; /* Under a filter, or if redacted. */
 	struct pd_slice slice;		 /* Under a filter. */
 	struct pd_recount recount;	 /* Under a filter. */
+	struct pd_spooled_array marks;	 /* Under a filter: pd_record_marks, by record. */
 	struct pd_redaction redaction;	 /* If redacted. */
 };
 
@@ -104,6 +105,16 @@ bool pd_convert_sample(struct pd_converter *converter, const struct pd_record *r
 /** Writes a record that is no sample anew, from the fields that may stay. */
 enum pd_verdict pd_redact_record(struct pd_converter *converter, const struct pd_record *record,
 				 const struct pd_identity *who);
+
+/**
+ * Writes an ID_INDEX or a THREAD_MAP with no more than which CPUs and threads were recorded.
+ * Without that, a thread that ran on another CPU would seem to have slept.
+ */
+enum pd_verdict pd_put_coverage(struct pd_converter *converter, const struct pd_record *record);
+
+/** Before a record of a slice, or in its place. */
+void pd_put_marks(struct pd_converter *converter, const struct pd_record *record,
+		  struct pd_record_marks marks);
 
 /** After a FORK: gives the child what it has from a parent whose records may be gone. */
 void pd_put_inheritance(struct pd_converter *converter, const struct pd_record *record,

@@ -1,4 +1,4 @@
-/* The records other than samples that an export writes anew: redacted ones, and inherited ones. */
+/* The records other than samples that an export writes anew or adds. */
 #include "format/records/describe.h"
 #include "rewrite/export/conversion.h"
 
@@ -143,6 +143,34 @@ enum pd_verdict pd_redact_record(struct pd_converter *converter, const struct pd
 	default:
 		return PD_CANNOT_KEEP;
 	}
+}
+
+static void put_thread_marks(struct pd_converter *converter, struct pd_thread_marks thread,
+			     struct pd_identity who)
+{
+	if (who.tid != (int32_t)thread.tid)
+		who.pid = -1;
+	who.tid = thread.tid;
+	for (enum pd_mark mark = 0; mark < PD_MARK_COUNT; mark++) {
+		struct pd_sideband record = { PD_RECORD_LOST_SAMPLES, pd_misc_of_mark(mark) };
+		if (thread.marks & PD_BIT(mark))
+			put_sideband(converter, record, &who);
+	}
+}
+
+void pd_put_marks(struct pd_converter *converter, const struct pd_record *record,
+		  struct pd_record_marks marks)
+{
+	struct pd_capture *capture = converter->conversion->capture;
+	struct pd_identity who;
+	if (!marks.own.marks && !marks.other.marks)
+		return;
+	if (record->type == PD_RECORD_SAMPLE)
+		pd_identify(capture, record, &who);
+	else
+		pd_read_trailer(&capture->events, record, &who);
+	put_thread_marks(converter, marks.own, who);
+	put_thread_marks(converter, marks.other, who);
 }
 
 static void put_inherited_name(struct pd_converter *converter, const struct pd_process *child,

@@ -164,7 +164,8 @@ static size_t footprint(const void *result)
 	size_t entries = references->regions.capacity + references->processes.entries.count +
 			 conversion->events.count;
 	return export->made.capacity + export->pieces.capacity * sizeof(struct pd_piece) +
-	       entries * BYTES_PER_ENTRY + conversion->recount.spool.source.size;
+	       entries * BYTES_PER_ENTRY + conversion->recount.spool.source.size +
+	       conversion->marks.spool.source.size;
 }
 
 const struct pd_export *pd_export_of(const struct pd_query *query, enum pd_export_form form,

@@ -2,6 +2,7 @@ core_sources += files(
   'addresses.c',
   'archive.c',
   'conversion.c',
+  'convert_coverage.c',
   'convert_sample.c',
   'convert_sideband.c',
   'export.c',
@@ -13,5 +14,6 @@ core_sources += files(
   'redaction_names.c',
   'references.c',
   'slice.c',
+  'slice_marks.c',
 )
 core_deps += dependency('libmd')

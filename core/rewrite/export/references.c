@@ -110,6 +110,7 @@ static bool collect_block(struct pd_step *step)
 
 struct merging {
 	struct pd_references *references;
+	unsigned extras;
 	size_t inherited;
 	struct pd_error *err;
 };
@@ -133,8 +134,10 @@ static bool add_region(struct merging *merging, const struct pd_process *process
 	return referenced && pd_push(&referenced->inherited, region, merging->err);
 }
 
-static bool add_all_regions(struct merging *merging, const struct hit *hit)
+/** All that the process has, or without stack dumps only its vdso. */
+static bool add_unhit_regions(struct merging *merging, const struct hit *hit)
 {
+	const struct pd_mapped_file *files = merging->references->tasks->files.items;
 	const struct pd_process *owner = hit->process;
 	bool goes_on = hit->runs_as_forked;
 	pd_epoch until = PD_LAST_EPOCH;
@@ -143,7 +146,9 @@ static bool add_all_regions(struct merging *merging, const struct hit *hit)
 			const struct pd_region *region = &owner->regions.items[j];
 			if (region->since > until)
 				break;
-			if (!add_region(merging, hit->process, region))
+			bool is_needed =
+				hit->has_dumps || pd_starts_with(files[region->file].name, "[vdso");
+			if (is_needed && !add_region(merging, hit->process, region))
 				return false;
 		}
 		until = owner->since;
@@ -162,7 +167,8 @@ static bool add_process(struct merging *merging, const struct hit *hit)
 	    !pd_map_add(&references->pids, (uint32_t)hit->process->pid, merging->err))
 		return false;
 	referenced->runs_as_forked = hit->runs_as_forked;
-	return !hit->has_dumps || add_all_regions(merging, hit);
+	return !(hit->has_dumps || merging->extras & PD_REFERENCES_VDSO) ||
+	       add_unhit_regions(merging, hit);
 }
 
 static int compare_regions(const void *left, const void *right)
@@ -183,7 +189,7 @@ static void sort_and_merge(pd_region_list *regions)
 }
 
 static bool merge(struct pd_references *references, struct reference_worker *workers,
-		  struct pd_error *err)
+		  unsigned extras, struct pd_error *err)
 {
 	workers->err = err;
 	for (struct reference_worker *worker = workers; worker < workers + PD_MAX_THREADS;
@@ -195,7 +201,7 @@ static bool merge(struct pd_references *references, struct reference_worker *wor
 		references->times.first = PD_MIN(references->times.first, worker->times.first);
 		references->times.last = PD_MAX(references->times.last, worker->times.last);
 	}
-	struct merging merging = { references, .err = err };
+	struct merging merging = { references, extras, .err = err };
 	pd_each(entry, &workers->hits.entries) {
 		const struct hit *hit = &entry->value;
 		if (!(hit->region ? add_region(&merging, hit->process, hit->region)
@@ -223,7 +229,7 @@ bool pd_references_init(struct pd_references *references, const struct pd_query 
 	bool ok = references->tasks &&
 		  pd_parallel(&capture->pool, capture->index.blocks.count, collect_block,
 			      &collecting, job) &&
-		  merge(references, collecting.workers, &job->error);
+		  merge(references, collecting.workers, extras, &job->error);
 	for (struct reference_worker *worker = collecting.workers; worker < end; worker++) {
 		pd_return_observer(worker->walker.observer);
 		pd_address_walker_deinit(&worker->walker);

@@ -26,6 +26,8 @@ enum {
 	PD_REFERENCES_DATA = 1 << 0,
 	/* Whoever unwinds a stack dump may have files that are missing here, and get further. */
 	PD_REFERENCES_DUMPS = 1 << 1,
+	/* Where it lies tells which table a process's system calls are numbered by. */
+	PD_REFERENCES_VDSO = 1 << 2,
 };
 
 /** Takes a pass. Deinit them even if this fails. */

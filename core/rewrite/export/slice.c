@@ -3,6 +3,7 @@
 #include "format/container/reader.h"
 #include "format/features/simpleperf_files.h"
 #include "rewrite/edits/kernel_names.h"
+#include "system/marks.h"
 
 bool pd_slice_has_file(const struct pd_slice *slice, struct pd_bytes name, enum pd_mode mode)
 {
@@ -98,6 +99,9 @@ enum pd_verdict pd_slice_judge(const struct pd_slice *slice, const struct pd_rec
 	struct pd_error damage;
 	damage.cause = PD_OK;
 	struct pd_cursor body = pd_record_body(record, &damage);
+	enum pd_mark mark;
+	if (pd_read_mark(record, &mark))
+		return PD_NOT_NEEDED; /* A slice of a slice has its own. */
 	switch (record->type) {
 	case PD_RECORD_MMAP:
 	case PD_RECORD_MMAP2:
@@ -108,7 +112,6 @@ enum pd_verdict pd_slice_judge(const struct pd_slice *slice, const struct pd_rec
 	case PD_RECORD_NAMESPACES:
 		return keep_if(has_process(slice, record, pd_read_s32(&body, "pid"), who->time));
 	case PD_RECORD_EXIT:
-		/* Without the switches before it, it would end a run that had long been over. */
 		return keep_if(has_time(slice, who->time) &&
 			       has_process(slice, record, pd_read_s32(&body, "pid"), who->time));
 	case PD_RECORD_SWITCH:

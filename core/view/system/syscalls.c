@@ -2,6 +2,7 @@
 #include "system/syscalls.h"
 
 #include "base/cleanup.h"
+#include "system/syscall_events.h"
 #include "view/system/log_reader.h"
 #include "view/system/system.h"
 
@@ -48,7 +49,8 @@ static bool render_summary(struct pd_chunk *chunk)
 		sum->name = names->list.items[call->name];
 		sum->is_seen = true;
 		sum->has_result |= call->has_exit;
-		sum->calls += !call->is_restarted && (call->has_entry || !syscalls->is_sampled);
+		sum->calls +=
+			!call->is_restarted && (call->has_entry || pd_can_pair_syscalls(syscalls));
 		sum->errors += call->failed;
 		pd_add_duration(&sum->time, call->duration);
 	}
@@ -123,12 +125,13 @@ bool pd_report_syscalls(struct pd_chunk *chunk)
 	const struct pd_syscalls *syscalls = pd_syscalls_of(chunk->capture, chunk->job);
 	if (!syscalls)
 		return false;
-	pd_report_unmeasured(
-		chunk, "syscall",
-		syscalls->is_sampled
-			? "calls that are not timed, as only some were recorded (leave out -F)"
-			: "calls that are not timed, as their exit is not in the capture",
-		syscalls->unmeasured.without_end);
+	const char *without_end = "calls that are not timed, as their exit is not in the capture";
+	if (syscalls->is_sampled)
+		without_end = "calls that are not timed, as only some were recorded (leave out -F)";
+	else if (syscalls->some_cpus)
+		without_end =
+			"calls that are not timed, as only some CPUs were recorded (leave out -C)";
+	pd_report_unmeasured(chunk, "syscall", without_end, syscalls->unmeasured.without_end);
 	pd_report_unmeasured(chunk, "syscall",
 			     "calls that are not timed, as they span lost records",
 			     syscalls->unmeasured.across_losses);
