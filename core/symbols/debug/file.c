@@ -94,6 +94,7 @@ static void read_lines(struct pd_dwarf_reader *reader, void *context)
 	const struct read_target *target = context;
 	Dwarf_Die die;
 	pd_lines_deinit(&target->unit->lines);
+	target->unit->lines.ranges.code = target->file->code;
 	if (pd_open_unit(reader, target->unit->offset, &die))
 		pd_lines_read(&target->unit->lines, reader, &die);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/search.h"
+#include "symbols/debug/line_program.h"
 
 /** Drops each "./" and doubled slash, so that units agree. Links make ".." unsafe to drop. */
 static size_t tidy(char *path)
@@ -51,63 +52,38 @@ static bool read_files(struct pd_lines *lines, Dwarf_Files *files, size_t count,
 	return true;
 }
 
-static struct pd_line row_of(Dwarf_Line *entry)
-{
-	Dwarf_Addr address = 0;
-	Dwarf_Files *files;
-	size_t file = 0;
-	int line = 0;
-	bool is_end = true;
-	dwarf_lineaddr(entry, &address);
-	dwarf_lineendsequence(entry, &is_end);
-	if (!is_end && dwarf_line_file(entry, &files, &file) == 0)
-		dwarf_lineno(entry, &line);
-	return (struct pd_line){ address, (uint32_t)file, (uint32_t)line };
-}
-
 /** Loads what libdw is about to read. False if the unit has no lines. */
-static bool load_table(struct pd_dwarf_reader *reader, Dwarf_Die *unit)
+static bool load_table(struct pd_dwarf_reader *reader, Dwarf_Die *unit, struct pd_extent *table)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
-	struct pd_extent table;
 	if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute))
 		return false;
 	if (dwarf_formudata(&attribute, &offset) != 0)
 		return pd_fail_dwarf(reader, "line table");
 	pd_die_text(reader, unit, DW_AT_comp_dir, PATH_MAX);
-	return pd_load_unit(reader->own, PD_DEBUG_LINE, offset, &table, reader->problem,
+	return pd_load_unit(reader->own, PD_DEBUG_LINE, offset, table, reader->problem,
 			    reader->job);
 }
 
 void pd_lines_read(struct pd_lines *lines, struct pd_dwarf_reader *reader, Dwarf_Die *unit)
 {
-	struct pd_error *err = &reader->job->error;
-	Dwarf_Lines *entries;
+	struct pd_extent table = { 0 };
 	Dwarf_Files *files;
-	size_t entry_count, file_count;
-	if (!load_table(reader, unit))
+	size_t file_count;
+	if (!load_table(reader, unit, &table))
 		return;
-	if (dwarf_getsrclines(unit, &entries, &entry_count) != 0 ||
-	    dwarf_getsrcfiles(unit, &files, &file_count) != 0) {
+	if (dwarf_getsrcfiles(unit, &files, &file_count) != 0)
 		pd_fail_dwarf(reader, "line table");
-		return;
-	}
-	if (!read_files(lines, files, file_count, err))
-		return;
-	/* They come sorted. Of several at one address, the last one holds. */
-	for (size_t i = 0; i < entry_count; i++) {
-		struct pd_line row = row_of(dwarf_onesrcline(entries, i));
-		if (i && lines->rows.items[lines->rows.count - 1].address == row.address)
-			lines->rows.count--;
-		if (!pd_push(&lines->rows, row, err))
-			return;
-	}
+	else if (read_files(lines, files, file_count, &reader->job->error))
+		pd_run_line_program(lines, reader, table);
 }
 
 void pd_lines_deinit(struct pd_lines *lines)
 {
 	free(lines->rows.items);
+	free(lines->sequence_ends.items);
+	pd_ranges_deinit(&lines->ranges);
 	free(lines->files.items);
 	pd_arena_deinit(&lines->arena);
 	*lines = (struct pd_lines){ 0 };
@@ -115,7 +91,12 @@ void pd_lines_deinit(struct pd_lines *lines)
 
 struct pd_line pd_line_at(const struct pd_lines *lines, uint64_t address)
 {
-	const struct pd_line *rows = lines->rows.items;
-	size_t after = pd_partition_point(i, lines->rows.count, rows[i].address <= address);
+	uint32_t sequence = pd_owner_at(&lines->ranges, address);
+	if (sequence == PD_NO_OWNER)
+		return (struct pd_line){ 0 };
+	const size_t *ends = lines->sequence_ends.items;
+	size_t first = sequence ? ends[sequence - 1] : 0;
+	const struct pd_line *rows = lines->rows.items + first;
+	size_t after = pd_partition_point(i, ends[sequence] - first, rows[i].address <= address);
 	return after ? rows[after - 1] : (struct pd_line){ 0 };
 }

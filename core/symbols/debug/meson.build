@@ -3,6 +3,7 @@ core_sources += files(
   'decompressor.c',
   'file.c',
   'function_name.c',
+  'line_program.c',
   'lines.c',
   'linked.c',
   'ranges.c',
