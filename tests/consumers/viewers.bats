@@ -68,7 +68,7 @@ END
 	assert_prints pprof_top -tagfocus=tid=8 "$MNT/events/cycles/profile.pprof" <worker
 	assert_prints pprof_top -tagfocus=comm=worker "$MNT/events/cycles/profile.pprof" <worker
 	assert_prints pprof_top -tagfocus=pid=9 "$MNT/events/cycles/profile.pprof" <<<$'40 40 parse\n0 40 main'
-	assert_prints pprof -comments "$MNT/where/tid=8/events/cycles/profile.pprof" <<<'where tid=8'
+	assert_prints pprof -comments "$MNT/where/tid=8/pid=7/events/cycles/profile.pprof" <<<'where tid=8 and pid=7'
 	pprof -raw "$MNT/where/tid=1/events/cycles/profile.pprof" >nothing
 	assert_line nothing 'samples/count cycles/cycles'
 }

@@ -195,6 +195,25 @@ PY
 	assert_match <("$PERFFS" cat -o base=base.data now.data problems) 'area=base subject=samples cause="3 of 4 samples'
 }
 
+@test "problems names a program that only the base lacks" {
+	local build
+	for build in old new; do
+		mkdir "$build"
+		cc -O1 -Wl,--build-id -o "$build/spin" "$TESTS/programs/spin.c" -Wl,--defsym="$build=0"
+		build_capture "$build.data" "$build/spin" <<'PY'
+from builder.symbols import *
+begin(c)
+c.mmap2(PID, PID, 0x1000, 0x1000, 0, "/missing/for/both.so")
+hit(c, Elf(ARGS[0]).map(c).at("hot"), 0x1000)
+PY
+	done
+	assert_prints "$PERFFS" cat -o base=old.data new.data problems </dev/null
+	rm old/spin
+	"$PERFFS" cat -o base=old.data new.data problems >problems
+	assert_match problems "area=base subject=$PWD/old/spin cause=.the file or its symbols are missing, .* 1 of the base's 2 samples"
+	assert_equal "$(wc -l <problems)" 1
+}
+
 @test "the recipe compares two builds of a real program" {
 	need_perf_record
 	for build in old:1 new:12; do

@@ -45,6 +45,15 @@ PY
 	assert_match "$MNT/events/cycles/flamegraph.svg" "; $((1 + 120 + 24000 + 1000 - 10000)) boxes are too narrow or too deep"
 }
 
+@test "a box that is too deep counts once, however many stacks pass through it" {
+	for leaf in a b c; do
+		echo "app;$(printf 'f;%.0s' {1..500})$leaf 1"
+	done | folded_capture perf.data
+	mount_perffs perf.data base=perf.data
+	assert_equal "$(grep -oP 'data-left-out="\K\d+' "$MNT/events/cycles/flamegraph.svg" | xargs)" "$((1 + 500 + 3 - 400)) $((3 * 101))"
+	assert_equal "$(grep -oP 'data-left-out="\K\d+' "$MNT/events/cycles/diff.svg" | xargs)" "$((500 + 3 - 400)) $((3 * 101))"
+}
+
 @test "of boxes that are equally wide, a flame graph keeps the callers" {
 	build_capture perf.data <<'PY'
 c.event("cycles", sample_type="ip tid")

@@ -5,10 +5,7 @@
 #include "profile/catalog.h"
 #include "view/consumers/consumers.h"
 #include "view/consumers/optimisers.h"
-
-enum {
-	ROWS_PER_CHUNK = 2048
-};
+#include "view/profile/views.h"
 
 static void write_names(struct pd_out *out, const struct pd_edge_end *end)
 {
@@ -27,12 +24,12 @@ static bool render_branches(struct pd_chunk *chunk)
 	if (!counts)
 		return false;
 	struct pd_out *out = chunk->out;
-	size_t first = chunk->number * ROWS_PER_CHUNK;
-	chunk->past_end = first > counts->branches.count;
+	size_t first, end;
+	pd_items_of_chunk(chunk, counts->branches.count, PD_ROWS_PER_CHUNK, &first, &end);
 	if (first == 0)
 		pd_out_string(out, "count\tmispredicted\tfrom\tto\t"
 				   "from_symbol\tfrom_binary\tto_symbol\tto_binary\n");
-	for (size_t i = first; i < PD_MIN(first + ROWS_PER_CHUNK, counts->branches.count); i++) {
+	for (size_t i = first; i < end; i++) {
 		const struct pd_edge *branch = counts->branches.items[i];
 		pd_out_uint(out, branch->count);
 		pd_out_char(out, '\t');

@@ -5,10 +5,11 @@
 
 #include "base/escape.h"
 #include "base/number.h"
+#include "profile/catalog.h"
 
-/* A build ID is padded to this with zeros, as simpleperf writes it. */
 enum {
-	BUILD_ID_SIZE = 20
+	BUILD_ID_SIZE = 20, /* An ID is padded to this with zeros, as simpleperf writes it. */
+	MAX_STEM = 200,
 };
 
 struct edge_line {
@@ -118,18 +119,13 @@ void pd_write_edges(struct pd_out *out, const struct pd_binary_edges *edges,
 	write_bolt_lines(out, of_kind[PD_EDGE_BRANCH], 'B');
 }
 
-enum {
-	MAX_STEM = 200
-};
-
 /** The last part of a path, with _ for what a shell would want quoted. */
 static void make_stem(struct pd_bytes path, char stem[MAX_STEM + 1])
 {
-	const uint8_t *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
-	size_t start = slash ? (size_t)(slash + 1 - path.data) : 0;
-	size_t size = PD_MIN(path.size - start, MAX_STEM);
+	struct pd_bytes name = pd_last_component(path);
+	size_t size = PD_MIN(name.size, MAX_STEM);
 	for (size_t i = 0; i < size; i++) {
-		char c = (char)path.data[start + i];
+		char c = (char)name.data[i];
 		stem[i] = c > 0 && (isalnum(c) || strchr(".+-", c)) ? c : '_';
 	}
 	stem[size] = '\0';

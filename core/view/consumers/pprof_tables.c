@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "format/records/event_unit.h"
+#include "view/filter_phrase.h"
 
 struct tables_builder {
 	struct pd_pprof_tables *tables;
@@ -53,6 +54,12 @@ static uint32_t add_function(struct tables_builder *builder, const struct pd_sou
 	return id ? (uint32_t)*id : 0;
 }
 
+static bool is_library(struct pd_bytes path)
+{
+	struct pd_bytes name = pd_last_component(path);
+	return pd_ends_with(name, ".so") || memmem(name.data, name.size, ".so.", strlen(".so."));
+}
+
 static struct pd_pprof_mapping new_mapping(struct tables_builder *builder,
 					   const struct pd_location *location)
 {
@@ -62,8 +69,7 @@ static struct pd_pprof_mapping new_mapping(struct tables_builder *builder,
 		.address_less_offset = location->elf_address - location->file_offset,
 		.name = add_string(builder, binary->name),
 		.is_program = location->lines[0].function->kind == PD_CODE_USER &&
-			      pd_starts_with(binary->name, "/") &&
-			      !memmem(binary->name.data, binary->name.size, ".so", 3),
+			      pd_starts_with(binary->name, "/") && !is_library(binary->name),
 	};
 	pd_out_hex_bytes(&builder->text,
 			 binary->recorded_id.size ? binary->recorded_id : binary->found_id);
@@ -140,14 +146,6 @@ static size_t find_main_mapping(const struct pd_pprof_tables *tables)
 	return best;
 }
 
-static void write_filters(struct pd_out *out, const struct pd_query *query)
-{
-	for (; query->filter; query = query->wider) {
-		pd_out_string(out, out->size ? " and " : "where ");
-		pd_out_escaped(out, pd_bytes_of(query->filter_text), "");
-	}
-}
-
 /** `count` is pprof's word for a number of things that have no unit. */
 static const char *unit_of(const struct pd_event *event)
 {
@@ -173,7 +171,7 @@ static void add_fixed_strings(struct tables_builder *builder, const struct pd_qu
 	tables->pid = add_string(builder, pd_bytes_of("pid"));
 	tables->tid = add_string(builder, pd_bytes_of("tid"));
 	tables->comm = add_string(builder, pd_bytes_of("comm"));
-	write_filters(&builder->text, query);
+	pd_out_filter_phrase(&builder->text, query);
 	tables->filters = add_text(builder);
 }
 

@@ -42,6 +42,7 @@ static void *load_base(struct pd_capture *capture, uint64_t argument, struct pd_
 {
 	struct pd_options options = capture->options;
 	options.base = NULL;
+	options.follow = PD_FOLLOW_OFF;
 	struct pd_capture *base = open_base(capture->options.base, &options, job);
 	if (!base || pd_index_finish(base, job))
 		return base;

@@ -1,5 +1,4 @@
-/* The capture that `-o base=` names. It is only read, and closes with the capture that it is for.
- */
+/* The capture that `-o base=` names. It is only read, and closes with the one that it is for. */
 #pragma once
 
 #include "profile/query.h"

@@ -32,10 +32,7 @@ static bool add_side(struct pd_diff *diff, enum pd_side side, const struct pd_fu
 
 static struct pd_bytes file_name_of(const struct pd_diff_row *row)
 {
-	struct pd_bytes path = pd_diff_binary_name(row);
-	const uint8_t *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
-	size_t folder = slash ? (size_t)(slash + 1 - path.data) : 0;
-	return (struct pd_bytes){ path.data + folder, path.size - folder };
+	return pd_last_component(pd_diff_binary_name(row));
 }
 
 static int compare_names(const void *left, const void *right)

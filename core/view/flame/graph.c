@@ -32,11 +32,15 @@ static bool lay_out_stacks(struct pd_graph *graph, const struct pd_profile *prof
 			   looks_by_name *looks, struct pd_job *job)
 {
 	struct pd_error *err = &job->error;
-	struct pd_layout layout = { &graph->top_down, { pd_totals_of(profile, event).weight } };
+	struct pd_layout layout PD_CLEANUP(
+		pd_layout_deinit) = { &graph->top_down, { pd_totals_of(profile, event).weight } };
 	struct pd_stack_cursor cursor PD_AUTO_CURSOR = pd_stacks_of(profile, event);
-	uint32_t frames[PD_MAX_BOX_DEPTH];
+	PD_VECTOR(uint32_t) frames PD_AUTO_FREE = { 0 };
 	for (const struct pd_stack *stack; (stack = pd_next_stack(&cursor, job));) {
-		frames[0] = stack->comm;
+		size_t depth = 1 + (size_t)stack->depth;
+		if (!pd_reserve(&frames, depth, err))
+			return false;
+		frames.items[0] = stack->comm;
 		for (size_t i = cursor.shared; i < stack->depth; i++) {
 			uint32_t key = stack->frames[i];
 			const struct pd_function *function =
@@ -46,11 +50,9 @@ static bool lay_out_stacks(struct pd_graph *graph, const struct pd_profile *prof
 				return false;
 			look->kind = PD_MAX(look->kind, kind_of(function));
 			look->is_called |= !pd_frame_is_inlined(key);
-			if (i + 1 < PD_MAX_BOX_DEPTH)
-				frames[i + 1] = key;
+			frames.items[i + 1] = key;
 		}
-		if (!pd_lay_out_stack(&layout, frames, 1 + (size_t)stack->depth, PD_NOW,
-				      stack->weight, err))
+		if (!pd_lay_out_stack(&layout, frames.items, depth, PD_NOW, stack->weight, err))
 			return false;
 	}
 	return !pd_failed(err) && pd_finish_layout(&layout, err);

@@ -3,19 +3,9 @@
 #include "format/records/event_unit.h"
 #include "model/losses.h"
 #include "system/off_cpu.h"
+#include "view/filter_phrase.h"
 #include "view/flame/graph.h"
 #include "view/profile/columns.h"
-
-static void put_filters(struct pd_out *out, const struct pd_query *query)
-{
-	for (size_t count = 1; count <= query->filter_count; count++) {
-		const struct pd_query *narrowed = query;
-		while (narrowed->filter_count > count)
-			narrowed = narrowed->wider;
-		pd_out_string(out, count == 1 ? " where " : " and ");
-		pd_out_escaped(out, pd_bytes_of(narrowed->filter_text), "");
-	}
-}
 
 /** Starts a line with the share that is lacking. */
 static struct pd_out begin_lack(enum pd_side side, uint64_t part, uint64_t whole)
@@ -70,7 +60,8 @@ bool pd_add_to_heading(struct pd_graph *graph, enum pd_side side, const struct p
 	if (side == PD_NOW) {
 		pd_out_escaped(&graph->title,
 			       is_off_cpu ? pd_bytes_of("off-CPU time") : counted->name, "");
-		put_filters(&graph->title, query);
+		pd_out_string(&graph->title, query->filter_count ? " " : "");
+		pd_out_filter_phrase(&graph->title, query);
 	}
 
 	const struct pd_losses *losses = pd_losses_of(query->capture, job);

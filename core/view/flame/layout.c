@@ -55,11 +55,14 @@ bool pd_lay_out_stack(struct pd_layout *layout, const uint32_t *frames, size_t d
 {
 	size_t drawn = PD_MIN(depth, PD_MAX_BOX_DEPTH);
 	size_t shared = 0;
-	while (shared < PD_MIN(drawn, layout->depth) &&
-	       layout->open[shared].frame == frames[shared])
+	while (shared < PD_MIN(depth, layout->last.count) &&
+	       layout->last.items[shared] == frames[shared])
 		shared++;
-	if (!close_boxes(layout, shared, err))
+	if (!close_boxes(layout, shared, err) || !pd_reserve(&layout->last, depth, err))
 		return false;
+	for (size_t i = shared; i < depth; i++)
+		layout->last.items[i] = frames[i];
+	layout->last.count = depth;
 	for (; layout->depth < drawn; layout->depth++)
 		layout->open[layout->depth] = (struct pd_box){
 			.start = { layout->so_far[PD_NOW], layout->so_far[PD_BASE] },
@@ -67,7 +70,7 @@ bool pd_lay_out_stack(struct pd_layout *layout, const uint32_t *frames, size_t d
 			.frame = frames[layout->depth],
 			.depth = (uint16_t)(layout->depth + 1),
 		};
-	layout->flame->left_out += depth - drawn;
+	layout->flame->left_out += depth - PD_MAX(drawn, shared);
 	pd_add_weight(&layout->so_far[side], weight);
 	return true;
 }

@@ -1,5 +1,4 @@
-/* Turns sorted stacks into boxes, and keeps the widest, so that there is a limit to their number.
- */
+/* Turns sorted stacks into boxes, and keeps only the widest. */
 #pragma once
 
 #include "profile/profile.h"
@@ -44,7 +43,8 @@ struct pd_layout {
 	uint64_t begun;
 	struct pd_box open[PD_MAX_BOX_DEPTH]; /* Those of the last stack. */
 	size_t depth;
-	struct pd_box cut; /* The best one that was left out; at first, one without width. */
+	PD_VECTOR(uint32_t) last; /* All of its frames, also those that are too deep to draw. */
+	struct pd_box cut;	  /* The best one that was left out; at first, one without width. */
 };
 
 /** The share that two weights have of both sides, each of which counts the same. */
@@ -55,8 +55,13 @@ static inline double pd_joint_share(const uint64_t part[PD_SIDES], const uint64_
 	return whole[PD_NOW] && whole[PD_BASE] ? (now + base) / 2 : now + base;
 }
 
-/** Stacks that start alike must follow each other. At most PD_MAX_BOX_DEPTH frames are read. */
+/** Stacks that start alike must follow each other. */
 bool pd_lay_out_stack(struct pd_layout *layout, const uint32_t *frames, size_t depth,
 		      enum pd_side side, uint64_t weight, struct pd_error *err);
 
 bool pd_finish_layout(struct pd_layout *layout, struct pd_error *err);
+
+static inline void pd_layout_deinit(struct pd_layout *layout)
+{
+	free(layout->last.items);
+}

@@ -38,17 +38,15 @@ bool pd_add_paths(struct pd_paths *paths, const struct pd_profile *profile, size
 	struct pd_stack_cursor cursor PD_AUTO_CURSOR = pd_stacks_of(profile, event);
 	for (const struct pd_stack *stack; (stack = pd_next_stack(&cursor, job));) {
 		const uint32_t *keys = stack->depth ? stack->frames : &unknown;
-		uint32_t count = stack->depth ?: 1;
-		uint32_t depth = PD_MIN(count, PD_MAX_BOX_DEPTH);
+		uint32_t depth = stack->depth ?: 1;
 		struct pd_stack *path = pd_draft_stack(&paths->table, depth, err);
 		if (!path)
 			return false;
 		*path = (struct pd_stack){ stack->weight, .group = side, .depth = depth };
 		for (uint32_t i = 0; i < depth; i++)
 			path->frames[i] = name_of(profile->catalog,
-						  keys[paths->bottom_up ? count - 1 - i : i],
+						  keys[paths->bottom_up ? depth - 1 - i : i],
 						  diff ? &diff->sides[side] : NULL);
-		paths->too_deep += count - depth;
 		if (!pd_count_draft(&paths->table, 0, err) ||
 		    (pd_table_footprint(&paths->table) > TABLE_BYTES &&
 		     !pd_write_run(&paths->table, &paths->sorted, &paths->runs, err)))
@@ -79,7 +77,7 @@ bool pd_lay_out_paths(struct pd_paths *paths, struct pd_flame *flame, struct pd_
 	pd_stack_table_deinit(&paths->table);
 	if (!pd_merge_runs(&paths->sorted, paths->runs.list.items, paths->runs.list.count, job))
 		return false;
-	struct pd_layout layout = { flame };
+	struct pd_layout layout PD_CLEANUP(pd_layout_deinit) = { flame };
 	struct pd_stack_cursor cursors[PD_SIDES];
 	const struct pd_stack *next[PD_SIDES];
 	for (size_t side = 0; side < PD_SIDES; side++) {
@@ -96,6 +94,5 @@ bool pd_lay_out_paths(struct pd_paths *paths, struct pd_flame *flame, struct pd_
 	}
 	for (size_t side = 0; side < PD_SIDES; side++)
 		pd_stack_cursor_deinit(&cursors[side]);
-	flame->left_out += paths->too_deep;
 	return !pd_failed(&job->error) && pd_finish_layout(&layout, &job->error);
 }

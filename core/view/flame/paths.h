@@ -13,7 +13,6 @@ struct pd_paths {
 	struct pd_profile sorted; /* A group is a pd_side. */
 	struct pd_stack_table table;
 	struct pd_stack_runs runs;
-	uint64_t too_deep; /* Frames that were cut off. */
 };
 
 /** The catalog has the names of all paths. */
