@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "api/twin.h"
+#include "format/analysis.h"
 #include "format/container/growth.h"
 #include "view/growth.h"
 
@@ -88,6 +89,10 @@ static struct pd_capture *succeed(struct pd_capture *older, struct pd_capture *n
 	bool took_over = older->recording && newer->recording &&
 			 pd_take_over_index(newer, older, job) &&
 			 pd_take_over_sizes(newer, older, job);
+	if (took_over) {
+		pd_analyses_release(newer->shared_analyses);
+		newer->shared_analyses = pd_analyses_retain(older->shared_analyses);
+	}
 	/* A new index has a directory's files one after another, and not as their records came. */
 	*continues = took_over || older->parts.count == 1;
 	if (!pd_failed(&job->error))

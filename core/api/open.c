@@ -27,7 +27,8 @@ static struct pd_capture *create(const struct pd_options *options, struct pd_err
 	pd_index_init(&capture->index);
 	pd_events_init(&capture->events, err);
 	capture->analyses = pd_analyses_create(err);
-	capture->tree = capture->analyses ? pd_tree_create(capture, err) : NULL;
+	capture->shared_analyses = pd_analyses_create(err);
+	capture->tree = pd_failed(err) ? NULL : pd_tree_create(capture, err);
 	if (options)
 		pd_options_copy(&capture->options, options, err);
 	if (!pd_failed(err))
@@ -42,7 +43,8 @@ void pd_close(struct pd_capture *capture)
 		return;
 	pd_pool_deinit(&capture->pool);
 	pd_tree_destroy(capture->tree);
-	pd_analyses_destroy(capture->analyses);
+	pd_analyses_release(capture->analyses);
+	pd_analyses_release(capture->shared_analyses);
 	pd_index_deinit(&capture->index);
 	free(capture->problems.kept.items);
 	pd_arena_deinit(&capture->feature_copies);

@@ -10,6 +10,7 @@ struct result {
 };
 
 struct pd_analyses {
+	atomic_size_t references;
 	pthread_mutex_t mutex;
 	struct pd_names keys;
 	PD_VECTOR(struct result *) results; /* By key. */
@@ -20,14 +21,21 @@ struct pd_analyses {
 struct pd_analyses *pd_analyses_create(struct pd_error *err)
 {
 	struct pd_analyses *analyses = pd_allocate(1, sizeof(*analyses), err);
-	if (analyses)
-		pthread_mutex_init(&analyses->mutex, NULL);
+	if (!analyses)
+		return NULL;
+	pthread_mutex_init(&analyses->mutex, NULL);
+	return pd_analyses_retain(analyses);
+}
+
+struct pd_analyses *pd_analyses_retain(struct pd_analyses *analyses)
+{
+	analyses->references++;
 	return analyses;
 }
 
-void pd_analyses_destroy(struct pd_analyses *analyses)
+void pd_analyses_release(struct pd_analyses *analyses)
 {
-	if (!analyses)
+	if (!analyses || --analyses->references)
 		return;
 	for (struct result *result = analyses->newest; result; result = result->built_before)
 		result->analysis->destroy(result->value);
@@ -58,7 +66,8 @@ static struct result *find_or_add(struct pd_analyses *analyses, const struct pd_
 void *pd_analyse(struct pd_capture *capture, const struct pd_analysis *analysis, uint64_t argument,
 		 struct pd_job *job)
 {
-	struct pd_analyses *analyses = capture->analyses;
+	struct pd_analyses *analyses =
+		analysis->is_shared ? capture->shared_analyses : capture->analyses;
 	pthread_mutex_lock(&analyses->mutex);
 	struct result *result = find_or_add(analyses, analysis, argument, &job->error);
 	pthread_mutex_unlock(&analyses->mutex);

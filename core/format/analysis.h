@@ -10,6 +10,11 @@ struct pd_analysis {
 	/* Returns NULL on failure. It may get other analyses, but never in a circle. */
 	void *(*build)(struct pd_capture *capture, uint64_t argument, struct pd_job *job);
 	void (*destroy)(void *result);
+	/*
+	 * All captures of a growing recording share the result, and may use it at once. So it must
+	 * not point into a capture, or into an analysis that is not shared.
+	 */
+	bool is_shared;
 };
 
 /**
@@ -21,5 +26,7 @@ void *pd_analyse(struct pd_capture *capture, const struct pd_analysis *analysis,
 
 struct pd_analyses *pd_analyses_create(struct pd_error *err);
 
-/** Destroys each result before those that it was built from. */
-void pd_analyses_destroy(struct pd_analyses *analyses);
+struct pd_analyses *pd_analyses_retain(struct pd_analyses *analyses);
+
+/** The last release destroys each result, before those that it was built from. */
+void pd_analyses_release(struct pd_analyses *analyses);

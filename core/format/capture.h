@@ -47,5 +47,6 @@ struct pd_capture {
 	bool indexing_again; /* What the records say about the capture has been taken in already. */
 	struct pd_pool pool;
 	struct pd_analyses *analyses;
+	struct pd_analyses *shared_analyses; /* With the captures that it has grown from or into. */
 	struct pd_tree *tree;
 };

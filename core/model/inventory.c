@@ -1,8 +1,8 @@
 #include "model/inventory.h"
 
 #include "format/analysis.h"
-#include "format/container/reader.h"
 #include "format/features/init_map.h"
+#include "model/task_records.h"
 
 struct inventory_builder {
 	struct pd_inventory *inventory;
@@ -131,7 +131,7 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	bool ok =
 		add_table(&builder, capture, job) &&
 		pd_for_each_init_map_record(capture, add_record, &builder, &damage, &job->error) &&
-		pd_for_each_record(capture, types, add_record, &builder, job);
+		pd_for_each_task_record(capture, types, add_record, &builder, job);
 	free(builder.key.items);
 	if (ok)
 		return builder.inventory;

@@ -9,5 +9,6 @@ core_sources += files(
   'range_index.c',
   'region_index.c',
   'task_changes.c',
+  'task_records.c',
   'tasks.c',
 )

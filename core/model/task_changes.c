@@ -2,10 +2,10 @@
 
 #include <sys/sysmacros.h>
 
-#include "format/container/reader.h"
 #include "format/features/init_map.h"
 #include "format/records/trailer.h"
 #include "model/memory_names.h"
+#include "model/task_records.h"
 
 enum {
 	MAX_CHANGES = 1 << 24, /* Each takes up to 300 bytes while the model is built. */
@@ -230,16 +230,13 @@ bool pd_collect_changes(struct pd_capture *capture, struct pd_tasks *tasks,
 {
 	struct change_collector collector = { capture, tasks, file_keys, changes,
 					      .before_data = true };
-	uint64_t types = PD_MAPPING_TYPES | pd_type_bit(PD_RECORD_KSYMBOL) |
-			 pd_type_bit(PD_RECORD_COMM) | pd_type_bit(PD_RECORD_FORK) |
-			 pd_type_bit(PD_RECORD_EXIT) | pd_type_bit(PD_RECORD_ITRACE_START);
 	struct pd_error damage = { 0 };
 	if (!pd_index_finish(capture, job))
 		return false;
 	changes->timed = is_timed(&capture->events);
 	bool ok = pd_for_each_init_map_record(capture, collect, &collector, &damage, &job->error);
 	collector.before_data = false;
-	ok = ok && pd_for_each_record(capture, types, collect, &collector, job);
+	ok = ok && pd_for_each_task_record(capture, PD_TASK_TYPES, collect, &collector, job);
 	free(collector.key.items);
 	return ok;
 }

@@ -188,6 +188,6 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 
 struct pd_catalog *pd_catalog_of(struct pd_capture *capture, struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { build, destroy };
+	static const struct pd_analysis analysis = { build, destroy, .is_shared = true };
 	return pd_analyse(capture, &analysis, 0, job);
 }

@@ -3,7 +3,7 @@
 #include "profile/functions.h"
 
 #include "base/search.h"
-#include "profile/scan.h"
+#include "profile/checkpoint.h"
 
 struct sums {
 	uint64_t self;
@@ -101,23 +101,29 @@ static int compare_keys(const void *left, const void *right)
 	return PD_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/** The result's entries are sorted by key, so it finds nothing. */
-static bool sum_all_events(void *result, const struct pd_query *query, struct pd_result_key key,
-			   struct pd_job *job)
+static bool add_all(sums_by_key *sums, const sums_by_key *more, struct pd_error *err)
 {
-	sums_by_key *all = result;
+	pd_each(entry, &more->entries) {
+		if (!add(sums, entry->key, entry->value, err))
+			return false;
+	}
+	return true;
+}
+
+static bool sum_blocks(void *sums, const void *earlier, const struct pd_scan_plan *plan,
+		       struct pd_result_key key, struct pd_job *job)
+{
 	struct function_worker workers[PD_MAX_THREADS] = { 0 };
-	bool ok = pd_scan(query, true, count_observation, workers, job);
+	bool ok = (!earlier || add_all(sums, earlier, &job->error)) &&
+		  pd_scan_blocks(plan, count_observation, workers, job);
 	for (struct function_worker *worker = workers; worker < workers + PD_MAX_THREADS;
 	     worker++) {
 		for (size_t function = 0; function < worker->by_function.count; function++)
 			ok = ok && flush_recent(worker, function, &job->error);
-		pd_each(entry, &worker->sums.entries)
-			ok = ok && add(all, entry->key, entry->value, &job->error);
+		ok = ok && add_all(sums, &worker->sums, &job->error);
 		pd_map_deinit(&worker->sums);
 		free(worker->by_function.items);
 	}
-	pd_sort(&all->entries, compare_keys);
 	return ok;
 }
 
@@ -130,6 +136,19 @@ static size_t footprint_of_sums(const void *result)
 {
 	const sums_by_key *all = result;
 	return all->entries.capacity * (PD_MAP_ENTRY_SIZE(all) + 8);
+}
+
+/** The result's entries are sorted by key, so it finds nothing. */
+static bool sum_all_events(void *result, const struct pd_query *query, struct pd_result_key key,
+			   struct pd_job *job)
+{
+	static const struct pd_sum_kind kind = { sizeof(sums_by_key), sum_blocks, deinit_sums,
+						 footprint_of_sums };
+	sums_by_key *all = result;
+	if (!pd_sum_up(all, &kind, query, key, true, job))
+		return false;
+	pd_sort(&all->entries, compare_keys);
+	return true;
 }
 
 static int compare_rows(const void *left, const void *right)

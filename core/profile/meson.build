@@ -1,6 +1,7 @@
 core_sources += files(
   'android.c',
   'catalog.c',
+  'checkpoint.c',
   'counter_rises.c',
   'filters.c',
   'frames.c',

@@ -3,7 +3,7 @@
 #include "profile/profile.h"
 
 #include "base/hash.h"
-#include "profile/scan.h"
+#include "profile/checkpoint.h"
 #include "profile/stack_table.h"
 
 enum {
@@ -196,47 +196,58 @@ static bool finish_worker(struct pd_step *step)
 	return ok;
 }
 
-static bool merge_workers(struct builder *builder, size_t width, struct pd_job *job)
+static bool add_ends(pd_stack_ends_by_group *sums, const pd_stack_ends_by_group *more,
+		     struct pd_error *err)
 {
+	pd_each(entry, &more->entries) {
+		struct pd_stack_ends *sum = pd_map_add(sums, entry->key, err);
+		if (!sum)
+			return false;
+		for (size_t end = 0; end < PD_STACK_END_COUNT; end++)
+			sum->samples[end] += entry->value.samples[end];
+	}
+	return true;
+}
+
+static bool merge_workers(struct builder *builder, size_t width, const struct pd_profile *earlier,
+			  struct pd_job *job)
+{
+	struct pd_error *err = &job->error;
 	struct pd_profile *profile = builder->profile;
 	PD_VECTOR(struct pd_stack_run) runs PD_AUTO_FREE = { 0 };
+	if (earlier) {
+		struct pd_stack_run run = { &earlier->stacks, { 0, earlier->stacks.source.size } };
+		if (!pd_push(&runs, run, err) || !add_ends(&profile->ends, &earlier->ends, err))
+			return false;
+	}
 	for (const struct profile_worker *worker = builder->workers;
 	     worker < builder->workers + width; worker++) {
 		pd_each(run, &worker->runs.list) {
-			if (!pd_push(&runs, *run, &job->error))
+			if (!pd_push(&runs, *run, err))
 				return false;
 		}
-		pd_each(entry, &worker->ends.entries) {
-			struct pd_stack_ends *sum =
-				pd_map_add(&profile->ends, entry->key, &job->error);
-			if (!sum)
-				return false;
-			for (size_t end = 0; end < PD_STACK_END_COUNT; end++)
-				sum->samples[end] += entry->value.samples[end];
-		}
+		if (!add_ends(&profile->ends, &worker->ends, err))
+			return false;
 	}
 	return pd_merge_runs(profile, runs.items, runs.count, job);
 }
 
-static bool build(void *result, const struct pd_query *query, struct pd_result_key key,
-		  struct pd_job *job)
+/** The key is a parameter and a breakdown. */
+static bool sum_blocks(void *sums, const void *earlier, const struct pd_scan_plan *plan,
+		       struct pd_result_key key, struct pd_job *job)
 {
-	struct pd_capture *capture = query->capture;
-	struct pd_profile *profile = result;
-	const struct pd_breakdown *breakdown = key.subject;
-	profile->breakdown = breakdown;
-	profile->catalog = pd_catalog_of(capture, job);
-	if (!profile->catalog || (breakdown->parameter && !pd_index_finish(capture, job)))
+	struct pd_capture *capture = plan->query->capture;
+	struct pd_profile *profile = sums;
+	*profile = (struct pd_profile){ key.subject, pd_catalog_of(capture, job), key.number };
+	if (!profile->catalog)
 		return false;
-	profile->parameter = breakdown->parameter ? breakdown->parameter(query) : 0;
 	size_t width = capture->pool.width;
 	struct builder builder = { profile, TABLE_BYTES / width, pd_salt_from(profile) };
 	for (size_t i = 0; i < width; i++)
 		builder.workers[i].runs.spool.memory_limit = RUN_BYTES / width;
-	bool needs_symbols = breakdown->detail != PD_NO_FRAMES || breakdown->label_needs_symbols;
-	bool ok = pd_scan(query, needs_symbols, count_observation, &builder, job) &&
+	bool ok = pd_scan_blocks(plan, count_observation, &builder, job) &&
 		  pd_parallel(&capture->pool, width, finish_worker, &builder, job) &&
-		  merge_workers(&builder, width, job);
+		  merge_workers(&builder, width, earlier, job);
 	for (struct profile_worker *worker = builder.workers; worker < builder.workers + width;
 	     worker++) {
 		pd_stack_table_deinit(&worker->table);
@@ -261,6 +272,21 @@ static size_t footprint(const void *result)
 	const struct pd_profile *profile = result;
 	return profile->stacks.memory_limit +
 	       profile->pages.capacity * sizeof(*profile->pages.items);
+}
+
+static bool build(void *result, const struct pd_query *query, struct pd_result_key key,
+		  struct pd_job *job)
+{
+	static const struct pd_sum_kind kind = { sizeof(struct pd_profile), sum_blocks, deinit,
+						 footprint };
+	const struct pd_breakdown *breakdown = key.subject;
+	if (breakdown->parameter) {
+		if (!pd_index_finish(query->capture, job))
+			return false;
+		key.number = breakdown->parameter(query);
+	}
+	bool needs_symbols = breakdown->detail != PD_NO_FRAMES || breakdown->label_needs_symbols;
+	return pd_sum_up(result, &kind, query, key, needs_symbols, job);
 }
 
 const struct pd_profile *pd_profile_of(const struct pd_query *query,

@@ -1,12 +1,16 @@
 #include "profile/sample_counts.h"
 
 #include "base/sort.h"
-#include "profile/scan.h"
+#include "profile/checkpoint.h"
 
-struct count_worker {
-	_Alignas(64) struct pd_map threads;
+struct tallies {
+	struct pd_map threads;
 	struct pd_map processes;
 	struct pd_time_range times;
+};
+
+struct count_worker {
+	_Alignas(64) struct tallies tallies;
 };
 
 PD_INLINE bool add(struct pd_map *table, uint64_t key, uint64_t samples, struct pd_error *err)
@@ -25,15 +29,55 @@ static void widen(struct pd_time_range *range, struct pd_time_range other)
 
 static bool count_observation(void *context, struct pd_observer *observer, struct pd_job *job)
 {
-	struct count_worker *worker = (struct count_worker *)context + observer->worker;
+	struct tallies *tallies = &((struct count_worker *)context)[observer->worker].tallies;
 	const struct pd_observation *seen = &observer->seen;
 	if (seen->moment.time)
-		widen(&worker->times,
+		widen(&tallies->times,
 		      (struct pd_time_range){ seen->moment.time, seen->moment.time });
-	add(&worker->threads, pd_thread_label(seen->pid, seen->tid), 1, &job->error);
+	add(&tallies->threads, pd_thread_label(seen->pid, seen->tid), 1, &job->error);
 	pd_each(share, &seen->shares)
-		add(&worker->processes, pd_process_group(seen->pid, share->event->index), 1,
+		add(&tallies->processes, pd_process_group(seen->pid, share->event->index), 1,
 		    &job->error);
+	return !pd_failed(&job->error);
+}
+
+static void add_tallies(struct tallies *sums, const struct tallies *more, struct pd_error *err)
+{
+	pd_each(entry, &more->threads.entries)
+		add(&sums->threads, entry->key, entry->value, err);
+	pd_each(entry, &more->processes.entries)
+		add(&sums->processes, entry->key, entry->value, err);
+	widen(&sums->times, more->times);
+}
+
+static void deinit_tallies(void *sums)
+{
+	struct tallies *tallies = sums;
+	pd_map_deinit(&tallies->threads);
+	pd_map_deinit(&tallies->processes);
+}
+
+static size_t footprint_of_tallies(const void *sums)
+{
+	const struct tallies *tallies = sums;
+	return (tallies->threads.entries.capacity + tallies->processes.entries.capacity) *
+	       (sizeof(struct pd_map_entry) + 8);
+}
+
+static bool sum_blocks(void *sums, const void *earlier, const struct pd_scan_plan *plan,
+		       struct pd_result_key key, struct pd_job *job)
+{
+	const struct tallies none = { .times = { UINT64_MAX, 0 } };
+	struct count_worker workers[PD_MAX_THREADS];
+	for (size_t i = 0; i < PD_MAX_THREADS; i++)
+		workers[i].tallies = none;
+	pd_scan_blocks(plan, count_observation, workers, job);
+	*(struct tallies *)sums = none;
+	add_tallies(sums, earlier ?: &none, &job->error);
+	for (size_t i = 0; i < PD_MAX_THREADS; i++) {
+		add_tallies(sums, &workers[i].tallies, &job->error);
+		deinit_tallies(&workers[i].tallies);
+	}
 	return !pd_failed(&job->error);
 }
 
@@ -63,32 +107,21 @@ static pd_counts sorted_counts(struct pd_map *table)
 static bool build(void *result, const struct pd_query *query, struct pd_result_key key,
 		  struct pd_job *job)
 {
+	static const struct pd_sum_kind kind = { sizeof(struct tallies), sum_blocks, deinit_tallies,
+						 footprint_of_tallies };
 	struct pd_sample_counts *counts = result;
 	struct pd_error *err = &job->error;
-	struct count_worker workers[PD_MAX_THREADS];
-	struct pd_map threads = { 0 };
-	struct pd_map processes = { 0 };
+	struct tallies tallies = { 0 };
 	struct pd_map events = { 0 };
-	counts->times = (struct pd_time_range){ UINT64_MAX, 0 };
-	for (size_t i = 0; i < PD_MAX_THREADS; i++)
-		workers[i] = (struct count_worker){ .times = counts->times };
-	if (pd_scan(query, false, count_observation, workers, job) && !query->filter)
-		add_idle_threads(query->capture, &threads, job);
-	for (struct count_worker *worker = workers; worker < workers + PD_MAX_THREADS; worker++) {
-		pd_each(entry, &worker->threads.entries) {
-			add(&threads, entry->key, entry->value, err);
-			counts->samples += entry->value;
-		}
-		pd_each(entry, &worker->processes.entries) {
-			add(&processes, entry->key, entry->value, err);
-			add(&events, (uint32_t)entry->key, entry->value, err);
-		}
-		widen(&counts->times, worker->times);
-		pd_map_deinit(&worker->threads);
-		pd_map_deinit(&worker->processes);
-	}
-	counts->threads = sorted_counts(&threads);
-	counts->processes = sorted_counts(&processes);
+	if (pd_sum_up(&tallies, &kind, query, key, false, job) && !query->filter)
+		add_idle_threads(query->capture, &tallies.threads, job);
+	pd_each(entry, &tallies.threads.entries)
+		counts->samples += entry->value;
+	pd_each(entry, &tallies.processes.entries)
+		add(&events, (uint32_t)entry->key, entry->value, err);
+	counts->times = tallies.times;
+	counts->threads = sorted_counts(&tallies.threads);
+	counts->processes = sorted_counts(&tallies.processes);
 	counts->events = sorted_counts(&events);
 	return !pd_failed(err);
 }

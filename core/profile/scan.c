@@ -23,6 +23,7 @@ struct scan {
 	const struct pd_query *query;
 	pd_visitor *visit;
 	void *context;
+	size_t first_block;
 	struct scan_worker workers[PD_MAX_THREADS];
 };
 
@@ -70,14 +71,15 @@ static bool scan_block(struct pd_step *step)
 	struct scan_worker *worker = &scan->workers[step->worker];
 	struct pd_capture *capture = scan->query->capture;
 	struct pd_job *job = step->job;
-	if (!pd_query_needs_block(scan->query, &capture->index.blocks.items[step->index]))
+	size_t block = scan->first_block + step->index;
+	if (!pd_query_needs_block(scan->query, &capture->index.blocks.items[block]))
 		return true;
 	bool kernel_is_pending = pd_kernel_is_pending(worker->observer->cache.binaries) &&
 				 worker->postponed_bytes < POSTPONED_BYTES / capture->pool.width;
 	struct pd_reader reader = { .buffer = worker->buffer };
 	struct pd_record records[RECORDS_AT_ONCE];
 	size_t count = 0;
-	bool ok = pd_reader_load(&reader, capture, step->index, PD_ALL_TYPES, job);
+	bool ok = pd_reader_load(&reader, capture, block, PD_ALL_TYPES, job);
 	while (ok && pd_reader_next(&reader, &records[count], &job->error)) {
 		if (kernel_is_pending && pd_record_mode(&records[count]) == PD_MODE_KERNEL) {
 			ok = postpone(worker, records[count], &job->error);
@@ -100,15 +102,16 @@ static bool scan_postponed(struct pd_step *step)
 			     worker->postponed.count, step->job);
 }
 
-bool pd_scan(const struct pd_query *query, bool needs_symbols, pd_visitor *visit, void *context,
-	     struct pd_job *job)
+bool pd_scan_blocks(const struct pd_scan_plan *plan, pd_visitor *visit, void *context,
+		    struct pd_job *job)
 {
+	const struct pd_query *query = plan->query;
 	struct pd_capture *capture = query->capture;
-	if (((needs_symbols || query->needs_symbols) && !pd_prefetch_kernel(capture, job)) ||
+	if (((plan->needs_symbols || query->needs_symbols) && !pd_prefetch_kernel(capture, job)) ||
 	    !pd_index_finish(capture, job))
 		return false;
-	struct scan scan = { query, visit, context };
-	size_t blocks = capture->index.blocks.count;
+	struct scan scan = { query, visit, context, plan->first_block };
+	size_t blocks = PD_MIN(plan->end_block, capture->index.blocks.count) - plan->first_block;
 	size_t width = PD_MIN(capture->pool.width, blocks);
 	bool ok = true;
 	for (size_t i = 0; ok && i < width; i++) {
@@ -127,6 +130,13 @@ bool pd_scan(const struct pd_query *query, bool needs_symbols, pd_visitor *visit
 		pd_arena_deinit(&worker->copies);
 	}
 	return ok;
+}
+
+bool pd_scan(const struct pd_query *query, bool needs_symbols, pd_visitor *visit, void *context,
+	     struct pd_job *job)
+{
+	struct pd_scan_plan plan = { query, needs_symbols, .end_block = SIZE_MAX };
+	return pd_scan_blocks(&plan, visit, context, job);
 }
 
 bool pd_scan_batch(const struct pd_query *query, struct pd_observer *observer, size_t number,

@@ -10,6 +10,17 @@ typedef bool pd_visitor(void *context, struct pd_observer *observer, struct pd_j
 bool pd_scan(const struct pd_query *query, bool needs_symbols, pd_visitor *visit, void *context,
 	     struct pd_job *job);
 
+/** The same for some of the blocks. */
+struct pd_scan_plan {
+	const struct pd_query *query;
+	bool needs_symbols;
+	size_t first_block;
+	size_t end_block; /* It may lie past the last. */
+};
+
+bool pd_scan_blocks(const struct pd_scan_plan *plan, pd_visitor *visit, void *context,
+		    struct pd_job *job);
+
 /**
  * In time order, one batch of about 64 KB of records at a time; a batch may keep none. Sets
  * `past_end` if there is no such batch. The visitor may also return false to end the batch early.

@@ -59,8 +59,7 @@ bool pd_site_cache_init(struct pd_site_cache *cache, struct pd_capture *capture,
 	cache->nowhere = (struct pd_span){ 0, UINT64_MAX, bias_of(cache, NULL, false) };
 	cache->tasks = pd_tasks_of(capture, job);
 	cache->binaries = cache->tasks ? pd_binaries_of(capture, job) : NULL;
-	cache->debug_info = cache->binaries ? pd_debug_info_of(capture, job) : NULL;
-	cache->catalog = cache->debug_info ? pd_catalog_of(capture, job) : NULL;
+	cache->catalog = cache->binaries ? pd_catalog_of(capture, job) : NULL;
 	if (!cache->catalog)
 		return false;
 	cache->set_mask = pd_slots_for_tasks(capture, cache->tasks->processes.count) / 2 - 1;
@@ -179,8 +178,7 @@ static bool name_site(struct pd_site_cache *cache, const struct pd_span *span, s
 				     .has_symbol = symbol && !symbol->is_made_up };
 	site->function =
 		function_for(cache, model, symbol ? symbol->name : (struct pd_bytes){ 0 }, err);
-	if (!site->function ||
-	    !pd_find_inlined(cache->debug_info, &site->place, &cache->found, job))
+	if (!site->function || !pd_find_inlined(cache->binaries, &site->place, &cache->found, job))
 		return false;
 	site->first_inlined = (uint32_t)cache->inlined.count;
 	model.has_symbol = true;
@@ -237,7 +235,7 @@ static bool find_source(struct pd_site_cache *cache, const struct pd_site *site,
 {
 	cache->found.count = 0;
 	return !site->place.binary ||
-	       pd_find_source(cache->debug_info, &site->place, &cache->found, job);
+	       pd_find_source(cache->binaries, &site->place, &cache->found, job);
 }
 
 bool pd_find_site_line(struct pd_site_cache *cache, struct pd_site *site, struct pd_job *job)

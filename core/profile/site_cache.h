@@ -71,7 +71,6 @@ struct pd_site_table {
 struct pd_site_cache {
 	const struct pd_tasks *tasks;
 	struct pd_binaries *binaries;
-	struct pd_debug_info *debug_info;
 	struct pd_catalog *catalog;
 	struct pd_site_table table;
 	PD_VECTOR(struct pd_site) sites;

@@ -13,7 +13,7 @@ static int open_backup(struct pd_capture *capture, struct stat *status, struct p
 	if (!binaries || !capture->path ||
 	    (size_t)snprintf(path, sizeof(path), "%s.orig", capture->path) >= sizeof(path))
 		return -1;
-	return pd_open_regular(&binaries->places.opener, path, status, &job->error);
+	return pd_open_regular(&binaries->places->opener, path, status, &job->error);
 }
 
 static uint64_t key_of(const struct pd_mapped_file *file)

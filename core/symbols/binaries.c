@@ -50,9 +50,9 @@ bool pd_finding_adopt(struct pd_binaries *binaries, struct pd_finding *finding,
 		      struct pd_search *search, const char *name)
 {
 	struct pd_error *err = &search->job->error;
-	pd_fetch_binary(binaries->places.debuginfod, search);
+	pd_fetch_binary(binaries->places->debuginfod, search);
 	if (search->file.elf && !pd_failed(err))
-		finding->image = pd_image_of(&binaries->images, search, name);
+		finding->image = pd_image_of(&binaries->store->images, search, name);
 	pd_search_deinit(search);
 	if (pd_failed(err))
 		return false;
@@ -174,6 +174,7 @@ static struct pd_finding *find_or_add(struct pd_binaries *binaries, const struct
 	key = binaries->keys.list.items[binaries->findings.count];
 	*finding = *draft;
 	pd_gate_init(&finding->gate);
+	finding->key = key;
 	finding->binary.name = (struct pd_bytes){ key.data + name_at, key.size - name_at };
 	binaries->findings.items[binaries->findings.count++] = finding;
 	return finding;
@@ -213,28 +214,37 @@ struct pd_finding *pd_finding_of(struct pd_binaries *binaries, const struct pd_m
 	struct pd_finding *finding = finding_for(binaries, file, job);
 	if (!finding || !pd_gate_enter(&finding->gate, job))
 		return NULL;
-	bool done = finding->done || (pd_keep_going(job) && find(binaries, finding, job));
-	finding->done = done;
+	if (!finding->interned && pd_keep_going(job) && find(binaries, finding, job)) {
+		finding->binary.image = finding->image;
+		finding->binary.mapped_name = finding->file->name;
+		finding->interned = pd_intern_binary(binaries->store, finding->key,
+						     &finding->binary, &job->error);
+	}
+	bool done = finding->interned;
 	pd_gate_leave(&finding->gate);
 	return done ? finding : NULL;
 }
 
+struct pd_finding *pd_finding_at(struct pd_binaries *binaries, uint32_t file, struct pd_job *job)
+{
+	struct pd_finding *finding = binaries->by_file[file];
+	if (!finding &&
+	    (finding = pd_finding_of(binaries, &binaries->tasks->files.items[file], job)))
+		binaries->by_file[file] = finding;
+	return finding;
+}
+
 const struct pd_binary *pd_binary_if_known(const struct pd_binaries *binaries, uint32_t file)
 {
-	return (const struct pd_binary *)binaries->by_file[file];
+	const struct pd_finding *finding = binaries->by_file[file];
+	return finding ? finding->interned : NULL;
 }
 
 const struct pd_binary *pd_binary_of(struct pd_binaries *binaries, uint32_t file,
 				     struct pd_job *job)
 {
-	const struct pd_binary *known = pd_binary_if_known(binaries, file);
-	if (known)
-		return known;
-	struct pd_finding *finding =
-		pd_finding_of(binaries, &binaries->tasks->files.items[file], job);
-	if (finding)
-		binaries->by_file[file] = finding;
-	return pd_binary_if_known(binaries, file);
+	const struct pd_finding *finding = pd_finding_at(binaries, file, job);
+	return finding ? finding->interned : NULL;
 }
 
 static void destroy(void *result)
@@ -249,9 +259,7 @@ static void destroy(void *result)
 	free(binaries->jit_sources);
 	pd_evidence_deinit(&binaries->evidence);
 	pd_names_deinit(&binaries->keys);
-	pd_images_deinit(&binaries->images);
 	pd_recorded_ids_deinit(&binaries->ids);
-	pd_places_deinit(&binaries->places);
 	pthread_mutex_destroy(&binaries->mutex);
 	free(binaries);
 }
@@ -275,22 +283,23 @@ static void note_host_kernel(struct pd_binaries *binaries)
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
 	const struct pd_tasks *tasks = pd_tasks_of(capture, job);
+	struct pd_symbol_store *store = tasks ? pd_symbol_store_of(capture, job) : NULL;
 	struct pd_binaries *binaries =
-		tasks ? pd_allocate(1, sizeof(*binaries), &job->error) : NULL;
+		store ? pd_allocate(1, sizeof(*binaries), &job->error) : NULL;
 	if (!binaries)
 		return NULL;
 	binaries->capture = capture;
 	binaries->tasks = tasks;
+	binaries->store = store;
+	binaries->places = &store->places;
 	note_host_kernel(binaries);
 	pthread_mutex_init(&binaries->mutex, NULL);
-	pd_images_init(&binaries->images);
 	binaries->by_file =
 		pd_allocate(tasks->files.count + 1, sizeof(*binaries->by_file), &job->error);
 	binaries->jit_sources = pd_allocate(tasks->processes.count + 1,
 					    sizeof(*binaries->jit_sources), &job->error);
 	if (binaries->by_file && binaries->jit_sources &&
 	    pd_evidence_init(&binaries->evidence, capture, tasks, job) &&
-	    pd_places_init(&binaries->places, &capture->options, &job->error) &&
 	    pd_recorded_ids_init(&binaries->ids, capture, job))
 		return binaries;
 	destroy(binaries);

@@ -32,6 +32,9 @@ struct pd_binary {
 	uint16_t machine;	     /* EM_AARCH64, ... */
 	bool is_64_bit;
 	bool big_endian;
+	/* For opening its files again: */
+	struct pd_image *image;	     /* NULL if no ELF file is in use. */
+	struct pd_bytes mapped_name; /* As a mapping record has it. */
 };
 
 struct pd_binaries;

@@ -12,7 +12,7 @@ static bool may_need_go_table(struct pd_binaries *binaries, const struct pd_mapp
 	struct pd_finding draft = { .file = file };
 	draft.recorded_id =
 		pd_build_id_from(entry && !file->build_id.size ? entry->id : file->build_id);
-	struct pd_search search = { &binaries->places, job };
+	struct pd_search search = { binaries->places, job };
 	char name[PATH_MAX];
 	pd_search_file(binaries, &draft, &search, name);
 	bool may = search.file.elf && !pd_elf_has_symtab(&search.file) &&
@@ -30,7 +30,7 @@ static void tell(const struct pd_binaries *binaries, const struct pd_finding *fi
 		pd_fail(&told, damage->cause, PD_NO_OFFSET,
 			"%s, at 0x%" PRIx64 ": %s; the names from there on are missing",
 			finding->image ? ".gopclntab" : "jitdump", damage->offset, damage->message);
-		handle(context, &finding->binary, &told);
+		handle(context, finding->interned, &told);
 	}
 	if (finding->jit && finding->jit->times.count &&
 	    !pd_jitdump_is_timed(binaries, finding->jit)) {
@@ -38,7 +38,7 @@ static void tell(const struct pd_binaries *binaries, const struct pd_finding *fi
 		pd_fail(&told, PD_UNSUPPORTED, PD_NO_OFFSET,
 			"the jitdump has another clock than the samples, so addresses that were "
 			"reused have no name; record with -k mono");
-		handle(context, &finding->binary, &told);
+		handle(context, finding->interned, &told);
 	}
 }
 
@@ -50,10 +50,10 @@ bool pd_for_each_symbol_damage(struct pd_binaries *binaries, pd_damage_handler *
 		const struct pd_mapped_file *file = &binaries->tasks->files.items[i];
 		if (file->kind != PD_MAPPED_JITDUMP && !may_need_go_table(binaries, file, job))
 			continue;
-		const struct pd_binary *binary = pd_binary_of(binaries, i, job);
-		if (binary && !pd_map_find(&seen, (uintptr_t)binary) &&
-		    pd_map_add(&seen, (uintptr_t)binary, &job->error))
-			tell(binaries, (const struct pd_finding *)binary, handle, context);
+		const struct pd_finding *finding = pd_finding_at(binaries, i, job);
+		if (finding && !pd_map_find(&seen, (uintptr_t)finding) &&
+		    pd_map_add(&seen, (uintptr_t)finding, &job->error))
+			tell(binaries, finding, handle, context);
 	}
 	pd_map_deinit(&seen);
 	return !pd_failed(&job->error);

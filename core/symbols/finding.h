@@ -3,10 +3,10 @@
 
 #include "symbols/embedded.h"
 #include "symbols/evidence.h"
-#include "symbols/image.h"
 #include "symbols/jit_code.h"
 #include "symbols/recorded.h"
 #include "symbols/slices.h"
+#include "symbols/store.h"
 
 enum pd_role {
 	PD_ROLE_FILE,
@@ -19,7 +19,9 @@ enum pd_role {
 };
 
 struct pd_finding {
-	struct pd_binary binary; /* First, so that the two pointers are one. */
+	struct pd_binary binary;	  /* Filled in by the search. */
+	const struct pd_binary *interned; /* What callers get. NULL until the search is done. */
+	struct pd_bytes key;
 	enum pd_role role;
 	const struct pd_mapped_file *file; /* One of those that are this binary. */
 	const char *listed_name;	   /* Of its build-ID entry, or NULL. */
@@ -28,7 +30,6 @@ struct pd_finding {
 	struct pd_build_id rivals_id; /* In place of recorded_id, for a file that was replaced. */
 	bool id_is_borrowed;	      /* For one on another device, which may be a copy. */
 	struct pd_gate gate;
-	bool done;
 
 	/* Any of these may be NULL. Names are looked up in this order. */
 	struct pd_embedded_file *embedded;
@@ -42,7 +43,8 @@ struct pd_finding {
 	struct pd_table *own_listing; /* The listing, unless it is shared. */
 	struct pd_build_id found_id;
 	char *found_at;
-	struct pd_error damage; /* Of a jitdump. */
+	struct pd_error damage;		      /* Of a jitdump. */
+	struct pd_file_identity jit_identity; /* Of the file that `jit` was read from. */
 
 	/* Read under the gate, when an address first needs it. */
 	struct pd_table unwound;
@@ -71,10 +73,10 @@ struct pd_binaries {
 	struct pd_task kernel_search;
 	atomic_bool kernel_is_prefetched;
 	char kcore_dir[PATH_MAX]; /* Empty unless the capture is a directory. */
-	struct pd_places places;
+	struct pd_symbol_store *store;
+	const struct pd_places *places; /* The store's. */
 	struct pd_recorded_ids ids;
 	struct pd_evidence evidence;
-	struct pd_images images;
 	struct pd_jit_sources *jit_sources;  /* By process. */
 	struct pd_finding *_Atomic *by_file; /* Each is set once it is done. */
 	pthread_mutex_t mutex;		     /* For the next two. */
@@ -94,7 +96,10 @@ static inline bool pd_has_names(const struct pd_finding *finding)
 
 enum pd_role pd_role_of(const struct pd_mapped_file *file);
 
-/** As pd_binary_of(), also for a file that is not in pd_tasks.files. It always takes locks. */
+/** What is behind pd_binary_of(). */
+struct pd_finding *pd_finding_at(struct pd_binaries *binaries, uint32_t file, struct pd_job *job);
+
+/** The same, also for a file that is not in pd_tasks.files. It always takes locks. */
 struct pd_finding *pd_finding_of(struct pd_binaries *binaries, const struct pd_mapped_file *file,
 				 struct pd_job *job);
 
@@ -130,6 +135,11 @@ struct pd_hit {
 	uint64_t address;		    /* In the table's terms. */
 	const struct pd_finding *jit;	    /* Whose JIT code it is, or NULL. */
 };
+
+/** Looks for them, the first time. NULL on failure. */
+const struct pd_jit_sources *pd_jit_sources_of(struct pd_binaries *binaries,
+					       const struct pd_process *process,
+					       struct pd_job *job);
 
 /** For a region of memory. Check the job afterwards. */
 struct pd_hit pd_look_up_jit(struct pd_binaries *binaries, const struct pd_region *region,

@@ -2,13 +2,15 @@
 
 #include <unistd.h>
 
+#include "symbols/debug/file.h"
+
 enum {
 	CODE_PAGE_SIZE = 256 << 10,
 	CODE_PAGE_OVERLAP = 16, /* So that no instruction lies across two pages. */
 	MAX_SEGMENTS = 256,
 };
 
-static struct pd_file_identity identity_of(const struct stat *status)
+struct pd_file_identity pd_identity_of(const struct stat *status)
 {
 	return (struct pd_file_identity){ status->st_dev, status->st_ino, (uint64_t)status->st_size,
 					  (uint64_t)status->st_mtim.tv_sec,
@@ -18,14 +20,15 @@ static struct pd_file_identity identity_of(const struct stat *status)
 static void unload(struct pd_image *image)
 {
 	pd_table_deinit(&image->table);
-	free(image->path);
-	image->path = NULL;
 	image->segments.count = 0;
 }
 
 static void destroy(struct pd_image *image)
 {
 	unload(image);
+	if (image->debug)
+		pd_debug_file_close(image->debug);
+	free(image->debug);
 	pd_each(page, &image->pages)
 		free(page->items);
 	free(image->pages.items);
@@ -46,6 +49,7 @@ void pd_images_deinit(struct pd_images *images)
 		destroy(*image);
 	free(images->list.items);
 	pd_names_deinit(&images->identities);
+	pd_names_deinit(&images->paths);
 	pthread_mutex_destroy(&images->mutex);
 }
 
@@ -88,9 +92,6 @@ static bool load(struct pd_image *image, struct pd_search *search, const char *n
 	struct pd_elf *file = &search->file;
 	image->header = file->header;
 	image->has_code = pd_elf_has_code(file);
-	image->path = strdup(search->path);
-	if (!image->path)
-		return pd_fail_memory(&search->job->error);
 	struct pd_error *err = &search->job->error;
 	/* No names are better than names for the wrong addresses. */
 	bool placed = file->header.e_type != ET_REL || pd_lay_out_module(file, &image->module, err);
@@ -116,6 +117,7 @@ static struct pd_image *find_or_add(struct pd_images *images, struct pd_file_ide
 		return NULL;
 	}
 	pd_gate_init(&image->gate);
+	pd_gate_init(&image->debug_gate);
 	image->identity = identity;
 	images->list.items[images->list.count++] = image;
 	return image;
@@ -123,9 +125,14 @@ static struct pd_image *find_or_add(struct pd_images *images, struct pd_file_ide
 
 struct pd_image *pd_image_of(struct pd_images *images, struct pd_search *search, const char *name)
 {
+	struct pd_error *err = &search->job->error;
 	pthread_mutex_lock(&images->mutex);
+	size_t path = pd_names_add(&images->paths, pd_bytes_of(search->path), err);
 	struct pd_image *image =
-		find_or_add(images, identity_of(&search->file.status), &search->job->error);
+		path == PD_NO_NAME ? NULL
+				   : find_or_add(images, pd_identity_of(&search->file.status), err);
+	if (image)
+		image->path = (const char *)images->paths.list.items[path].data;
 	pthread_mutex_unlock(&images->mutex);
 	if (!image || !pd_gate_enter(&image->gate, search->job))
 		return NULL;
@@ -157,7 +164,7 @@ const struct pd_segment *pd_segment_at_address(const struct pd_image *image, uin
 
 bool pd_image_is_unchanged(const struct pd_image *image, const struct stat *status)
 {
-	struct pd_file_identity identity = identity_of(status);
+	struct pd_file_identity identity = pd_identity_of(status);
 	return memcmp(&identity, &image->identity, sizeof(identity)) == 0;
 }
 

@@ -23,6 +23,8 @@ struct pd_file_identity {
 	uint64_t nanoseconds;
 };
 
+struct pd_file_identity pd_identity_of(const struct stat *status);
+
 struct pd_image {
 	GElf_Ehdr header;
 	bool has_code;
@@ -34,10 +36,13 @@ struct pd_image {
 	struct pd_table table;
 	struct pd_error damage; /* Of the table's source. */
 
+	const char *_Atomic path; /* Where it was found last: it may move during a recording. */
+	struct pd_gate debug_gate;
+	struct pd_debug_file *_Atomic debug; /* Set under that gate, when it is first needed. */
+
 	/* The rest is image.c's own. */
 	struct pd_gate gate;
 	bool loaded;
-	char *path;
 	struct pd_file_identity identity;
 	pd_buffer memory;	    /* The whole file, if it has no path to be read from. */
 	struct pd_map page_numbers; /* To an index + 1 in `pages`. */
@@ -46,6 +51,7 @@ struct pd_image {
 
 struct pd_images {
 	pthread_mutex_t mutex;
+	struct pd_names paths;
 	struct pd_names identities;
 	PD_VECTOR(struct pd_image *) list;
 };

@@ -20,13 +20,13 @@ static void try_path(struct listing *listing, const char *folder, const char *na
 {
 	if (listing->fd < 0 &&
 	    (size_t)snprintf(listing->path, PATH_MAX, "%s%s", folder, name) < PATH_MAX)
-		listing->fd = pd_open_regular(&listing->binaries->places.opener, listing->path,
+		listing->fd = pd_open_regular(&listing->binaries->places->opener, listing->path,
 					      &listing->status, &listing->job->error);
 }
 
 static bool try_symfs(struct listing *listing, const char *name)
 {
-	pd_each(folder, &listing->binaries->places.options->symfs) {
+	pd_each(folder, &listing->binaries->places->symfs) {
 		try_path(listing, *folder, name);
 		try_path(listing, *folder, strrchr(name, '/') ?: name);
 	}
@@ -37,7 +37,7 @@ static void try_container(struct listing *listing, const struct pd_container *co
 			  const char *name)
 {
 	snprintf(listing->path, PATH_MAX, "%s%s", container->root, name);
-	listing->fd = pd_open_below(&listing->binaries->places.opener, container->root, name,
+	listing->fd = pd_open_below(&listing->binaries->places->opener, container->root, name,
 				    &listing->status, &listing->job->error);
 }
 
@@ -47,6 +47,7 @@ static bool report(struct pd_finding *finding, const struct listing *listing)
 	if (finding->jit)
 		status = finding->jit->table.entries.count ? PD_BINARY_UNVERIFIED
 							   : PD_BINARY_NO_SYMBOLS;
+	finding->jit_identity = pd_identity_of(&listing->status);
 	return pd_finding_report(finding, status, listing->path, NULL, &listing->job->error);
 }
 
@@ -124,8 +125,8 @@ bool pd_find_jitdump(struct pd_binaries *binaries, struct pd_finding *finding, s
 	return !pd_failed(&job->error) && report(finding, &listing);
 }
 
-/** NULL on failure. Threads that race here get the same findings. */
-static const struct pd_jit_sources *sources_of(struct pd_binaries *binaries,
+/** Threads that race here get the same findings. */
+const struct pd_jit_sources *pd_jit_sources_of(struct pd_binaries *binaries,
 					       const struct pd_process *process, struct pd_job *job)
 {
 	struct pd_jit_sources *sources = &binaries->jit_sources[process->number];
@@ -184,7 +185,7 @@ struct pd_hit pd_look_up_jit(struct pd_binaries *binaries, const struct pd_regio
 		region->process->has_clones && moment->process ? moment->process : region->process;
 	uint64_t time = moment->time;
 	for (int age = 0; age <= PD_MAX_ANCESTORS; age++) {
-		const struct pd_jit_sources *sources = sources_of(binaries, process, job);
+		const struct pd_jit_sources *sources = pd_jit_sources_of(binaries, process, job);
 		if (!sources || look_up_own(binaries, sources, time, age > 0, &hit) ||
 		    !process->parent || region->exec > process->since)
 			break;
@@ -200,6 +201,6 @@ struct pd_hit pd_look_up_jit(struct pd_binaries *binaries, const struct pd_regio
 bool pd_jit_needs_moment(struct pd_binaries *binaries, const struct pd_region *region,
 			 struct pd_job *job)
 {
-	const struct pd_jit_sources *sources = sources_of(binaries, region->process, job);
+	const struct pd_jit_sources *sources = pd_jit_sources_of(binaries, region->process, job);
 	return sources && (region->process->has_clones || sources->dump);
 }

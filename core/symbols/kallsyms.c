@@ -70,7 +70,7 @@ static void locate_copy(const struct pd_binaries *binaries, enum pd_kallsyms_ori
 	else if (origin == PD_KALLSYMS_KCORE_DIR && binaries->kcore_dir[0])
 		snprintf(path, PATH_MAX, "%s/kallsyms", binaries->kcore_dir);
 	else if (origin == PD_KALLSYMS_CACHE)
-		pd_locate_cached_kallsyms(&binaries->places, &id, path);
+		pd_locate_cached_kallsyms(binaries->places, &id, path);
 }
 
 static bool read_copy(struct pd_capture *capture, enum pd_kallsyms_origin origin,
@@ -83,7 +83,7 @@ static bool read_copy(struct pd_capture *capture, enum pd_kallsyms_origin origin
 	if (strcmp(kallsyms->path, "/proc/kallsyms") == 0)
 		return read_running(kallsyms, job);
 	struct stat status = { 0 };
-	int fd = pd_open_regular(&binaries->places.opener, kallsyms->path, &status, &job->error);
+	int fd = pd_open_regular(&binaries->places->opener, kallsyms->path, &status, &job->error);
 	/* Nobody rewrites a file in the cache, so it can stay where it is. */
 	if (origin == PD_KALLSYMS_CACHE && fd >= 0 && status.st_size <= PD_MAX_LISTING_SIZE)
 		return cut(kallsyms,
@@ -123,6 +123,7 @@ static void *build(struct pd_capture *capture, uint64_t origin, struct pd_job *j
 struct pd_kallsyms *pd_kallsyms_of(struct pd_capture *capture, enum pd_kallsyms_origin origin,
 				   struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { build, destroy };
-	return pd_analyse(capture, &analysis, origin, job);
+	static const struct pd_analysis running = { build, destroy, .is_shared = true };
+	static const struct pd_analysis copy = { build, destroy };
+	return pd_analyse(capture, origin == PD_KALLSYMS_RUNNING ? &running : &copy, origin, job);
 }

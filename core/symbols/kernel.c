@@ -190,10 +190,10 @@ static bool try_kcore(struct pd_binaries *binaries, struct pd_finding *finding, 
 {
 	if (!binaries->kcore_dir[0] || pd_is_guest(finding->file->mode))
 		return true;
-	struct pd_search search = { &binaries->places, job };
+	struct pd_search search = { binaries->places, job };
 	pd_search_path(&search, "%s/kcore", binaries->kcore_dir);
 	if (search.done)
-		finding->kcore = pd_image_of(&binaries->images, &search, "kcore");
+		finding->kcore = pd_image_of(&binaries->store->images, &search, "kcore");
 	pd_search_deinit(&search);
 	return !pd_failed(&job->error);
 }
@@ -222,7 +222,7 @@ static bool find_vmlinux(struct pd_binaries *binaries, struct pd_finding *findin
 {
 	const char *given = binaries->capture->options.vmlinux;
 	const char *listed = finding->listed_name;
-	struct pd_search search = { &binaries->places, job, finding->recorded_id };
+	struct pd_search search = { binaries->places, job, finding->recorded_id };
 	/* Without an ID, nothing would tell a guest's kernel from the host's. */
 	if (pd_is_guest(finding->file->mode) && !search.id.size)
 		return true;
@@ -277,7 +277,7 @@ static bool find_module_file(struct pd_binaries *binaries, struct pd_finding *fi
 	const char *name = (const char *)finding->file->name.data;
 	if (name[0] == '[' && finding->listed_name)
 		name = finding->listed_name;
-	struct pd_search search = { &binaries->places, job, finding->recorded_id };
+	struct pd_search search = { binaries->places, job, finding->recorded_id };
 	pd_search_symfs(&search, name);
 	if (search.id.size || !pd_is_guest(finding->file->mode))
 		pd_search_path(&search, "%s", name);

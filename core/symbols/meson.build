@@ -27,8 +27,10 @@ core_sources += files(
   'resolve.c',
   'search.c',
   'slices.c',
+  'store.c',
   'table.c',
   'user.c',
+  'versions.c',
   'whole_file.c',
 )
 core_deps += [

@@ -7,14 +7,14 @@
 bool pd_reopen_binary(struct pd_binaries *binaries, const struct pd_binary *binary,
 		      struct pd_elf *file, struct pd_job *job)
 {
-	const struct pd_image *image = ((const struct pd_finding *)binary)->image;
+	const struct pd_image *image = binary->image;
 	if (!image)
 		return false;
 	if (image->memory.count)
 		return pd_elf_open_copy(
 			file, (struct pd_bytes){ image->memory.items, image->memory.count },
 			&job->error);
-	if (pd_elf_open(file, &binaries->places.opener, image->path, job) &&
+	if (pd_elf_open(file, &binaries->places->opener, image->path, job) &&
 	    !pd_image_is_unchanged(image, &file->status))
 		pd_elf_close(file);
 	return file->elf;
@@ -23,12 +23,11 @@ bool pd_reopen_binary(struct pd_binaries *binaries, const struct pd_binary *bina
 bool pd_open_debug_file(struct pd_binaries *binaries, const struct pd_binary *binary,
 			struct pd_elf *file, char path[PATH_MAX], struct pd_job *job)
 {
-	struct pd_search own = { &binaries->places, job };
+	struct pd_search own = { binaries->places, job };
 	struct pd_search debug = { .wants_dwarf = true };
 	if (pd_reopen_binary(binaries, binary, &own.file, job)) {
-		const struct pd_finding *finding = (const struct pd_finding *)binary;
-		snprintf(own.path, sizeof(own.path), "%s", finding->image->path);
-		pd_search_debug_file(&debug, &own, (const char *)finding->file->name.data);
+		snprintf(own.path, sizeof(own.path), "%s", binary->image->path);
+		pd_search_debug_file(&debug, &own, (const char *)binary->mapped_name.data);
 	}
 	if (debug.done) {
 		*file = debug.file;

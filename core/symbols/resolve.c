@@ -45,7 +45,7 @@ static void place_in_kernel(const struct pd_finding *finding, const struct pd_re
 static struct pd_place place_of(const struct pd_finding *finding, const struct pd_region *region,
 				uint64_t address)
 {
-	struct pd_place place = { &finding->binary, .file_offset = address, .elf_address = address,
+	struct pd_place place = { finding->interned, .file_offset = address, .elf_address = address,
 				  .script_address = address };
 	switch (finding->role) {
 	case PD_ROLE_FILE:
@@ -117,7 +117,7 @@ static bool read_unwind_table(struct pd_binaries *binaries, struct pd_finding *f
 	struct pd_bytes name = pd_bytes_of(finding->role == PD_ROLE_VDSO ? "vdso" : base);
 	struct pd_elf file = { 0 };
 	if (finding->unwound_state == PD_UNWOUND_UNREAD) {
-		if (pd_reopen_binary(binaries, &finding->binary, &file, job))
+		if (pd_reopen_binary(binaries, finding->interned, &file, job))
 			pd_read_unwound_functions(&file, name, &finding->unwound, job);
 		if (pd_failed(&job->error))
 			pd_table_deinit(&finding->unwound);
@@ -190,17 +190,11 @@ static struct pd_hit look_up_everywhere(struct pd_binaries *binaries, struct pd_
 	return hit;
 }
 
-static struct pd_finding *finding_of(struct pd_binaries *binaries, const struct pd_region *region,
-				     struct pd_job *job)
-{
-	return (struct pd_finding *)pd_binary_of(binaries, region->file, job);
-}
-
 bool pd_resolve_at(struct pd_binaries *binaries, const struct pd_region *region,
 		   const struct pd_moment *moment, uint64_t address, struct pd_place *place,
 		   struct pd_job *job)
 {
-	struct pd_finding *finding = finding_of(binaries, region, job);
+	struct pd_finding *finding = pd_finding_at(binaries, region->file, job);
 	if (!finding)
 		return false;
 	*place = place_of(finding, region, address);
@@ -226,7 +220,7 @@ bool pd_resolve(struct pd_binaries *binaries, const struct pd_region *region, ui
 bool pd_naming_of(struct pd_binaries *binaries, const struct pd_region *region,
 		  enum pd_naming *naming, struct pd_job *job)
 {
-	const struct pd_finding *finding = finding_of(binaries, region, job);
+	const struct pd_finding *finding = pd_finding_at(binaries, region->file, job);
 	*naming = PD_NAMED_BY_ADDRESS;
 	if (!finding || !may_hold_code(finding, region))
 		return finding;
@@ -244,10 +238,10 @@ bool pd_code_at(struct pd_binaries *binaries, const struct pd_region *region, ui
 		struct pd_bytes *code, struct pd_job *job)
 {
 	*code = (struct pd_bytes){ 0 };
-	const struct pd_finding *finding = finding_of(binaries, region, job);
+	const struct pd_finding *finding = pd_finding_at(binaries, region->file, job);
 	if (!finding)
 		return false;
-	const struct pd_opener *opener = &binaries->places.opener;
+	const struct pd_opener *opener = &binaries->places->opener;
 	/* The kernel patches its own code, so a copy from memory is truer than any file. */
 	if (finding->kcore && !pd_image_code(finding->kcore, opener, address, code, job))
 		return false;

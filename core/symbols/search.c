@@ -13,7 +13,11 @@ bool pd_places_init(struct pd_places *places, const struct pd_options *options,
 		    struct pd_error *err)
 {
 	elf_version(EV_CURRENT);
-	places->options = options;
+	pd_each(folder, &options->symfs) {
+		const char *copy = pd_arena_copy(&places->paths, pd_bytes_of(*folder), err);
+		if (!copy || !pd_push(&places->symfs, copy, err))
+			return false;
+	}
 	const char *cache = secure_getenv("PERF_BUILDID_DIR");
 	const char *home = secure_getenv("HOME");
 	if (cache)
@@ -29,6 +33,8 @@ void pd_places_deinit(struct pd_places *places)
 {
 	pd_debuginfod_destroy(places->debuginfod);
 	pd_opener_deinit(&places->opener);
+	free(places->symfs.items);
+	pd_arena_deinit(&places->paths);
 }
 
 void pd_search_deinit(struct pd_search *search)
@@ -86,7 +92,7 @@ void pd_search_path(struct pd_search *search, const char *format, ...)
 
 void pd_search_symfs(struct pd_search *search, const char *name)
 {
-	pd_each(folder, &search->places->options->symfs) {
+	pd_each(folder, &search->places->symfs) {
 		pd_search_path(search, "%s/%s", *folder, name + strspn(name, "/"));
 		pd_search_path(search, "%s/%s", *folder, pd_base_name(name));
 	}
@@ -112,7 +118,7 @@ static void search_id_folder(struct pd_search *search, const char *root, const c
 static void search_by_id_text(struct pd_search *search, const char *id)
 {
 	const struct pd_places *places = search->places;
-	pd_each(folder, &places->options->symfs) {
+	pd_each(folder, &places->symfs) {
 		search_id_folder(search, *folder, "", id);
 		search_id_folder(search, *folder, "/.debug", id);
 		search_id_folder(search, *folder, DEBUG_FOLDER, id);
@@ -152,7 +158,7 @@ static void search_by_link(struct pd_search *search, const char *found_at, const
 			   const char *link)
 {
 	search_beside(search, "", found_at, link);
-	pd_each(folder, &search->places->options->symfs) {
+	pd_each(folder, &search->places->symfs) {
 		search_beside(search, *folder, name, link);
 		pd_search_path(search, "%s/%s", *folder, link);
 	}

@@ -7,7 +7,8 @@
 
 /** What stays the same for all of a capture's searches. */
 struct pd_places {
-	const struct pd_options *options;
+	PD_VECTOR(const char *) symfs;
+	struct pd_arena paths;
 	struct pd_opener opener;
 	char cache[PATH_MAX]; /* perf's build-ID cache; empty if there is no home folder. */
 	struct pd_debuginfod *debuginfod; /* NULL without that option. */

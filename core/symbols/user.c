@@ -28,7 +28,7 @@ static void search_recorded_path(const struct pd_binaries *binaries,
 	bool is_hopeless = pd_is_guest(file->mode) || (is_former && !file->inode);
 	struct pd_elf found = { 0 };
 	if (search->done || (is_hopeless && !search->id.size) ||
-	    !pd_elf_open(&found, &binaries->places.opener, path, search->job))
+	    !pd_elf_open(&found, &binaries->places->opener, path, search->job))
 		return;
 	if (!search->id.size && ((is_former && found.status.st_ino != file->inode) ||
 				 pd_contradicts(evidence, file, &found, search->job))) {
@@ -66,7 +66,7 @@ void pd_search_file(struct pd_binaries *binaries, const struct pd_finding *findi
 bool pd_find_file(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
 {
 	char name[PATH_MAX];
-	struct pd_search search = { &binaries->places, job };
+	struct pd_search search = { binaries->places, job };
 	pd_search_file(binaries, finding, &search, name);
 	return pd_finding_adopt(binaries, finding, &search, name);
 }
@@ -80,7 +80,7 @@ bool pd_check_id_owner(struct pd_binaries *binaries, struct pd_finding *draft, s
 	if (!owner || !draft->recorded_id.size)
 		return true;
 	struct pd_elf found = { 0 };
-	if (pd_elf_open(&found, &binaries->places.opener, (const char *)file->name.data, job) &&
+	if (pd_elf_open(&found, &binaries->places->opener, (const char *)file->name.data, job) &&
 	    pd_build_id_equal(&found.id, &draft->recorded_id)) {
 		const struct pd_mapped_file *same =
 			pd_rival_with_inode(evidence, file, found.status.st_ino);
@@ -99,7 +99,7 @@ bool pd_check_id_owner(struct pd_binaries *binaries, struct pd_finding *draft, s
 bool pd_find_vdso(struct pd_binaries *binaries, struct pd_finding *finding, struct pd_job *job)
 {
 	static const char name[] = "[vdso]";
-	struct pd_search search = { &binaries->places, job, finding->recorded_id };
+	struct pd_search search = { binaries->places, job, finding->recorded_id };
 	struct pd_elf own = { 0 };
 	pd_search_symfs(&search, name);
 	bool may_be_ours = search.id.size || (!pd_is_guest(finding->file->mode) &&

@@ -173,7 +173,8 @@ static const struct pd_rule *find_or_make(const struct lookup *lookup, bool is_j
 const struct pd_rule *pd_rule_at(struct pd_unwind_tables *tables, const struct pd_code_site *site,
 				 struct pd_job *job)
 {
-	static const struct pd_analysis analysis = { create_for_binary, destroy_for_binary };
+	static const struct pd_analysis analysis = { create_for_binary, destroy_for_binary,
+						     .is_shared = true };
 	const struct pd_mapped_file *file = &tables->tasks->files.items[site->region->file];
 	struct lookup lookup = { tables->binaries, .site = site, .job = job };
 	lookup.binary = pd_binary_of(tables->binaries, site->region->file, job);

@@ -30,7 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pd_job job = { 0 };
 	struct pd_elf elf = { 0 };
 	struct pd_debug_file file = { 0 };
-	REQUIRE(places.options || pd_places_init(&places, &options, &job.error));
+	static bool has_places;
+	has_places = has_places || pd_places_init(&places, &options, &job.error);
+	REQUIRE(has_places);
 	if (pd_elf_open_copy(&elf, (struct pd_bytes){ data, size }, &job.error) &&
 	    pd_debug_file_open(&file, &places, &elf, "input", &job)) {
 		pd_elf_close(&elf);

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
-# -o follow: the tree keeps up with a recording. recorder.py plays perf, so that each test says when the capture grows.
+# -o follow: the tree keeps up with a recording.
 
 load ../helpers
+load follow
 
 # make_finished FORM [compressed]: what ./finished will be once it is recorded. Only its features name the event.
 make_finished() {
@@ -23,24 +24,6 @@ c.cmdline("perf", "record")
 c.nrcpus(1, 1)
 c.sample_time(10, 20009)
 PY
-}
-
-# recording <<'PY': a script in which `recorder` has written the start of ./perf.data, which is mounted at `mnt`.
-recording() {
-	new_mountpoint
-	PYTHONPATH=$TESTS/mount /usr/bin/python3 -BS -c "
-import errno, os, re, subprocess
-from pathlib import Path
-from recorder import Recorder
-mnt = Path('$MNT')
-def fresh(file, capture='perf.data'):
-    return subprocess.run(['$PERFFS', 'cat', capture, file], check=True, capture_output=True).stdout
-def times(text):
-    return [int(time) for time in re.findall(rb' time=(\d+) ', text)]
-recorder = Recorder('finished', 'perf.data')
-recorder.step(9001)
-subprocess.run(['$PERFFS', '-o', 'follow', 'perf.data', mnt], check=True)
-$(cat)" 3>&-
 }
 
 # follows FORM [compressed]
@@ -84,9 +67,6 @@ PY
 @test "an update reads what was added, and no more" {
 	make_finished file
 	recording <<'PY'
-daemon = subprocess.check_output(["pgrep", "-f", f"perffs .*{mnt}$"]).split()[0].decode()
-def bytes_read():
-    return int(re.search(r"rchar: (\d+)", Path(f"/proc/{daemon}/io").read_text())[1])
 tail = open(mnt / "records/sample.txt", "rb", buffering=0)
 recorder.step(750000)
 tail.read()

@@ -4,6 +4,7 @@
 
 load ../helpers
 load ../saving/saving
+load follow
 
 setup() {
 	common_setup
@@ -113,7 +114,7 @@ PY
 }
 
 @test "readers of all kinds while a recording grows, ends and is replaced" {
-	make_capture file 20000
+	make_spinning <<<'for _ in range(100): run(2); c.comm(PID, PID, "app", time=now)'
 	new_mountpoint
 	PYTHONPATH=$TESTS/mount /usr/bin/python3 -BS - "$PERFFS" "$MNT" 3>&- <<'PY'
 import os, subprocess, sys, time
@@ -123,7 +124,7 @@ from recorder import Recorder
 mnt, running = Path(sys.argv[2]), True
 
 def start(path):
-    recorder = Recorder("original", path)
+    recorder = Recorder("finished", path)
     recorder.step(9001)
     return recorder
 
@@ -141,13 +142,13 @@ def follow(tail):
 recorder = start("perf.data")
 subprocess.run([sys.argv[1], "-o", "follow", "perf.data", mnt], check=True)
 names = ["summary", "events/cycles/top", "timeline/records.txt", "jsonl/sample.jsonl", "records/sample.txt"]
-names += [name for name in ("where/pid=7/profile/top", "where/time=..1ms/profile/folded") if (mnt / "where").exists()]
+names += ["events/cycles/by/line", "where/comm=app/profile/top", "where/time=..9s/profile/folded"]
 with ThreadPoolExecutor(16) as pool:
     try:
         readers = [pool.submit(reread, name) for name in names]
         readers += [pool.submit(follow, open(mnt / "records/sample.txt", "rb", buffering=0)) for _ in range(2)]
         for again in True, False:
-            while recorder.step(20011):
+            while recorder.step(40009):
                 time.sleep(0.01)
             recorder.finish()
             if again:

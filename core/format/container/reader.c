@@ -28,9 +28,7 @@ void pd_reader_deinit(struct pd_reader *reader)
 	*reader = (struct pd_reader){ 0 };
 }
 
-bool pd_for_each_record(struct pd_capture *capture, uint64_t types,
-			bool (*visit)(void *context, const struct pd_record *record,
-				      struct pd_error *err),
+bool pd_for_each_record(struct pd_capture *capture, uint64_t types, pd_record_visitor *visit,
 			void *context, struct pd_job *job)
 {
 	if (!pd_index_finish(capture, job))

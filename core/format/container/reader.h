@@ -81,8 +81,8 @@ PD_INLINE bool pd_reader_next(struct pd_reader *reader, struct pd_record *record
 	return true;
 }
 
+typedef bool pd_record_visitor(void *context, const struct pd_record *record, struct pd_error *err);
+
 /** Calls visit for each record of the types in the whole capture, in file order, until it fails. */
-bool pd_for_each_record(struct pd_capture *capture, uint64_t types,
-			bool (*visit)(void *context, const struct pd_record *record,
-				      struct pd_error *err),
+bool pd_for_each_record(struct pd_capture *capture, uint64_t types, pd_record_visitor *visit,
 			void *context, struct pd_job *job);

@@ -80,7 +80,7 @@ static bool add_file(struct pd_archive *archive, const struct pd_elf *file, cons
 		return false;
 	struct pd_elf shared PD_CLEANUP(pd_elf_close) = { 0 };
 	struct pd_error missing = { 0 };
-	if (pd_open_dwz_file(&archive->binaries->places, file, path, &shared, &missing, job) &&
+	if (pd_open_dwz_file(archive->binaries->places, file, path, &shared, &missing, job) &&
 	    shared.id.size)
 		add_member(archive, &shared, NULL, &shared.id, "debug", &job->error);
 	return true;
@@ -95,7 +95,7 @@ static bool add_binary(struct pd_archive *archive, const struct pd_binary *binar
 	char debug_path[PATH_MAX];
 	bool is_added = false;
 	if (id.size && pd_reopen_binary(archive->binaries, binary, &file, job)) {
-		const char *path = ((const struct pd_finding *)binary)->image->path;
+		const char *path = binary->image->path;
 		const char *kind = pd_starts_with(binary->name, "[vdso") ? "vdso" : "elf";
 		is_added = add_file(archive, &file, path, &id,
 				    pd_elf_has_code(&file) ? kind : "debug", job);
@@ -204,7 +204,7 @@ static bool read_member(const struct pd_archive *archive, const struct pd_archiv
 				      room, extent.size, err);
 	struct stat status;
 	struct pd_source source = {
-		pd_open_regular(&archive->binaries->places.opener, member->path, &status, err),
+		pd_open_regular(&archive->binaries->places->opener, member->path, &status, err),
 		.size = member->extent.size,
 	};
 	if (source.fd >= 0 && is_same_file(&status, &member->status))

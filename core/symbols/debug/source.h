@@ -18,11 +18,6 @@ struct pd_source_frame {
 
 typedef PD_VECTOR(struct pd_source_frame) pd_source_frames;
 
-struct pd_debug_info;
-
-/** Reads no file yet. Takes a lock, as pd_analyse() does. */
-struct pd_debug_info *pd_debug_info_of(struct pd_capture *capture, struct pd_job *job);
-
 /**
  * Replaces the frames with those of a place, innermost first. The last one is the function that
  * was not inlined, which the place's symbol names. Each frame but the first has the line where it
@@ -30,11 +25,11 @@ struct pd_debug_info *pd_debug_info_of(struct pd_capture *capture, struct pd_job
  *
  * For a caller, resolve its return address less one.
  */
-bool pd_find_source(struct pd_debug_info *info, const struct pd_place *place,
+bool pd_find_source(struct pd_binaries *binaries, const struct pd_place *place,
 		    pd_source_frames *frames, struct pd_job *job);
 
 /** The same frames without files and lines, which is cheaper. A lone last frame is left out. */
-bool pd_find_inlined(struct pd_debug_info *info, const struct pd_place *place,
+bool pd_find_inlined(struct pd_binaries *binaries, const struct pd_place *place,
 		     pd_source_frames *frames, struct pd_job *job);
 
 struct pd_debug_problem {
@@ -45,5 +40,5 @@ struct pd_debug_problem {
 typedef PD_VECTOR(struct pd_debug_problem) pd_debug_problems;
 
 /** What could not be fetched or read so far: at most one problem for each binary. */
-bool pd_list_debug_problems(struct pd_debug_info *info, pd_debug_problems *problems,
+bool pd_list_debug_problems(struct pd_binaries *binaries, pd_debug_problems *problems,
 			    struct pd_error *err);

@@ -28,12 +28,13 @@ static void destroy(void *result)
 static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job *job)
 {
 	const struct pd_query *query = pd_whole_query(capture, job);
-	struct pd_debug_info *info = query ? pd_debug_info_of(capture, job) : NULL;
-	pd_debug_problems *problems = info ? pd_allocate(1, sizeof(*problems), &job->error) : NULL;
+	struct pd_binaries *binaries = query ? pd_binaries_of(capture, job) : NULL;
+	pd_debug_problems *problems =
+		binaries ? pd_allocate(1, sizeof(*problems), &job->error) : NULL;
 	if (!problems)
 		return NULL;
 	if (pd_scan(query, true, read_lines_of_stack, NULL, job) &&
-	    pd_list_debug_problems(info, problems, &job->error))
+	    pd_list_debug_problems(binaries, problems, &job->error))
 		return problems;
 	destroy(problems);
 	return NULL;

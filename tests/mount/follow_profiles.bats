@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# Profiles of a growing recording go on from their last sums, and must equal those of a fresh start.
+
+load ../helpers
+load follow
+
+# following <<'PY': as `recording`, with check() for all kinds of sums.
+following() {
+	cat >script.py <<'PY'
+views = [f"events/cycles/{name}" for name in ("top", "folded", "calls", "by/process", "by/comm", "by/time", "by/line", "by/binary")]
+views += ["profile/binaries", "where/time=1s..20s/summary", "where/comm=app/function=hot/profile/top", "where/time!=3s..5s/profile/folded"]
+def check(names=views):
+    for name in names:
+        assert (mnt / name).read_bytes() == fresh(name), name
+PY
+	cat >>script.py
+	recording <script.py
+}
+
+follows_late_records() {
+	make_spinning "$@" <<'PY'
+for n in range(1, 25):
+    run(2)
+    # Most come in order or a moment late, as from another CPU. Some change what was summed long ago.
+    time = now - random.choice([0, 0, SECOND // 2, 9 * SECOND])
+    if n % 3 == 0:
+        pids.append(PID + n)
+        c.fork(PID + n, PID, PID + n, PID, time=time)
+    elif n % 3 == 1:
+        c.comm(*[random.choice(pids)] * 2, random.choice(["app", f"name{n}"]), time=time)
+    else:
+        code.append(n << 32)
+        run(3)
+        c.mmap2(PID, PID, n << 32, 0x1000, 0, f"/lib/late{n}.so", time=time)
+    if n == 20:
+        c.sample(ip=code[0], pid=PID, tid=PID, time=99 * SECOND, period=1, callchain=code[:1])
+PY
+	following <<'PY'
+import random
+random.seed(1)
+size = Path("finished").stat().st_size
+while recorder.step(size // random.choice([30, 60, 2000])):
+    check(random.sample(views, 4))
+check()
+recorder.finish()
+check()
+PY
+}
+
+@test "records that come late still count for the samples before them" { follows_late_records; }
+@test "the same in a compressed recording" { follows_late_records compressed; }
+
+@test "old samples are named anew when a program or a JIT map changes" {
+	make_spinning <<'PY'
+c.mmap2(PID, PID, 0x8000, 0x1000, 0, "//anon", time=3)
+code += [0x8000, 0x8010]
+run(40)
+PY
+	FOLLOW_OPTIONS=symfs=. following <<'PY'
+def after(command, shown):
+    subprocess.run(command, shell=True, check=True)
+    assert recorder.step(30000)
+    check()
+    top = (mnt / "profile/top").read_text()
+    assert set(re.findall(r"\t(hot|cold|first|second)\t", top)) == set(shown.split()), top
+after("true", "hot")
+after("echo 8000 10 first >perf-4194399.map", "hot first")
+after("echo 8010 10 second >>perf-4194399.map", "hot first second")
+after("mv spin away", "first second")
+after("mv away spin", "hot first second")
+after("objcopy --redefine-sym hot=cold spin", "cold first second")
+PY
+}
+
+@test "an update of a profile reads what was added, and no more" {
+	make_spinning <<'PY'
+for n in range(1, 400):
+    run(1)
+    c.comm(PID, PID, "app", time=now - SECOND // 2)
+PY
+	following <<'PY'
+# The steps of by/time grow with the recording, and it is then summed anew.
+views.remove("events/cycles/by/time")
+recorder.step(2900000)
+check()
+assert recorder.step(9000)
+check()
+assert recorder.step(9000)
+before = bytes_read()
+check()
+assert bytes_read() - before < 1500000, bytes_read() - before
+PY
+}
