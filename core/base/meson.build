@@ -1,5 +1,6 @@
 core_sources += files(
   'arena.c',
+  'bitmap.c',
   'error.c',
   'escape.c',
   'gate.c',

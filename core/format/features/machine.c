@@ -1,4 +1,6 @@
 /* The features that describe the machine. */
+#include "base/bitmap.h"
+#include "base/cleanup.h"
 #include "format/features/kinds.h"
 
 static const struct pd_field nrcpus_fields[] = {
@@ -144,30 +146,15 @@ static void describe_cache(struct pd_feature_reading *r)
 		pd_feature_list(r, describe_one_cache);
 }
 
-static bool has_bit(struct pd_words bitmap, uint64_t bit)
-{
-	return pd_word(bitmap, bit / 64) >> bit % 64 & 1;
-}
-
-/** The set bits as a list such as 0-23,32. */
-static void put_bit_ranges(struct pd_sink *sink, const char *key, struct pd_words bitmap,
+static void put_bit_ranges(struct pd_sink *sink, const char *key, struct pd_words words,
 			   uint64_t bits)
 {
-	pd_key(sink, key);
-	pd_begin_list(sink);
-	for (uint64_t bit = 0; bit < bits; bit++) {
-		if (!has_bit(bitmap, bit))
-			continue;
-		uint64_t first = bit;
-		while (bit + 1 < bits && has_bit(bitmap, bit + 1))
-			bit++;
-		pd_value_uint(sink, first);
-		if (bit > first) {
-			pd_out_char(sink->out, '-');
-			pd_out_uint(sink->out, bit);
-		}
-	}
-	pd_end_list(sink);
+	struct pd_bitmap bitmap = { { words.data, 8 * words.count }, 8, words.big_endian };
+	struct pd_out text PD_CLEANUP(pd_out_deinit) = { 0 };
+	pd_out_bit_ranges(&text, bitmap, bits);
+	sink->out->failed |= text.failed;
+	pd_put_text(sink, key,
+		    (struct pd_bytes){ (const uint8_t *)text.data, text.failed ? 0 : text.size });
 }
 
 static void describe_mem_topology(struct pd_feature_reading *r)

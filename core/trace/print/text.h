@@ -1,22 +1,12 @@
 /* The kernel's ways to print data. */
 #pragma once
 
-#include "base/out.h"
+#include "base/bitmap.h"
 
 /** As pd_out_escaped(), but the characters of `kept` stay as they are. */
 void pd_out_escaped_except(struct pd_out *out, struct pd_bytes text, const char *kept);
 
 void pd_out_separated_hex(struct pd_out *out, struct pd_bytes data, struct pd_bytes separator);
-
-/** An array of the kernel's longs. */
-struct pd_bitmap {
-	struct pd_bytes data;
-	size_t long_size;
-	bool big_endian;
-};
-
-/** Groups of 32 bits in hex, the highest first. */
-void pd_out_bitmask(struct pd_out *out, struct pd_bitmap bitmap);
 
 /**
  * What %p with an extension such as I4 points to. `width` is a length for some, and negative if
