@@ -66,6 +66,9 @@ enum {
 	PD_ATTR_USE_CLOCKID = 1 << 25,
 };
 
+/* defer_callchain and defer_output, which an enum has no room for. */
+#define PD_ATTR_DEFERS_CHAINS (PD_BIT(38) | PD_BIT(39))
+
 enum pd_event_type {
 	PD_TYPE_HARDWARE,
 	PD_TYPE_SOFTWARE,

@@ -5,7 +5,6 @@
 #include "rewrite/output.h"
 #include "system/syscall_events.h"
 
-#define DEFER_FLAGS (PD_BIT(38) | PD_BIT(39)) /* defer_callchain and defer_output */
 #define EXCLUDE_CALLCHAIN_USER PD_BIT(22)
 #define WRITE_BACKWARD PD_BIT(27)
 
@@ -70,7 +69,7 @@ static bool add_event(struct pd_conversion *conversion, const struct pd_event *o
 		      struct pd_error *err)
 {
 	struct pd_event event = { original->index, original->attr, .name = original->name };
-	event.attr.flags &= ~DEFER_FLAGS;
+	event.attr.flags &= ~PD_ATTR_DEFERS_CHAINS;
 	/* It would say that a counter's first value includes samples that were overwritten. */
 	if (conversion->recount.starts.count)
 		event.attr.flags &= ~WRITE_BACKWARD;
@@ -147,7 +146,7 @@ bool pd_conversion_init(struct pd_conversion *conversion, const struct pd_query 
 	bool defers =
 		pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED);
 	for (size_t i = 0; i < capture->events.count; i++) {
-		defers |= (bool)(capture->events.list[i]->attr.flags & DEFER_FLAGS);
+		defers |= (bool)(capture->events.list[i]->attr.flags & PD_ATTR_DEFERS_CHAINS);
 		if (!add_event(conversion, capture->events.list[i], &job->error))
 			return false;
 	}

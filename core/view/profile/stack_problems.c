@@ -6,11 +6,10 @@
 
 static bool may_lack_frames(struct pd_capture *capture)
 {
-	const uint64_t defer_callchain = PD_BIT(38);
 	for (size_t i = 0; i < capture->events.count; i++) {
 		const struct pd_attr *attr = &capture->events.list[i]->attr;
 		if (attr->sample_type & PD_SAMPLE_STACK_USER || attr->sample_max_stack ||
-		    attr->flags & defer_callchain)
+		    attr->flags & PD_ATTR_DEFERS_CHAINS)
 			return true;
 	}
 	return pd_index_types_seen(&capture->index) & pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED);
