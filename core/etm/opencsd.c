@@ -11,7 +11,10 @@
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pd_opencsd_library ocsd;
 
-/* Each tree that is made leaks a little of OpenCSD's, so they are kept: by waits_have_atoms. */
+/*
+ * Each tree that is made leaks a little of OpenCSD's, so none is ever destroyed, as those that
+ * overflow a pd_object_pool would be. They wait here, by waits_have_atoms.
+ */
 static struct pd_opencsd *idle[2];
 
 struct pd_opencsd {
