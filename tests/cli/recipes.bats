@@ -13,7 +13,8 @@ mount_as_mnt() {
 }
 
 @test "every block of commands has a test here, or beside the tool that it needs" {
-	assert_equal "$(grep -c '^```sh' "$TESTS/../docs/recipes.md")" "$(cat "$TESTS"/*/*.bats | grep -cE '^\s(\S+ )?(recipe|run_documented recipes.md) .##')"
+	assert_equal "$(grep -c '^```sh' "$TESTS/../docs/recipes.md")" \
+		"$(cat "$TESTS"/*/*.bats | grep -cE '^\s(\S+ )?(recipe|run_documented recipes.md) .##')"
 }
 
 @test "a moved binary is listed as missing" {

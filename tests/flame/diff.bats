@@ -87,7 +87,8 @@ app;twin@a.c 15
 app;twin@b.c 25
 END
 	mount_perffs now.data base=base.data
-	assert_prints cut -f 1,6 "$MNT/events/cycles/diff" < <(printf 'change%%\tsymbol\n' && printf '0.00%%\t%s\n' encode helper local twin@{a,b}.c)
+	assert_prints cut -f 1,6 "$MNT/events/cycles/diff" \
+		< <(printf 'change%%\tsymbol\n' && printf '0.00%%\t%s\n' encode helper local twin@{a,b}.c)
 }
 
 @test "functions of one name in several binaries stay apart" {

@@ -110,7 +110,9 @@ load inlines
 	need g++ clang++
 	g++ -O2 -g -o app nested.cc
 	sample_app
-	assert_stack "app;main;real;real::{lambda at line $(grep -n 'auto lambda' nested.cc | cut -d : -f 1)}::operator();(anonymous namespace)::Hidden::pass;shapes::Box<int>::fill 1"
+	local lambda
+	lambda="real::{lambda at line $(grep -n 'auto lambda' nested.cc | cut -d : -f 1)}"
+	assert_stack "app;main;real;$lambda::operator();(anonymous namespace)::Hidden::pass;shapes::Box<int>::fill 1"
 	clang++ -O2 -g -o app nested.cc
 	sample_app
 	assert_stack "app;main;real;real::\$_0::operator();(anonymous namespace)::Hidden::pass;shapes::Box<int>::fill 1"

@@ -61,7 +61,8 @@ c.event("offcpu-time", type=1, config=10, sample_type="ip tid time period raw")
 app = profile.Program(c, "/app", ["main", "nap"]).map(7, 0x1000)
 c.comm(7, 7, "sleeper", time=1)
 c.comm(9, 9, "previous", time=1)
-c.sample(ip=0, pid=9, time=5, period=1, mode="kernel", raw=c.u32(7, 7) + c.u64(2000, 3, CONTEXT_USER, *app.chain("main", "nap"), 0) + bytes(4))
+c.sample(ip=0, pid=9, time=5, period=1, mode="kernel",
+         raw=c.u32(7, 7) + c.u64(2000, 3, CONTEXT_USER, *app.chain("main", "nap"), 0) + bytes(4))
 c.sample(ip=0, pid=9, time=6, period=1, mode="kernel", raw=c.u32(7, 7) + c.u64(2000, 99) + bytes(4))
 PY
 	assert_prints "$PERFFS" cat perf.data profile/folded <<<$'previous;[unknown] 1\nsleeper;main;nap 2000'

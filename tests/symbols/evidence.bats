@@ -194,8 +194,8 @@ assert_stale() {
 	local addresses case
 	addresses=$(awk '$3 ~ /^(_text|schedule|_etext)$/ { print $1 }' /proc/kallsyms | xargs)
 	[[ $addresses == *[1-9a-f]*' '*' '* ]] || skip "/proc/kallsyms hides its addresses"
-	for case in 'pass:2' 'c.hostname("elsewhere"):0' 'c.osrelease("0.1"):0' 'c.killed = True:2' 'c.killed = True; end += 1:0' 'moved = 1 << 21:2' \
-		'moved = 1 << 21; end += 1:1'; do
+	for case in 'pass:2' 'c.hostname("elsewhere"):0' 'c.osrelease("0.1"):0' 'c.killed = True:2' 'c.killed = True; end += 1:0' \
+		'moved = 1 << 21:2' 'moved = 1 << 21; end += 1:1'; do
 		symbols_capture perf.data "$addresses" "${case%:*}" <<-'PY'
 			import os
 			start, address, end = (int(word, 16) for word in ARGS[0].split())

@@ -114,7 +114,8 @@ address_of() {
 @test "C++ overloads have their parameters, and the parts of one function share its name" {
 	cat >shapes.cc <<-'END'
 		struct Base { virtual ~Base(); };
-		struct Shape : Base { ~Shape(); int area(); int area() const; template <class T> void scale(T); template <class T> void scale(T, T); };
+		struct Shape : Base { ~Shape(); int area(); int area() const;
+			template <class T> void scale(T); template <class T> void scale(T, T); };
 		Base::~Base() {}
 		Shape::~Shape() {}
 		int Shape::area() { return 1; }
@@ -196,8 +197,8 @@ address_of() {
 
 @test "OCaml's names read as in their source, and Rust's instances are told apart" {
 	# shellcheck disable=SC2016 # The dollars are the compiler's.
-	printf '"%s": .zero 16\n' camlShop__total_42 camlDune__exe__Main.run_7 'camlShop$add_9' 'camlShop__$2b$2b_3' camlShop__fun_1 camlShop__fun_2 \
-		caml_alloc_1 _ZN17handle_everything4drop17h{0123456789abcdef,fedcba9876543210}E | assemble names
+	printf '"%s": .zero 16\n' camlShop__total_42 camlDune__exe__Main.run_7 'camlShop$add_9' 'camlShop__$2b$2b_3' camlShop__fun_1 \
+		camlShop__fun_2 caml_alloc_1 _ZN17handle_everything4drop17h{0123456789abcdef,fedcba9876543210}E | assemble names
 	sample_symbols names '^(caml|_Z)'
 	mount_perffs perf.data
 	{

@@ -144,7 +144,8 @@ check_jitdump() {
 
 @test "a damaged jitdump names what comes before the damage, and is a problem" {
 	local case
-	for case in 'dump.data[:-9]:whole:truncated.*at 0x76: a record needs' 'dump.data[:122] + bytes(4) + dump.data[126:]:whole:malformed.*cannot have 0 bytes' \
+	for case in 'dump.data[:-9]:whole:truncated.*at 0x76: a record needs' \
+		'dump.data[:122] + bytes(4) + dump.data[126:]:whole:malformed.*cannot have 0 bytes' \
 		'b"text" * 20:[unknown]:malformed.*no jitdump file'; do
 		[[ $case =~ ^(.*):(whole|\[unknown\]):(.*)$ ]]
 		local parts=("${BASH_REMATCH[@]}")

@@ -42,7 +42,8 @@ weighs_by_time() {
 
 @test "off-cpu/ has the files of an event" {
 	mount_naps "$TRACED"
-	assert_prints ls "$MNT/sched/off-cpu" < <(cd "$MNT/events/sched:sched_switch" && printf '%s\n' * | grep -vxE 'attr|fields|format|samples\..*')
+	assert_prints ls "$MNT/sched/off-cpu" \
+		< <(cd "$MNT/events/sched:sched_switch" && printf '%s\n' * | grep -vxE 'attr|fields|format|samples\..*')
 	assert_equal "$(cell "$MNT/sched/off-cpu/by/comm" comm app weight)" 1030
 	assert_equal "$(cell "$MNT/sched/off-cpu/top" symbol nap samples)" 3
 	assert_match "$MNT/sched/off-cpu/flamegraph.svg" '>block'

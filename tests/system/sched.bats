@@ -143,7 +143,8 @@ PY
 	command -v perf >/dev/null || skip "perf is not installed"
 	PYTHONPATH=$TESTS PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3 -S -m builder.system perf.data 30
 	MEMORY_CAP=60000000 capped cat perf.data sched/threads >threads
-	perf sched timehist -f -s -i perf.data 2>/dev/null | sed -nE 's/^ *t([0-9]+)\[.*\] +-1 +([0-9]+) +([0-9.]+) .*/\1 \2 \3/p' | sort >expected
+	perf sched timehist -f -s -i perf.data 2>/dev/null |
+		sed -nE 's/^ *t([0-9]+)\[.*\] +-1 +([0-9]+) +([0-9.]+) .*/\1 \2 \3/p' | sort >expected
 	assert_equal "$(wc -l <expected)" 64
 	awk 'NR > 1 { printf "%d %d %d.%03d\n", $2, $4, $5 / 1e6, $5 / 1e3 % 1e3 }' threads | sort | assert_text expected
 }

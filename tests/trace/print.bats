@@ -19,7 +19,8 @@ t.long_size = int(os.environ["LONG_SIZE"])
 t.strings[0xffffffff81000123] = "Start tick"
 fields = [field("int i", 8, 4, 1), field("u8 b", 12, 1), field("s64 l", 16, 8, 1), field("void * p", 24, 8), field("char s[16]", 32, 16),
           field("u32 a[2]", 48, 8), field("u8 r[16]", 56, 16), field("__data_loc char[] d", 72, 4)]
-data = c.pack("iB3xqQ16sII", -5, 0, 1 << 40, 0xffffffff81000123, b"two words", 7, 0x13) + bytes(range(1, 17)) + c.u32(5 << 16 | 76) + b'a"\n\1\0'
+data = c.pack("iB3xqQ16sII", -5, 0, 1 << 40, 0xffffffff81000123, b"two words", 7, 0x13)
+data += bytes(range(1, 17)) + c.u32(5 << 16 | 76) + b'a"\n\1\0'
 for number, line in enumerate(os.environ["CASES"].split("\n")):
     source = line.split(" => ")[0]
     t.event(f"demo:e{number}", *fields, print_fmt=source, sample_type="tid time id raw")
@@ -38,10 +39,12 @@ END
 
 @test "conversions print as C's do" {
 	prints <<'END'
-"%d %u %x %X %o %hhu %hd %ld %llu", REC->i, REC->i, REC->i, 255, 8, REC->i, 65535, REC->l, REC->l => -5 4294967291 fffffffb FF 10 251 -1 1099511627776 1099511627776
+"%d %u %x %X %o", REC->i, REC->i, REC->i, 255, 8 => -5 4294967291 fffffffb FF 10
+"%hhu %hd %ld %llu", REC->i, 65535, REC->l, REC->l => 251 -1 1099511627776 1099511627776
 "[%5d][%-5d][%05d][%+d][% d][%.3d][%*d][%*d]", REC->i, REC->i, REC->i, 1, 2, 3, 3, 4, -3, 5 => [   -5][-5   ][-0005][+1][ 2][003][  4][5  ]
 "%#x %#x %#06x %#o %08lx", 0, 255, 255, 8, REC->a[1] => 0 0xff 0x00ff 010 00000013
-"[%s][%12s][%-12s][%.3s][%.*s][%c%c]", REC->s, REC->s, REC->s, REC->s, REC->b, REC->b ? REC->s : NULL, 'x', REC->s[1] => [two words][   two words][two words   ][two][][xw]
+"[%s][%12s][%-12s]", REC->s, REC->s, REC->s => [two words][   two words][two words   ]
+"[%.3s][%.*s][%c%c]", REC->s, REC->b, REC->b ? REC->s : NULL, 'x', REC->s[1] => [two][][xw]
 "100%% " "\"joined\"\n" => 100% "joined"
 "%p %p %ps %s", REC->p, REC->b, REC->p, REC->p => 0xffffffff81000123 (nil) 0xffffffff81000123 Start tick
 "%pI4 %pM %pU", REC->r, REC->r, REC->r => 1.2.3.4 01:02:03:04:05:06 01020304-0506-0708-090a-0b0c0d0e0f10
@@ -105,7 +108,8 @@ END
 "%" => FIELDS
 "open => FIELDS
 END
-		/usr/bin/python3 -S -c 'for tail in "(" * 9000, "-" * 9000, "1?" * 9000, "REC->i+" * 4000 + "1", "1+" * 20000 + "1": print(f"\"%d\", {tail} => FIELDS")
+		/usr/bin/python3 -S -c 'for tail in "(" * 9000, "-" * 9000, "1?" * 9000, "REC->i+" * 4000 + "1", "1+" * 20000 + "1":
+    print(f"\"%d\", {tail} => FIELDS")
 print("\"" + "x" * 9000 + "\" => FIELDS")'
 	} >cases.txt
 	prints <cases.txt

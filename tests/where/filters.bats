@@ -34,7 +34,8 @@ for number in range(9000):
                   event=pick.choices(list(events), [20, 5, 1, 1, 1, 1])[0], mode="kernel" if in_kernel else "user",
                   binary="[kernel.kallsyms]" if in_kernel else frames[-1][0].path, stack=[name for _, name in frames] + in_kernel)
     profile.sample(c, sample["pid"], time, [program[name] for program, name in reversed(frames)],
-                   [kernel[name] + 8 for name in reversed(in_kernel)], sample["period"], events[sample["event"]], tid=tid, cpu=sample["cpu"])
+                   [kernel[name] + 8 for name in reversed(in_kernel)], sample["period"], events[sample["event"]],
+                   tid=tid, cpu=sample["cpu"])
     truth.append(sample)
 with open("truth.json", "w") as file:
     json.dump(truth, file)
