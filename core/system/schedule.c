@@ -135,6 +135,11 @@ static void end_run(struct schedule_builder *b, struct scheduled_thread *thread,
 		thread->run.running = time_since(b, thread, thread->since);
 	else
 		note_missing_end(b, thread);
+	/* The wait that was seen last may have been that of an earlier run. */
+	if (thread->run.running == PD_UNKNOWN_DURATION) {
+		thread->run.waiting = PD_UNKNOWN_DURATION;
+		thread->run.waker = PD_NO_WAKER;
+	}
 }
 
 /** Linux has moved the higher bits around, and calls a preempted thread R+. */

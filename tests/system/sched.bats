@@ -217,3 +217,20 @@ PY
 	assert_line listed profile
 	(($(awk '/= [0-9]+$/ { sum += $NF } END { print sum }' reads) < 5000000))
 }
+
+@test "a wait is not given to a later run that ended after a loss" {
+	mount_system <<'PY'
+s.trace("sched_switch", "sched_waking")
+s.wake(90, 7, by=0), s.switch(100, 0, 7, "R"), c.lost(100, 3, time=400), s.switch(600, 7, 0, "X", cpu=1)
+PY
+	assert_text "$MNT/sched/runs.txt" <<<'time=600 cpu=1 pid=7 tid=7 comm=t7 state=X'
+}
+
+@test "with --overwrite, no time is measured before every CPU's buffer begins" {
+	mount_system <<'PY'
+s.trace("sched_switch", write_backward=1)
+s.switch(950, 7, 0, "X"), s.switch(900, 0, 7, "R"), s.switch(200, 7, 0), s.switch(100, 0, 7, "R")
+s.switch(800, 8, 0, "X", cpu=1)
+PY
+	assert_line "$MNT/sched/threads" $'7\t7\tt7\t2\t50\t\t\t'
+}
