@@ -126,10 +126,6 @@ static void join_dump(struct joining *j, size_t kernel)
 {
 	const struct pd_sample *sample = j->sample;
 	pd_addresses *entries = j->entries;
-	if (j->mode == PD_MODE_KERNEL && sample->has & PD_SAMPLE_IP &&
-	    !(sample->has & PD_SAMPLE_CALLCHAIN) && add_entry(j, PD_CONTEXT_KERNEL) &&
-	    add_entry(j, sample->ip))
-		kernel = entries->count;
 	if (!unwinder_of(j) || !begin_user_part(j, kernel) ||
 	    !pd_unwind_dump(j->reader->unwinder, sample, j->moment->process, j->moment->epoch,
 			    entries, &j->chain->end, j->job))
@@ -189,6 +185,20 @@ static void join_user_part(struct joining *j)
 	}
 }
 
+/** With --user-callchains, the time of a sample in the kernel would go to its user caller. */
+static void insert_kernel_ip(struct joining *j)
+{
+	pd_addresses *entries = j->entries;
+	if (j->mode != PD_MODE_KERNEL || !(j->sample->has & PD_SAMPLE_IP) ||
+	    entries->items[0] != PD_CONTEXT_USER ||
+	    !pd_reserve(entries, entries->count + 2, &j->job->error))
+		return;
+	memmove(entries->items + 2, entries->items, entries->count * sizeof(*entries->items));
+	entries->items[0] = PD_CONTEXT_KERNEL;
+	entries->items[1] = j->sample->ip;
+	entries->count += 2;
+}
+
 bool pd_join_chain(struct pd_chain_reader *reader, const struct pd_sample *sample,
 		   enum pd_mode mode, const struct pd_moment *moment, struct pd_chain *chain,
 		   struct pd_job *job)
@@ -207,7 +217,9 @@ bool pd_join_chain(struct pd_chain_reader *reader, const struct pd_sample *sampl
 	else if (own.count || sample->has & (PD_SAMPLE_BRANCH_STACK | PD_SAMPLE_STACK_USER) ||
 		 reader->sources->has_simpleperf_chains)
 		join_user_part(&joining);
-	if (!count_addresses(entries)) {
+	if (count_addresses(entries)) {
+		insert_kernel_ip(&joining);
+	} else {
 		entries->count = 0;
 		if (sample->has & PD_SAMPLE_IP)
 			add_entry(&joining, sample->ip);

@@ -69,6 +69,7 @@ PD_INLINE bool pd_read_chain(struct pd_chain_reader *reader, const struct pd_sam
 	bool is_usual = (sample->has & sources) == PD_SAMPLE_CALLCHAIN && !own.big_endian &&
 			own.count >= 2 && own.count <= pd_kernel_depth_limit(sample) &&
 			pd_word(own, 1) < PD_CONTEXT_FIRST &&
+			(mode != PD_MODE_KERNEL || pd_word(own, 0) != PD_CONTEXT_USER) &&
 			pd_word(own, own.count - 1) != PD_CONTEXT_USER && !pd_is_deferred(own) &&
 			!reader->sources->has_simpleperf_chains;
 	if ((sample->has & (sources | PD_SAMPLE_IP)) == PD_SAMPLE_IP &&

@@ -38,3 +38,16 @@ PY
 	assert_text "$MNT/events/cycles/folded" <<<$':7;[truncated];read 2\n:7;[truncated];walk 1\n:7;read 4'
 	assert_match "$MNT/problems" '2 of 3 stacks .*exported'
 }
+
+@test "a sample in the kernel whose chain has only the user part keeps its ip" {
+	build_capture perf.data <<'PY'
+from builder import profile
+c.event("cycles", sample_type=profile.WITH_CHAINS)
+read = profile.kernel(c, ["read"])["read"]
+app = profile.Program(c, "/app", ["main", "walk"]).map(7, 0x1000)
+for period, mode, ip in (1, "kernel", read), (2, "user", app["walk"]):
+    c.sample(ip=ip, pid=7, time=10, period=period, mode=mode, callchain=[CONTEXT_USER, app["walk"], app["main"] + 1])
+PY
+	mount_perffs perf.data
+	assert_text "$MNT/events/cycles/folded" <<<$':7;main;walk 2\n:7;main;walk;read 1'
+}
