@@ -123,6 +123,9 @@ static bool parse_times(struct pd_capture *capture, const char *value, struct pd
 	/* 100..200ms means 100ms..200ms to its writer, and not a time just after the boot. */
 	if (has_unit && from > 0 && from < start)
 		return false;
+	/* Nor does 1..2: a time that small is in seconds or milliseconds. */
+	if (!has_unit && start <= totals->last_time && (from ?: until ?: UINT64_MAX) < start / 1000000)
+		return false;
 	/* Time 0 is no real one, so it can stand for a window with nothing in it. */
 	room->filter.window = (struct pd_time_range){ PD_MAX(from, 1), until ? until - 1 : 0 };
 	if (!room->filter.is_negated)

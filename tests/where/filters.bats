@@ -86,7 +86,7 @@ END
 	mount_perffs perf.data
 	local filter
 	for filter in pid= pid=x pid=1,,2 pid=5-3 pid=99999999999 'cpu=1 ' comm= comm=50% comm=%g0 mode=guest time=1s \
-		time=1.5..2 time=100..200ms time=2s..1s time=1h.. time=99999999999999999999.. time=..20000000000s; do
+		time=1.5..2 time=1..2 time=..5 time=100..200ms time=2s..1s time=1h.. time=99999999999999999999.. time=..20000000000s; do
 		assert_refusal 1 "${filter%%=*} takes a value such as" "$PERFFS" cat perf.data "where/$filter/summary"
 		assert_refusal 1 'Invalid argument' cat "$MNT/where/$filter/summary"
 	done
