@@ -50,17 +50,30 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 	return NULL;
 }
 
-bool pd_was_in_backup_before(struct pd_capture *capture, const struct pd_mapped_file *file,
-			     uint64_t time, struct pd_job *job)
+/** NULL if there is no backup from before the time, and on failure. */
+static const struct pd_map *files_before(struct pd_capture *capture, uint64_t time,
+					 struct pd_job *job)
 {
 	static const struct pd_analysis analysis = { build, destroy };
 	struct stat status;
 	int fd = open_backup(capture, &status, job);
 	if (fd < 0)
-		return false;
+		return NULL;
 	close(fd);
-	const struct pd_map *files = pd_nanoseconds(status.st_mtim) < time
-					     ? pd_analyse(capture, &analysis, 0, job)
-					     : NULL;
+	return pd_nanoseconds(status.st_mtim) < time ? pd_analyse(capture, &analysis, 0, job)
+						     : NULL;
+}
+
+bool pd_was_renamed(struct pd_capture *capture, const struct pd_mapped_file *file,
+		    struct pd_job *job)
+{
+	const struct pd_map *files = files_before(capture, UINT64_MAX, job);
+	return files && files->entries.count && !pd_map_find(files, key_of(file));
+}
+
+bool pd_was_in_backup_before(struct pd_capture *capture, const struct pd_mapped_file *file,
+			     uint64_t time, struct pd_job *job)
+{
+	const struct pd_map *files = files_before(capture, time, job);
 	return files && pd_map_find(files, key_of(file));
 }

@@ -73,6 +73,7 @@ struct pd_place {
 	const struct pd_binary *binary;
 	const struct pd_symbol *symbol; /* NULL if unknown. */
 	uint64_t symbol_offset;
+	bool had_other_name; /* A perf map lists several for the address, and tells no times. */
 	/*
 	 * In a module, both are offsets into .text. Without an ELF file, both are what perf takes
 	 * for the file offset (for the kernel and for JIT code, the run-time address), unless

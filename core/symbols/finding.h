@@ -134,6 +134,7 @@ struct pd_hit {
 	const struct pd_table_entry *entry; /* NULL for a miss. */
 	uint64_t address;		    /* In the table's terms. */
 	const struct pd_finding *jit;	    /* Whose JIT code it is, or NULL. */
+	bool had_other_name;
 };
 
 /** Looks for them, the first time. NULL on failure. */

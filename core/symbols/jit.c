@@ -172,8 +172,10 @@ static bool look_up_own(const struct pd_binaries *binaries, const struct pd_jit_
 		return hit->entry;
 	}
 	/* A map does not tell which of its lines came before a fork. */
-	hit->entry =
-		hit->jit == dump || is_inherited ? pd_jit_at_any_time(code, hit->address) : latest;
+	hit->entry = pd_jit_at_any_time(code, hit->address);
+	hit->had_other_name = !hit->entry && hit->jit != dump && !is_inherited;
+	if (hit->had_other_name)
+		hit->entry = latest;
 	return true;
 }
 

@@ -207,6 +207,7 @@ bool pd_resolve_at(struct pd_binaries *binaries, const struct pd_region *region,
 	if (hit.jit)
 		*place = place_of(hit.jit, region, address);
 	place->symbol = pd_table_symbol(hit.table, hit.entry, &job->error);
+	place->had_other_name = hit.had_other_name;
 	place->symbol_offset = hit.address - hit.entry->start;
 	return place->symbol;
 }

@@ -9,7 +9,7 @@ static const char readme[] =
 	"A perf.data capture, shown as text files by perffs. See perffs(5).\n"
 	"\n"
 	"header, summary    its form and sections; counts, time span and losses\n"
-	"problems           what is damaged or unknown; empty for a sound capture\n"
+	"problems           what is damaged or unknown, and what a profile lacks\n"
 	"attrs/, features/  how each event was set up; the machine and the recording\n"
 	"records/, jsonl/   a line for each record, in a file for each type\n"
 	"timeline/          all records in time order\n"

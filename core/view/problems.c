@@ -9,6 +9,7 @@
 #include "view/features.h"
 #include "view/flame/flame.h"
 #include "view/profile/debug_problems.h"
+#include "view/profile/name_problems.h"
 #include "view/profile/profile.h"
 #include "view/record_line.h"
 #include "view/system/system.h"
@@ -150,7 +151,7 @@ static bool (*const reporters[])(struct pd_chunk *chunk) = {
 	report_container,   report_lone_member,	  report_missing_members, pd_report_attrs,
 	pd_report_features, report_unknown_types, pd_report_tracepoints,  pd_report_aux,
 	pd_report_profile,  pd_report_sched,	  pd_report_syscalls,	  report_losses,
-	report_symbols,	    pd_report_base,	  pd_report_debug_info,
+	report_symbols,	    pd_report_base,	  pd_report_debug_info,	  pd_report_doubtful_names,
 };
 
 /** Describes each record to nobody, to see what goes wrong. */

@@ -60,6 +60,21 @@ assert_stale() {
 	assert_folded '^app;old_work '
 }
 
+@test "a copied capture cannot tell a rebuilt program from a copy, and says so" {
+	build app old_work
+	record -z ./app
+	cp app kept
+	mount_perffs perf.data
+	echo "$PWD/app -> $PWD/kept" >>"$MNT/filenames"
+	assert_no_match "$MNT/problems" area=symbols
+	build new new_work
+	mv new app
+	sleep 0.02
+	cp perf.data.orig copy.data
+	mount_perffs copy.data
+	assert_match "$MNT/problems" "area=symbols subject=$PWD/app cause=.this is not the file that ran"
+}
+
 @test "a copied capture still refuses a program of another size" {
 	build app old_work
 	record -z ./app

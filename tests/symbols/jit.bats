@@ -28,6 +28,7 @@ jit_capture() {
 	PY
 	mount_perffs perf.data symfs=.
 	printf '%s\n' 'newer 63' 'newest 1' | assert_functions
+	assert_match "$MNT/problems" 'area=symbols cause="50 of 64 stacks .78.12%. have an address with several names'
 }
 
 @test "a map in /tmp names nothing of another host, another boot or a later process" {

@@ -5,6 +5,7 @@ core_sources += files(
   'debug_problems.c',
   'folded.c',
   'maps.c',
+  'name_problems.c',
   'names.c',
   'processes.c',
   'profile.c',
