@@ -15,7 +15,7 @@ def fresh(file, capture='perf.data'):
 def times(text):
     return [int(time) for time in re.findall(rb' time=(\d+) ', text)]
 def bytes_read():
-    daemon = subprocess.check_output(['pgrep', '-f', f'perffs .*{mnt}\$']).split()[0].decode()
+    daemon, = subprocess.check_output(['pgrep', '-f', f'perffs -o follow .*{mnt}\$'], text=True).split()
     return int(re.search(r'rchar: (\d+)', Path(f'/proc/{daemon}/io').read_text())[1])
 recorder = Recorder('finished', 'perf.data')
 recorder.step(9001)
