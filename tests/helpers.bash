@@ -109,8 +109,8 @@ compile_program() {
 
 need_perf_record() {
 	command -v perf >/dev/null || skip "perf is not installed"
-	perf record -q -N -B --no-bpf-event -e cpu-clock:u -o - true >/dev/null 2>&1 ||
-		skip "perf cannot record here (kernel.perf_event_paranoid, or a container's seccomp filter)"
+	perf record -q -N -B --no-bpf-event -e cpu-clock:u -g -o - true >/dev/null 2>&1 ||
+		skip "perf cannot record call chains here (kernel.perf_event_paranoid, or a container's seccomp filter)"
 }
 
 # record_program OUT NAME [PERF_OPTION...]: samples programs/NAME with cpu-clock:u, unless -e is given.
@@ -132,6 +132,12 @@ need_fuse() {
 	if ((EUID == 0)); then
 		unshare --mount true 2>/dev/null || skip "mounting is not permitted here (no CAP_SYS_ADMIN)"
 	fi
+}
+
+# A traced fusermount3 does not get the privilege of its set-user-ID bit.
+need_traced_mount() {
+	strace -o /dev/null true 2>/dev/null || skip "strace cannot trace here"
+	((EUID == 0)) || skip "only root can mount under strace"
 }
 
 is_mounted() {

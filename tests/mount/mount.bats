@@ -114,6 +114,7 @@ in_namespace() {
 }
 
 @test "a killed daemon leaves no mount behind" {
+	((EUID == 0)) || skip "fusermount3 3.14 clears only root's mounts"
 	mount_perffs "$DEMO"
 	kill -KILL "$(daemon_pids "$MNT")"
 	wait_until is_unmounted "$MNT"

@@ -40,8 +40,8 @@ same_on_copy() {
 # mount_slowly [OPTION...]: mounts $BIG with each read of it held up, and logged to reads.log.
 mount_slowly() {
 	new_mountpoint
-	strace -o /dev/null true 2>/dev/null || skip "strace cannot trace here"
-	# LeakSanitizer cannot work under strace; fusermount3 is not followed, as it would lose its privilege.
+	need_traced_mount
+	# LeakSanitizer cannot work under strace.
 	ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -b execve -qq -o reads.log -P "$BIG" -e trace=pread64 -e signal=none \
 		-e inject=pread64:delay_enter=50ms "$PERFFS" -f "$@" "$BIG" "$MNT" 3>&- &
 	wait_until test -e "$MNT/header"

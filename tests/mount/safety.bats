@@ -261,7 +261,7 @@ PY
 }
 
 @test "the daemon opens no network socket, even for missing binaries with debuginfod set up" {
-	strace -o /dev/null true 2>/dev/null || skip "strace cannot trace here"
+	need_traced_mount
 	make_capture
 	new_mountpoint
 	mkdir debuginfod
