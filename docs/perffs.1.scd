@@ -24,8 +24,9 @@ last two are copied to a temporary file, and can be saved only with *output=*.
 The first form returns once the tree answers. A missing _MOUNTPOINT_ is created,
 and removed at unmount. It must not hold the capture, the output or the
 temporary folder, lie inside the capture, or be a FUSE mount already.
-*fusermount3 -u*, *umount*, SIGINT, SIGTERM and SIGHUP end the mount, and a
-killed daemon leaves none behind.
+*fusermount3 -u*, *umount*, SIGINT, SIGTERM and SIGHUP end the mount. If a
+killed daemon leaves it behind, as it does for users other than root with
+fusermount3 3.14, *fusermount3 -u* clears it.
 
 The other forms need no FUSE:
 
