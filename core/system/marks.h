@@ -8,7 +8,7 @@
 #include "format/records/record.h"
 
 /** In bits 13 and 14 of misc. Whatever clears those leaves a mark that claims nothing. */
-enum pd_mark {
+enum pd_slice_mark {
 	PD_MARK_SCHEDULE_GAP, /* Switches of the thread are missing before this. */
 	PD_MARK_SYSCALL_GAP,  /* The same, for the entries and exits of its system calls. */
 	PD_MARK_WAKEUP,	      /* These two stand in for a record that was dropped. */
@@ -20,13 +20,13 @@ enum {
 	PD_MARK_SHIFT = 13
 };
 
-static inline uint16_t pd_misc_of_mark(enum pd_mark mark)
+static inline uint16_t pd_misc_of_mark(enum pd_slice_mark mark)
 {
 	return (uint16_t)(PD_MISC_LOST_BPF | mark << PD_MARK_SHIFT);
 }
 
 /** False if the record is no mark. */
-static inline bool pd_read_mark(const struct pd_record *record, enum pd_mark *mark)
+static inline bool pd_read_mark(const struct pd_record *record, enum pd_slice_mark *mark)
 {
 	struct pd_error damage;
 	damage.cause = PD_OK;

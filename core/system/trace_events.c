@@ -104,7 +104,7 @@ static bool decode_task(const struct pd_record *record, struct pd_trace_event *e
 	return event->kind && pd_cursor_ok(&cur);
 }
 
-static void decode_mark(enum pd_mark mark, struct pd_trace_event *event)
+static void decode_mark(enum pd_slice_mark mark, struct pd_trace_event *event)
 {
 	static const uint8_t kinds[PD_MARK_COUNT] = {
 		[PD_MARK_SCHEDULE_GAP] = PD_EVENT_SCHEDULE_GAP,
@@ -133,7 +133,7 @@ bool pd_decode_event(const struct pd_event_decoder *decoder, const struct pd_rec
 	*event = (struct pd_trace_event){ .record = record->number };
 	if (record->type == PD_RECORD_SAMPLE)
 		return decode_sample(decoder, record, event);
-	enum pd_mark mark;
+	enum pd_slice_mark mark;
 	bool is_mark = pd_read_mark(record, &mark);
 	if (!is_mark && !(decoder->types & pd_type_bit(record->type)))
 		return false;

@@ -151,7 +151,7 @@ static void put_thread_marks(struct pd_converter *converter, struct pd_thread_ma
 	if (who.tid != (int32_t)thread.tid)
 		who.pid = -1;
 	who.tid = thread.tid;
-	for (enum pd_mark mark = 0; mark < PD_MARK_COUNT; mark++) {
+	for (enum pd_slice_mark mark = 0; mark < PD_MARK_COUNT; mark++) {
 		struct pd_sideband record = { PD_RECORD_LOST_SAMPLES, pd_misc_of_mark(mark) };
 		if (thread.marks & PD_BIT(mark))
 			put_sideband(converter, record, &who);

@@ -99,7 +99,7 @@ enum pd_verdict pd_slice_judge(const struct pd_slice *slice, const struct pd_rec
 	struct pd_error damage;
 	damage.cause = PD_OK;
 	struct pd_cursor body = pd_record_body(record, &damage);
-	enum pd_mark mark;
+	enum pd_slice_mark mark;
 	if (pd_read_mark(record, &mark))
 		return PD_NOT_NEEDED; /* A slice of a slice has its own. */
 	switch (record->type) {

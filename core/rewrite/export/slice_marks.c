@@ -63,7 +63,7 @@ static struct sliced_thread *thread_of(struct marker *m, int32_t tid)
 	return thread;
 }
 
-static void put_mark(struct marker *m, int32_t tid, struct place place, enum pd_mark mark)
+static void put_mark(struct marker *m, int32_t tid, struct place place, enum pd_slice_mark mark)
 {
 	struct pd_record_marks *marks = pd_spooled_item(m->marks, place.record, m->err);
 	if (!marks)
@@ -95,7 +95,7 @@ static void close_gap(struct marker *m, struct sliced_thread *thread, struct pla
 }
 
 static void stand_in(struct marker *m, struct sliced_thread *thread, struct place *place,
-		     enum pd_mark mark)
+		     enum pd_slice_mark mark)
 {
 	if (!place->is_set)
 		return;

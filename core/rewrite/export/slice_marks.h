@@ -14,7 +14,7 @@ enum {
 struct pd_record_marks {
 	struct pd_thread_marks {
 		uint32_t tid : PD_MARKED_TID_BITS;
-		uint32_t marks : PD_MARK_COUNT; /* A bit for each pd_mark. */
+		uint32_t marks : PD_MARK_COUNT; /* A bit for each pd_slice_mark. */
 	} own, other;
 };
 
