@@ -103,7 +103,7 @@ END
 		assert_line "$MNT/etm/cpu0/config" 'decoder: opencsd'
 		assert_flow cpu0
 		assert_no_problems
-		cp "$MNT/etm/profile/autofdo" fallback.autofdo
+		cp -f "$MNT/etm/profile/autofdo" fallback.autofdo
 	done
 	trace_program walk
 	mount_perffs perf.data

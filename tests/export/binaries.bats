@@ -67,5 +67,5 @@ PY
 	run_documented sharing.md 'To send one process' >printed
 	assert_equal "$(grep -cE '(\[\.\] |'$'\t'')hot\b' printed)" 2
 	run_documented sharing.md 'Saving the key'
-	assert_match <("$PERFFS" cat redacted.data profile/top) $'\thot\t'
+	assert_match <("$PERFFS" cat named.data profile/top) $'\thot\t'
 }
