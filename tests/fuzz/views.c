@@ -15,6 +15,14 @@ static bool is_text(const char *name)
 	       strcmp(suffix, ".tar") != 0 && strcmp(suffix, ".pprof") != 0;
 }
 
+/** To trace each of these comparisons would take a quarter of the fuzzer's time. */
+static __attribute__((noinline, no_sanitize("coverage"))) void require_no_controls(const char *text,
+										   size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		REQUIRE((uint8_t)text[i] >= ' ' || text[i] == '\n' || text[i] == '\t');
+}
+
 static void read_file(struct pd_node *node)
 {
 	struct pd_job job = { 0 };
@@ -28,8 +36,8 @@ static void read_file(struct pd_node *node)
 		REQUIRE(job.error.cause == PD_UNSUPPORTED);
 		return;
 	}
-	for (size_t i = 0; i < size && is_text(pd_node_name(node)); i++)
-		REQUIRE((uint8_t)data[i] >= ' ' || data[i] == '\n' || data[i] == '\t');
+	if (is_text(pd_node_name(node)))
+		require_no_controls(data, size);
 	free(data);
 }
 
