@@ -67,7 +67,6 @@ static void forget(struct pd_finding *finding)
 		pd_table_deinit(finding->own_listing);
 	if (finding->jit)
 		pd_jit_code_deinit(finding->jit);
-	pd_table_deinit(&finding->unwound);
 	free(finding->jit);
 	free(finding->own_listing);
 	free(finding->found_at);

@@ -37,6 +37,11 @@ struct pd_binary {
 	struct pd_bytes mapped_name; /* As a mapping record has it. */
 };
 
+static inline bool pd_is_vdso(const struct pd_binary *binary)
+{
+	return pd_bytes_equal(binary->name, pd_bytes_of("[vdso]"));
+}
+
 struct pd_binaries;
 
 /** Looks for no file yet. Takes a lock, as pd_analyse() does. */

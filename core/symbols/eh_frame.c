@@ -6,6 +6,9 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "format/analysis.h"
+#include "symbols/finding.h"
+#include "symbols/reopen.h"
 
 enum {
 	FORMAT_BITS = 0x0f,
@@ -103,8 +106,8 @@ static void find_by_segments(struct frames *frames)
 	}
 }
 
-bool pd_read_unwound_functions(const struct pd_elf *file, struct pd_bytes name,
-			       struct pd_table *table, struct pd_job *job)
+static bool read_functions(const struct pd_elf *file, struct pd_bytes name, struct pd_table *table,
+			   struct pd_job *job)
 {
 	struct pd_error *err = &job->error;
 	table->kind = PD_TABLE_MADE_UP;
@@ -129,4 +132,58 @@ bool pd_read_unwound_functions(const struct pd_elf *file, struct pd_bytes name,
 	pd_map_deinit(&encodings);
 	return pd_keep_going(job) && pd_append(&table->strings, name.data, name.size, err) &&
 	       pd_append(&table->strings, "", 1, err) && pd_table_seal(table, err);
+}
+
+struct unwound_functions {
+	struct pd_gate gate;
+	_Atomic enum {
+		UNREAD,
+		READ,
+		GONE
+	} state;
+	struct pd_table table;
+};
+
+static void *create(struct pd_capture *capture, uint64_t binary, struct pd_job *job)
+{
+	struct unwound_functions *functions = pd_allocate(1, sizeof(*functions), &job->error);
+	if (functions)
+		pd_gate_init(&functions->gate);
+	return functions;
+}
+
+static void destroy(void *result)
+{
+	struct unwound_functions *functions = result;
+	pd_table_deinit(&functions->table);
+	free(functions);
+}
+
+static void load(struct unwound_functions *functions, struct pd_binaries *binaries,
+		 const struct pd_binary *binary, struct pd_job *job)
+{
+	const char *base = pd_base_name((const char *)binary->name.data);
+	struct pd_bytes name = pd_bytes_of(pd_is_vdso(binary) ? "vdso" : base);
+	struct pd_elf file = { 0 };
+	if (pd_reopen_binary(binaries, binary, &file, job))
+		read_functions(&file, name, &functions->table, job);
+	if (pd_failed(&job->error))
+		pd_table_deinit(&functions->table);
+	else
+		functions->state = file.elf ? READ : GONE;
+	pd_elf_close(&file);
+}
+
+struct pd_table *pd_unwound_functions_of(struct pd_binaries *binaries,
+					 const struct pd_binary *binary, struct pd_job *job)
+{
+	static const struct pd_analysis analysis = { create, destroy, .is_shared = true };
+	struct unwound_functions *functions =
+		pd_analyse(binaries->capture, &analysis, (uintptr_t)binary, job);
+	if (functions && functions->state == UNREAD && pd_gate_enter(&functions->gate, job)) {
+		if (functions->state == UNREAD)
+			load(functions, binaries, binary, job);
+		pd_gate_leave(&functions->gate);
+	}
+	return functions && functions->state == READ ? &functions->table : NULL;
 }

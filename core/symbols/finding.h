@@ -45,14 +45,6 @@ struct pd_finding {
 	char *found_at;
 	struct pd_error damage;		      /* Of a jitdump. */
 	struct pd_file_identity jit_identity; /* Of the file that `jit` was read from. */
-
-	/* Read under the gate, when an address first needs it. */
-	struct pd_table unwound;
-	_Atomic enum {
-		PD_UNWOUND_UNREAD,
-		PD_UNWOUND_READ,
-		PD_UNWOUND_GONE
-	} unwound_state;
 };
 
 /** Where a process has listed its JIT code. */

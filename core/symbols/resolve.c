@@ -3,7 +3,6 @@
 #include "symbols/eh_frame.h"
 #include "symbols/finding.h"
 #include "symbols/listings.h"
-#include "symbols/reopen.h"
 
 static void place_in_file(const struct pd_finding *finding, const struct pd_region *region,
 			  uint64_t address, struct pd_place *place)
@@ -107,28 +106,6 @@ static struct pd_hit look_up_in_listing(const struct pd_finding *finding,
 	return is_its_own ? hit : (struct pd_hit){ 0 };
 }
 
-/** False if the file has changed since it was found, and on failure. */
-static bool read_unwind_table(struct pd_binaries *binaries, struct pd_finding *finding,
-			      struct pd_job *job)
-{
-	if (finding->unwound_state != PD_UNWOUND_UNREAD || !pd_gate_enter(&finding->gate, job))
-		return finding->unwound_state == PD_UNWOUND_READ;
-	const char *base = pd_base_name((const char *)finding->binary.name.data);
-	struct pd_bytes name = pd_bytes_of(finding->role == PD_ROLE_VDSO ? "vdso" : base);
-	struct pd_elf file = { 0 };
-	if (finding->unwound_state == PD_UNWOUND_UNREAD) {
-		if (pd_reopen_binary(binaries, finding->interned, &file, job))
-			pd_read_unwound_functions(&file, name, &finding->unwound, job);
-		if (pd_failed(&job->error))
-			pd_table_deinit(&finding->unwound);
-		else
-			finding->unwound_state = file.elf ? PD_UNWOUND_READ : PD_UNWOUND_GONE;
-	}
-	pd_elf_close(&file);
-	pd_gate_leave(&finding->gate);
-	return finding->unwound_state == PD_UNWOUND_READ;
-}
-
 /** Whether no function starts or ends between a symbol's start and an address. */
 static bool reaches(const struct pd_table *unwound, uint64_t start, uint64_t address)
 {
@@ -148,11 +125,11 @@ static struct pd_hit look_up_in_image(struct pd_binaries *binaries, struct pd_fi
 	if ((hit.entry && !hit.entry->is_sizeless) ||
 	    (finding->role != PD_ROLE_FILE && finding->role != PD_ROLE_VDSO))
 		return hit;
-	if (!read_unwind_table(binaries, finding, job))
+	struct pd_table *unwound = pd_unwound_functions_of(binaries, finding->interned, job);
+	if (!unwound)
 		return (struct pd_hit){ 0 };
-	return hit.entry && reaches(&finding->unwound, hit.entry->start, address)
-		       ? hit
-		       : look_up(&finding->unwound, address);
+	return hit.entry && reaches(unwound, hit.entry->start, address) ? hit
+									: look_up(unwound, address);
 }
 
 /**

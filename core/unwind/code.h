@@ -29,8 +29,3 @@ struct pd_code {
 
 /** 1 to 8 bytes, so far from the site; 0 if they are not to be had. Code is little-endian. */
 uint64_t pd_code_bytes(const struct pd_code *code, int64_t distance, size_t size);
-
-static inline bool pd_is_vdso(const struct pd_binary *binary)
-{
-	return pd_bytes_equal(binary->name, pd_bytes_of("[vdso]"));
-}
