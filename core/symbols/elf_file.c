@@ -26,12 +26,60 @@ void pd_elf_close(struct pd_elf *file)
 	*file = (struct pd_elf){ 0 };
 }
 
+static bool check_extent(struct pd_elf *file, struct pd_extent extent, const char *what,
+			 const char *name)
+{
+	return pd_source_holds(&file->source, extent) ||
+	       pd_fail(&file->damage, PD_TRUNCATED, PD_NO_OFFSET,
+		       "the file ends after %" PRIu64 " bytes, before its %s%s does",
+		       file->source.size, what, name);
+}
+
+static bool check_section(struct pd_elf *file, const GElf_Shdr *header)
+{
+	const char *name = pd_elf_section_name(file, header);
+	GElf_Shdr strings;
+	if (header->sh_type == SHT_NULL || header->sh_type == SHT_NOBITS || !header->sh_size)
+		return true;
+	if (!check_extent(file, (struct pd_extent){ header->sh_offset, header->sh_size },
+			  "section ", name))
+		return false;
+	if (header->sh_type != SHT_SYMTAB && header->sh_type != SHT_DYNSYM)
+		return true;
+	return (header->sh_size % gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT) == 0 &&
+		gelf_getshdr(elf_getscn(file->elf, header->sh_link), &strings) &&
+		strings.sh_type == SHT_STRTAB) ||
+	       pd_fail(&file->damage, PD_MALFORMED, PD_NO_OFFSET,
+		       "the header of its section %s is damaged", name);
+}
+
+/** libelf takes a file that is cut short for one without sections, which looks stripped. */
+static void check_layout(struct pd_elf *file)
+{
+	const GElf_Ehdr *elf = &file->header;
+	size_t entry_size = gelf_fsize(file->elf, ELF_T_SHDR, 1, EV_CURRENT);
+	struct pd_extent table = { elf->e_shoff, PD_MAX(elf->e_shnum, 1) * entry_size };
+	if (!elf->e_shoff || !check_extent(file, table, "table of sections", ""))
+		return;
+	GElf_Shdr header;
+	bool has_names = false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header) || !check_section(file, &header))
+			break;
+		has_names |= *pd_elf_section_name(file, &header) != '\0';
+	}
+	if (!has_names && elf->e_shstrndx != SHN_UNDEF)
+		pd_fail(&file->damage, PD_MALFORMED, PD_NO_OFFSET,
+			"the names of its sections cannot be read");
+}
+
 static bool read_header(struct pd_elf *file)
 {
 	if (!gelf_getehdr(file->elf, &file->header)) {
 		pd_elf_close(file);
 		return false;
 	}
+	check_layout(file);
 	const void *id;
 	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
 	if (size > 0)

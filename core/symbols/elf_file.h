@@ -1,6 +1,6 @@
 /*
  * An ELF file while it is being read. libelf reads it with pread, so a file that shrinks gives
- * errors rather than SIGBUS. A damaged file is no failure: it just has less in it.
+ * errors rather than SIGBUS. A damaged file is no failure: it has less in it, and says why.
  */
 #pragma once
 
@@ -16,8 +16,9 @@ struct pd_elf {
 	GElf_Ehdr header;
 	struct pd_build_id id;
 	struct pd_source source;
-	pd_buffer memory;   /* The whole file, unless it is read from a descriptor. */
-	struct stat status; /* Zero unless it has a path. */
+	pd_buffer memory;	/* The whole file, unless it is read from a descriptor. */
+	struct stat status;	/* Zero unless it has a path. */
+	struct pd_error damage; /* Of its layout. A section's content is its reader's matter. */
 };
 
 /* These return whether the file is now open. If not, the error may or may not be set. */
@@ -57,7 +58,8 @@ bool pd_elf_has_crc(const struct pd_elf *file, uint32_t crc, struct pd_job *job)
 
 /**
  * Fills and seals a table from a file, and from its debug file unless that is NULL. Addresses are
- * the file's virtual ones, or in a module offsets into .text. `damage` is for a Go program's table.
+ * the file's virtual ones, or in a module offsets into .text. `damage` is for the tables that a
+ * stripped file may have: MiniDebugInfo, and Go's.
  */
 bool pd_elf_read_symbols(const struct pd_elf *file, const struct pd_elf *debug,
 			 struct pd_table *table, struct pd_error *damage, struct pd_job *job);

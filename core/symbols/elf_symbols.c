@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/sort.h"
+#include "symbols/damage.h"
 #include "symbols/gopclntab.h"
 #include "symbols/plt.h"
 
@@ -196,13 +197,27 @@ static bool add_symtab(struct symbol_reader *reading, const struct pd_elf *file)
 	return add_symbols(reading, file, &symbols, NULL);
 }
 
-static bool add_mini_debug_info(struct symbol_reader *reading, const struct pd_elf *file)
+static bool add_mini_debug_info(struct symbol_reader *reading, const struct pd_elf *file,
+				struct pd_error *damage)
 {
 	struct pd_elf inner = { 0 };
+	GElf_Shdr header;
 	if (pd_elf_open_mini_debug_info(&inner, file, &reading->job->error))
 		add_symtab(reading, &inner);
+	else if (pd_elf_section(file, ".gnu_debugdata", &header) && header.sh_type != SHT_NOBITS)
+		pd_fail(damage, PD_MALFORMED, PD_NO_OFFSET,
+			".gnu_debugdata is damaged or too large; the names in it are missing");
 	pd_elf_close(&inner);
 	return !pd_failed(&reading->job->error);
+}
+
+static bool add_go_functions(struct symbol_reader *reading, const struct pd_elf *file,
+			     struct pd_error *damage)
+{
+	struct pd_error found = { 0 };
+	bool ok = pd_add_go_functions(file, reading->table, &found, &reading->job->error);
+	pd_blame_table(damage, ".gopclntab", &found);
+	return ok;
 }
 
 /** Ends each entry without a size where its section ends, if not before. */
@@ -241,8 +256,8 @@ static bool read_all(struct symbol_reader *reading, const struct pd_elf *file,
 	if (!add_symtab(reading, debug ? debug : file) || !pd_table_settle(table, err))
 		return false;
 	/* MiniDebugInfo holds just the functions that the dynamic symbols leave out. */
-	if (!table->entries.count &&
-	    (!add_mini_debug_info(reading, file) || !pd_add_go_functions(file, table, damage, err)))
+	if (!table->entries.count && (!add_mini_debug_info(reading, file, damage) ||
+				      !add_go_functions(reading, file, damage)))
 		return false;
 	struct pd_elf_symbols dynamic = open_symbols(file, ".dynsym", table, err);
 	GElf_Shdr header;

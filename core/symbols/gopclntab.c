@@ -102,7 +102,7 @@ static Elf_Scn *own_section(const struct pd_elf *file, GElf_Shdr *header)
 		       ?: pd_elf_section(file, ".data.rel.ro.gopclntab", header);
 }
 
-bool pd_is_go_program(const struct pd_elf *file)
+static bool is_go_program(const struct pd_elf *file)
 {
 	GElf_Shdr header;
 	return own_section(file, &header) || pd_elf_section(file, ".go.buildinfo", &header);
@@ -137,7 +137,7 @@ static struct pd_cursor find_table(const struct pd_elf *file, size_t word, struc
 bool pd_add_go_functions(const struct pd_elf *file, struct pd_table *table, struct pd_error *damage,
 			 struct pd_error *err)
 {
-	if (!pd_is_go_program(file) || !pd_elf_has_code(file))
+	if (!is_go_program(file) || !pd_elf_has_code(file))
 		return true;
 	size_t word = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	/* From Go 1.26 on, the header has no address. */

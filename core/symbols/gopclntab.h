@@ -4,8 +4,6 @@
 #include "base/cursor.h"
 #include "symbols/elf_file.h"
 
-bool pd_is_go_program(const struct pd_elf *file);
-
 /** Adds the functions of a Go program, up to any damage. Does nothing for another file. */
 bool pd_add_go_functions(const struct pd_elf *file, struct pd_table *table, struct pd_error *damage,
 			 struct pd_error *err);

@@ -80,9 +80,10 @@ static bool read_symbols(struct pd_image *image, const struct pd_search *search,
 	struct pd_search debug = { 0 };
 	if (!pd_elf_has_symtab(&search->file))
 		pd_search_debug_file(&debug, search, name);
+	image->damage = pd_failed(&search->damage) ? search->damage : debug.damage;
 	bool ok = !pd_failed(&search->job->error) &&
-		  pd_elf_read_symbols(&search->file, debug.done ? &debug.file : NULL, &image->table,
-				      &image->damage, search->job);
+		  pd_elf_read_symbols(&search->file, debug.file.elf ? &debug.file : NULL,
+				      &image->table, &image->damage, search->job);
 	pd_search_deinit(&debug);
 	return ok;
 }

@@ -34,7 +34,7 @@ struct pd_image {
 	uint64_t code_address;
 	uint64_t code_alignment;
 	struct pd_table table;
-	struct pd_error damage; /* Of the table's source. */
+	struct pd_error damage; /* Of the file, its debug file, or a table of names in them. */
 
 	const char *_Atomic path; /* Where it was found last: it may move during a recording. */
 	struct pd_gate debug_gate;

@@ -29,11 +29,12 @@ bool pd_open_debug_file(struct pd_binaries *binaries, const struct pd_binary *bi
 		snprintf(own.path, sizeof(own.path), "%s", binary->image->path);
 		pd_search_debug_file(&debug, &own, (const char *)binary->mapped_name.data);
 	}
-	if (debug.done) {
+	if (debug.file.elf) {
 		*file = debug.file;
 		debug.file = (struct pd_elf){ 0 };
 		snprintf(path, PATH_MAX, "%s", debug.path);
 	}
+	file->damage = debug.damage;
 	pd_search_deinit(&debug);
 	pd_search_deinit(&own);
 	return file->elf;

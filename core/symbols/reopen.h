@@ -14,6 +14,9 @@
 bool pd_reopen_binary(struct pd_binaries *binaries, const struct pd_binary *binary,
 		      struct pd_elf *file, struct pd_job *job);
 
-/** The binary's separate debug file, found by build ID or by debug link. Sets `path`. */
+/**
+ * The binary's separate debug file, found by build ID or by debug link. Sets `path`.
+ * If only a damaged one is there, the file's `damage` says so even if it is not open.
+ */
 bool pd_open_debug_file(struct pd_binaries *binaries, const struct pd_binary *binary,
 			struct pd_elf *file, char path[PATH_MAX], struct pd_job *job);

@@ -48,6 +48,15 @@ static void note_file(struct pd_search *search, const struct pd_elf *file, const
 	search->found_id = file->id;
 }
 
+/** Damage may have taken a file's ID, and has changed its checksum. */
+static void note_damage(struct pd_search *search, const struct pd_elf *file, const char *path)
+{
+	if (pd_failed(&file->damage) &&
+	    (!search->id.size || !file->id.size || pd_build_id_equal(&search->id, &file->id)))
+		pd_fail(&search->damage, file->damage.cause, PD_NO_OFFSET, "%s: %s", path,
+			file->damage.message);
+}
+
 void pd_search_refuse(struct pd_search *search, struct pd_elf *file, const char *path)
 {
 	if (!search->path[0])
@@ -64,11 +73,15 @@ void pd_search_offer(struct pd_search *search, struct pd_elf *file, const char *
 	bool is_enough = search->wants_symtab ? pd_elf_has_symtab(file) : pd_elf_has_code(file);
 	if (search->wants_dwarf)
 		is_enough = pd_elf_has_dwarf(file);
-	if (is_right && (is_enough || (!search->wants_symtab && !search->file.elf))) {
+	bool is_final = is_enough && !pd_failed(&file->damage);
+	note_damage(search, file, path);
+	if (is_right && (is_final || (!search->file.elf && (is_enough || !search->wants_symtab)))) {
 		note_file(search, file, path);
 		pd_elf_close(&search->file);
 		search->file = *file;
-		search->done = is_enough;
+		search->done = is_final;
+		if (is_final)
+			search->damage = (struct pd_error){ 0 };
 		*file = (struct pd_elf){ 0 };
 	} else {
 		pd_search_refuse(search, file, path);

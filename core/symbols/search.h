@@ -30,10 +30,12 @@ struct pd_search {
 	uint32_t crc;
 
 	bool done;	    /* Further tries do nothing. */
-	struct pd_elf file; /* The best so far: it may be a debug file, with no code. */
+	struct pd_elf file; /* The best so far: it may be damaged, or a debug file with no code. */
 	/* Of that file; or else of the first one that was refused for its ID; or else empty. */
 	char path[PATH_MAX];
 	struct pd_build_id found_id;
+	/* Of the first damaged file that may be the one, with its path. A sound one clears it. */
+	struct pd_error damage;
 };
 
 __attribute__((format(printf, 2, 3))) void pd_search_path(struct pd_search *search,

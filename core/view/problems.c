@@ -3,12 +3,11 @@
 #include "format/container/reader.h"
 #include "format/records/describe.h"
 #include "model/losses.h"
-#include "symbols/damage.h"
 #include "view/attrs.h"
 #include "view/etm/etm.h"
 #include "view/features.h"
 #include "view/flame/flame.h"
-#include "view/profile/debug_problems.h"
+#include "view/profile/binary_problems.h"
 #include "view/profile/name_problems.h"
 #include "view/profile/profile.h"
 #include "view/record_line.h"
@@ -130,28 +129,12 @@ static bool report_losses(struct pd_chunk *chunk)
 	return pd_report_losses(chunk, chunk->capture, "losses");
 }
 
-static void report_symbol_damage(void *chunk, const struct pd_binary *binary,
-				 const struct pd_error *damage)
-{
-	pd_report(chunk, "symbols", (const char *)binary->found_at.data, 0, damage);
-}
-
-static bool report_symbols(struct pd_chunk *chunk)
-{
-	/* Too many threads or mappings make this fail, which another reporter tells. */
-	struct pd_job job = *chunk->job;
-	struct pd_binaries *binaries = pd_binaries_of(chunk->capture, &job);
-	if (binaries)
-		pd_for_each_symbol_damage(binaries, report_symbol_damage, chunk, &job);
-	return pd_pass_on_failure(&chunk->job->error, &job.error);
-}
-
 /* Each is a chunk, and runs once the index is finished. A chunk for each block follows. */
 static bool (*const reporters[])(struct pd_chunk *chunk) = {
-	report_container,   report_lone_member,	  report_missing_members, pd_report_attrs,
-	pd_report_features, report_unknown_types, pd_report_tracepoints,  pd_report_aux,
-	pd_report_profile,  pd_report_sched,	  pd_report_syscalls,	  report_losses,
-	report_symbols,	    pd_report_base,	  pd_report_debug_info,	  pd_report_doubtful_names,
+	report_container,   report_lone_member,	  report_missing_members,   pd_report_attrs,
+	pd_report_features, report_unknown_types, pd_report_tracepoints,    pd_report_aux,
+	pd_report_profile,  pd_report_sched,	  pd_report_syscalls,	    report_losses,
+	pd_report_base,	    pd_report_binaries,	  pd_report_doubtful_names,
 };
 
 /** Describes each record to nobody, to see what goes wrong. */

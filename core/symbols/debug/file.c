@@ -169,7 +169,9 @@ static void blame_table(const struct pd_debug_file *file, const struct pd_unit_t
 
 void pd_debug_file_problem(const struct pd_debug_file *file, struct pd_error *problem)
 {
-	if (pd_failed(&file->problem))
+	if (!file->path)
+		*problem = file->problem;
+	else if (pd_failed(&file->problem))
 		pd_fail(problem, file->problem.cause, PD_NO_OFFSET, "%s: %s", file->path,
 			file->problem.message);
 	blame_table(file, &file->listed_units, problem);

@@ -8,7 +8,7 @@
 struct pd_debug_file {
 	const struct pd_places *places;
 	char *path;
-	struct pd_error problem; /* With the file as a whole. */
+	struct pd_error problem; /* With the file as a whole; without a path, why there is none. */
 	struct pd_code_bounds code;
 	struct pd_debug_sections own;
 	struct pd_debug_sections shared; /* What dwz has moved to a file for several binaries. */

@@ -1,7 +1,6 @@
 #include "symbols/debug/source.h"
 
 #include "base/cleanup.h"
-#include "symbols/debug/debuginfod.h"
 #include "symbols/debug/file.h"
 #include "symbols/finding.h"
 #include "symbols/reopen.h"
@@ -16,9 +15,9 @@ static bool open_file(struct pd_debug_file *file, struct pd_binaries *binaries,
 		return pd_debug_file_open(file, binaries->places, &elf,
 					  (const char *)binary->found_at.data, job);
 	pd_elf_close(&elf);
-	if (!pd_failed(&job->error) && pd_open_debug_file(binaries, binary, &elf, path, job) &&
-	    pd_elf_has_dwarf(&elf))
+	if (!pd_failed(&job->error) && pd_open_debug_file(binaries, binary, &elf, path, job))
 		return pd_debug_file_open(file, binaries->places, &elf, path, job);
+	file->problem = elf.damage;
 	return !pd_failed(&job->error);
 }
 
@@ -81,30 +80,4 @@ bool pd_find_inlined(struct pd_binaries *binaries, const struct pd_place *place,
 		     pd_source_frames *frames, struct pd_job *job)
 {
 	return find(binaries, place, false, frames, job);
-}
-
-static bool add_problem_of(const struct pd_binary *binary, pd_debug_problems *problems,
-			   struct pd_error *err)
-{
-	struct pd_debug_problem problem = { binary };
-	if (binary->image && binary->image->debug)
-		pd_debug_file_problem(binary->image->debug, &problem.error);
-	return !pd_failed(&problem.error) || pd_push(problems, problem, err);
-}
-
-bool pd_list_debug_problems(struct pd_binaries *binaries, pd_debug_problems *problems,
-			    struct pd_error *err)
-{
-	struct pd_debug_problem fetching = { 0 };
-	pd_debuginfod_problem(binaries->places->debuginfod, &fetching.error);
-	bool ok = !pd_failed(&fetching.error) || pd_push(problems, fetching, err);
-	struct pd_map seen = { 0 };
-	for (uint32_t i = 0; ok && i < binaries->tasks->files.count; i++) {
-		const struct pd_binary *binary = pd_binary_if_known(binaries, i);
-		if (binary && !pd_map_find(&seen, (uintptr_t)binary))
-			ok = pd_map_add(&seen, (uintptr_t)binary, err) &&
-			     add_problem_of(binary, problems, err);
-	}
-	pd_map_deinit(&seen);
-	return ok;
 }

@@ -31,14 +31,3 @@ bool pd_find_source(struct pd_binaries *binaries, const struct pd_place *place,
 /** The same frames without files and lines, which is cheaper. A lone last frame is left out. */
 bool pd_find_inlined(struct pd_binaries *binaries, const struct pd_place *place,
 		     pd_source_frames *frames, struct pd_job *job);
-
-struct pd_debug_problem {
-	const struct pd_binary *binary; /* NULL if it is with debuginfod. */
-	struct pd_error error;
-};
-
-typedef PD_VECTOR(struct pd_debug_problem) pd_debug_problems;
-
-/** What could not be fetched or read so far: at most one problem for each binary. */
-bool pd_list_debug_problems(struct pd_binaries *binaries, pd_debug_problems *problems,
-			    struct pd_error *err);

@@ -1,8 +1,8 @@
 core_sources += files(
   'binaries.c',
+  'binary_problems.c',
   'by_tables.c',
   'calls.c',
-  'debug_problems.c',
   'folded.c',
   'maps.c',
   'name_problems.c',
