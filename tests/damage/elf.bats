@@ -43,6 +43,18 @@ cut_short() {
 	assert_all_known symfs=whole
 }
 
+@test "DWARF whose abbreviations are lost is a problem" {
+	local compiler
+	need clang
+	for compiler in cc clang; do
+		COMPILER=$compiler build_app
+		sample_app
+		head -c 64 /dev/zero >zeros
+		objcopy --update-section .debug_abbrev=zeros app
+		assert_problem 'kind=malformed area=debug .*first entry has no abbreviation'
+	done
+}
+
 @test "damaged names of sections, a damaged symbol table and damaged MiniDebugInfo are problems" {
 	build_app
 	sample_app

@@ -93,7 +93,7 @@ bool pd_enter_split_unit(const struct pd_places *places, struct pd_dwarf_reader 
 	close(fd);
 	Dwarf_Die split = { 0 };
 	dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (!split.addr)
+	if (!split.addr || dwarf_tag(&split) == DW_TAG_invalid)
 		return pd_fail(problem, PD_NOT_FOUND, PD_NO_OFFSET,
 			       "%s is damaged, or from another build", path);
 	pd_guard_dwarf(dwarf_cu_getdwarf(split.cu));

@@ -80,13 +80,22 @@ static Dwarf *handle_for_unit(struct pd_dwarf_reader *reader, struct pd_debug_se
 		       : NULL;
 }
 
+bool pd_check_unit(struct pd_dwarf_reader *reader, Dwarf_Die *unit)
+{
+	return dwarf_tag(unit) != DW_TAG_invalid ||
+	       pd_fail(reader->problem, PD_MALFORMED, PD_NO_OFFSET,
+		       "a unit's first entry has no abbreviation");
+}
+
 bool pd_open_unit(struct pd_dwarf_reader *reader, uint64_t offset, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = handle_for_unit(reader, reader->own, offset);
 	Dwarf_CU *cu;
-	return dwarf &&
-	       ((dwarf_get_units(dwarf, NULL, &cu, NULL, NULL, unit, NULL) == 0 && unit->addr) ||
-		pd_fail_dwarf(reader, "header"));
+	if (!dwarf)
+		return false;
+	if (dwarf_get_units(dwarf, NULL, &cu, NULL, NULL, unit, NULL) != 0 || !unit->addr)
+		return pd_fail_dwarf(reader, "header");
+	return pd_check_unit(reader, unit);
 }
 
 Dwarf *pd_open_all_units(struct pd_dwarf_reader *reader)

@@ -25,6 +25,9 @@ bool pd_read_dwarf(struct pd_dwarf_reader *reader,
 /** Blames the last failure of libdw on this thread, as damage. Returns false. */
 bool pd_fail_dwarf(struct pd_dwarf_reader *reader, const char *what);
 
+/** Whether a unit's first DIE can be read. If not, libdw would find nothing in it, and no error. */
+bool pd_check_unit(struct pd_dwarf_reader *reader, Dwarf_Die *unit);
+
 /** Loads the unit whose header is at an offset, and gives its first DIE. */
 bool pd_open_unit(struct pd_dwarf_reader *reader, uint64_t offset, Dwarf_Die *unit);
 

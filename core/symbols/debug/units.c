@@ -62,7 +62,8 @@ void pd_index_all_units(struct pd_unit_table *table, struct pd_dwarf_reader *rea
 	int result = 0;
 	while (dwarf && pd_keep_going(reader->job) &&
 	       (result = dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0) {
-		if (!die.addr || (type != DW_UT_compile && type != DW_UT_skeleton))
+		if (!die.addr || (type != DW_UT_compile && type != DW_UT_skeleton) ||
+		    !pd_check_unit(reader, &die))
 			continue;
 		size_t before = table->ranges.list.count;
 		pd_ranges_add_die(&table->ranges, &die, (uint32_t)table->units.count, reader);
