@@ -10,8 +10,6 @@
 enum {
 	MEMORY_LIMIT = 8 << 20,
 	PAGE_SIZE = 1024,
-	ATTR_INHERIT = 1 << 1,
-	ATTR_WRITE_BACKWARD = 1 << 27,
 };
 
 struct sample_rises {
@@ -83,7 +81,7 @@ const uint64_t *pd_rises_of(const struct pd_counter_rises *rises, uint64_t recor
 static uint64_t first_rise(const struct pd_sample *sample, size_t counter, uint64_t value)
 {
 	uint64_t period = pd_sample_period(sample);
-	bool is_overwritten = sample->who.event->attr.flags & ATTR_WRITE_BACKWARD &&
+	bool is_overwritten = sample->who.event->attr.flags & PD_ATTR_WRITE_BACKWARD &&
 			      pd_word(sample->read.values, 0) / 2 > period;
 	if (!is_overwritten)
 		return value;
@@ -102,7 +100,8 @@ static bool find_rises(struct rises_builder *builder, const struct pd_record *re
 	    !pd_reserve(&builder->found, sample.read.count + 1, err))
 		return false;
 	/* An inherited counter keeps its ID, and counts for each thread apart. */
-	uint32_t tid = sample.who.event->attr.flags & ATTR_INHERIT ? (uint32_t)sample.who.tid : 0;
+	uint32_t tid =
+		sample.who.event->attr.flags & PD_ATTR_INHERIT ? (uint32_t)sample.who.tid : 0;
 	builder->found.count = sample.read.count;
 	for (size_t i = 0; i < sample.read.count; i++) {
 		uint64_t id = pd_word(sample.read.ids, i * sample.read.stride);

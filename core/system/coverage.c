@@ -3,8 +3,6 @@
 #include "base/cleanup.h"
 #include "format/container/reader.h"
 
-#define ATTR_ENABLE_ON_EXEC PD_BIT(12)
-
 struct coverage_finder {
 	struct pd_coverage *coverage;
 	struct pd_capture *capture;
@@ -66,7 +64,7 @@ bool pd_find_coverage(struct pd_capture *capture, struct pd_coverage *coverage, 
 	for (size_t i = 0; i < capture->events.count; i++) {
 		const struct pd_event *event = capture->events.list[i];
 		coverage->some_threads |=
-			event->attr.flags & ATTR_ENABLE_ON_EXEC && !is_dummy(event);
+			event->attr.flags & PD_ATTR_ENABLE_ON_EXEC && !is_dummy(event);
 	}
 
 	struct pd_cursor cpus = load(capture, PD_FEATURE_NRCPUS, &buffer, &of_cpus);

@@ -10,8 +10,6 @@
 #include "format/container/reader.h"
 #include "format/records/describe.h"
 
-#define ATTR_WRITE_BACKWARD PD_BIT(27)
-
 struct gap_finder {
 	struct pd_capture *capture;
 	pd_time_gaps *gaps;
@@ -23,7 +21,7 @@ struct gap_finder {
 
 static bool is_overwritten(const struct pd_event *event)
 {
-	return event && event->attr.flags & ATTR_WRITE_BACKWARD;
+	return event && event->attr.flags & PD_ATTR_WRITE_BACKWARD;
 }
 
 static bool visit(void *context, const struct pd_record *record, struct pd_error *err)

@@ -94,10 +94,9 @@ struct pd_switch_sources pd_choose_switch_sources(struct pd_event_decoder *decod
 /** To search a large capture in vain would make a plain `ls` wait for its whole index. */
 static bool may_have_switch_records(const struct pd_capture *capture)
 {
-	const uint64_t context_switch = PD_BIT(26);
 	const uint64_t quickly_indexed = 4 << 20;
 	for (size_t i = 0; i < capture->events.count; i++) {
-		if (capture->events.list[i]->attr.flags & context_switch)
+		if (capture->events.list[i]->attr.flags & PD_ATTR_CONTEXT_SWITCH)
 			return true;
 	}
 	return capture->header.form != PD_FORM_FILE ||

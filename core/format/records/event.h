@@ -57,13 +57,18 @@ enum {
 
 /* Bits of pd_attr.flags. */
 enum {
+	PD_ATTR_INHERIT = 1 << 1,
 	PD_ATTR_EXCLUDE_USER = 1 << 4,
 	PD_ATTR_EXCLUDE_KERNEL = 1 << 5,
 	PD_ATTR_EXCLUDE_HV = 1 << 6,
 	PD_ATTR_FREQ = 1 << 10,
+	PD_ATTR_ENABLE_ON_EXEC = 1 << 12,
 	PD_ATTR_WATERMARK = 1 << 14,
 	PD_ATTR_SAMPLE_ID_ALL = 1 << 18,
+	PD_ATTR_EXCLUDE_CALLCHAIN_USER = 1 << 22,
 	PD_ATTR_USE_CLOCKID = 1 << 25,
+	PD_ATTR_CONTEXT_SWITCH = 1 << 26,
+	PD_ATTR_WRITE_BACKWARD = 1 << 27,
 };
 
 /* defer_callchain and defer_output, which an enum has no room for. */

@@ -5,9 +5,6 @@
 #include "rewrite/output.h"
 #include "system/syscall_events.h"
 
-#define EXCLUDE_CALLCHAIN_USER PD_BIT(22)
-#define WRITE_BACKWARD PD_BIT(27)
-
 enum {
 	SAMPLE_STACK_USER_AT = 88
 };
@@ -59,7 +56,7 @@ static bool trade_dump_for_chain(struct pd_attr *attr, struct pd_arena *arena, s
 	attr->bytes.data = bytes;
 	attr->sample_type &= ~(uint64_t)(PD_SAMPLE_STACK_USER | PD_SAMPLE_REGS_USER);
 	attr->sample_type |= PD_SAMPLE_CALLCHAIN;
-	attr->flags &= ~EXCLUDE_CALLCHAIN_USER;
+	attr->flags &= ~(uint64_t)PD_ATTR_EXCLUDE_CALLCHAIN_USER;
 	attr->sample_regs_user = 0;
 	attr->sample_max_stack = PD_NO_DEPTH_LIMIT;
 	return bytes;
@@ -72,7 +69,7 @@ static bool add_event(struct pd_conversion *conversion, const struct pd_event *o
 	event.attr.flags &= ~PD_ATTR_DEFERS_CHAINS;
 	/* It would say that a counter's first value includes samples that were overwritten. */
 	if (conversion->recount.starts.count)
-		event.attr.flags &= ~WRITE_BACKWARD;
+		event.attr.flags &= ~(uint64_t)PD_ATTR_WRITE_BACKWARD;
 	if (conversion->form != PD_EXPORT_PLAIN && event.attr.sample_type & PD_SAMPLE_STACK_USER &&
 	    !trade_dump_for_chain(&event.attr, &conversion->arena, err))
 		return false;

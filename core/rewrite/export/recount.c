@@ -7,7 +7,6 @@
 
 enum {
 	MEMORY_LIMIT = 1 << 20,
-	ATTR_INHERIT = 1 << 1,
 };
 
 struct sum {
@@ -45,7 +44,8 @@ static bool count_sample(struct recounter *counting, const struct pd_record *rec
 	    !pd_push(&counting->words, count, err))
 		return false;
 	/* An inherited counter keeps its ID, and counts for each thread apart. */
-	uint32_t tid = sample->who.event->attr.flags & ATTR_INHERIT ? (uint32_t)sample->who.tid : 0;
+	uint32_t tid =
+		sample->who.event->attr.flags & PD_ATTR_INHERIT ? (uint32_t)sample->who.tid : 0;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t id = pd_word(sample->read.ids, i * sample->read.stride);
 		struct sum *sum = pd_map_add(&counting->sums, id ^ pd_mix(tid), err);

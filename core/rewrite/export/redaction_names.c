@@ -139,7 +139,7 @@ struct pd_attr pd_redact_attr(const struct pd_attr *attr)
 	if (attr->sample_type <= PD_SAMPLE_KNOWN &&
 	    attr->branch_sample_type < 2 * PD_BRANCH_COUNTERS)
 		fields |= PD_SAMPLE_WEIGHT | PD_SAMPLE_WEIGHT_STRUCT | PD_SAMPLE_DATA_SRC;
-	const uint64_t flags = PD_BIT(28) - 1; /* Up to write_backward. */
+	const uint64_t flags = 2 * PD_ATTR_WRITE_BACKWARD - 1;
 	/* perf refuses a tracepoint without its format, which goes with the raw data. */
 	bool is_tracepoint = attr->type == PD_TYPE_TRACEPOINT;
 	return (struct pd_attr){
