@@ -26,7 +26,7 @@ all_with() {
 	all_with ';handler;spin ' ';_start;.*;main;interrupted;.*;handler;spin '
 	all_with 'clock_gettime.*;' ';_start;.*;main;read_clock;'
 	all_with ';worker;spin ' '^[^;]*;[^;]*;[^;]*;worker;spin '
-	[[ $(uname -m) != x86_64 ]] || all_with ';run_generated_code;' ';main;run_generated_code;[^;]*;spin '
+	[[ $(uname -m) != x86_64 ]] || all_with ';run_generated_code;.*spin ' ';main;run_generated_code;[^;]*;spin '
 }
 
 @test "the kernel's part of a stack stays on top" {
