@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "base/cursor.h"
+#include "base/leb128.h"
 #include "base/search.h"
 
 enum {
@@ -46,21 +46,10 @@ static const char *const operands[DW_CFA_advance_loc] = {
 	[DW_CFA_GNU_negative_offset_extended] = "rn",
 };
 
-PD_INLINE uint64_t read_leb128(struct pd_cursor *cur)
-{
-	uint64_t value = 0;
-	uint8_t byte = 0x80;
-	for (unsigned shift = 0; byte & 0x80 && shift < 64; shift += 7) {
-		byte = pd_read_u8(cur, "a number");
-		value |= (uint64_t)(byte & 0x7f) << shift;
-	}
-	return value;
-}
-
 static void skip_address(struct pd_cursor *cur, size_t size)
 {
 	if (size == IS_LEB128)
-		read_leb128(cur);
+		pd_read_uleb128(cur, "a number");
 	else
 		pd_read_bytes(cur, size, "an address");
 }
@@ -72,10 +61,10 @@ static bool operands_are_modest(struct pd_cursor *cur, const char *kinds,
 		if (*kind == 'a')
 			skip_address(cur, layout->address_size);
 		else if (*kind == 'b')
-			pd_read_bytes(cur, read_leb128(cur), "an expression");
+			pd_read_bytes(cur, pd_read_uleb128(cur, "a number"), "an expression");
 		else if (*kind <= '8')
 			pd_read_bytes(cur, (size_t)(*kind - '0'), "a distance");
-		else if (read_leb128(cur) > MAX_REGISTER && *kind == 'r')
+		else if (pd_read_uleb128(cur, "a number") > MAX_REGISTER && *kind == 'r')
 			return false;
 	}
 	return true;
@@ -88,7 +77,7 @@ static bool instructions_are_modest(struct pd_cursor *cur, const struct layout *
 		uint8_t op = pd_read_u8(cur, "an instruction");
 		remembered += (op == DW_CFA_remember_state) - (op == DW_CFA_restore_state);
 		if ((op & 0xc0) == DW_CFA_offset)
-			read_leb128(cur);
+			pd_read_uleb128(cur, "a number");
 		else if (remembered > MAX_REMEMBERED ||
 			 (op < PD_COUNT(operands) &&
 			  !operands_are_modest(cur, operands[op], layout)))
@@ -136,7 +125,7 @@ static bool entry_is_modest(const Dwarf_CFI_Entry *entry, const struct layout *l
 		skip_address(&cur, layout->address_size);
 		skip_address(&cur, layout->address_size);
 		if (layout->has_augmentation)
-			pd_read_bytes(&cur, read_leb128(&cur), "the augmentation");
+			pd_read_bytes(&cur, pd_read_uleb128(&cur, "a number"), "the augmentation");
 	}
 	return instructions_are_modest(&cur, layout);
 }
