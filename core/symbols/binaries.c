@@ -72,7 +72,6 @@ static void forget(struct pd_finding *finding)
 	free(finding->found_at);
 	finding->own_listing = NULL;
 	finding->jit = NULL;
-	finding->damage = (struct pd_error){ 0 };
 	finding->found_at = NULL;
 	finding->listing = NULL;
 	finding->slices = NULL;

@@ -17,7 +17,7 @@ static bool add_of_jit(const struct pd_binaries *binaries, const struct pd_findi
 	struct pd_binary_problem damage = { "symbols",
 					    (const char *)finding->interned->found_at.data };
 	struct pd_binary_problem clock = damage;
-	pd_blame_table(&damage.error, "jitdump", &finding->damage);
+	pd_blame_table(&damage.error, "jitdump", &finding->jit->damage);
 	if (finding->jit->times.count && !pd_jitdump_is_timed(binaries, finding->jit))
 		pd_fail(&clock.error, PD_UNSUPPORTED, PD_NO_OFFSET,
 			"the jitdump has another clock than the samples, so addresses that were "

@@ -43,7 +43,6 @@ struct pd_finding {
 	struct pd_table *own_listing; /* The listing, unless it is shared. */
 	struct pd_build_id found_id;
 	char *found_at;
-	struct pd_error damage;		      /* Of a jitdump. */
 	struct pd_file_identity jit_identity; /* Of the file that `jit` was read from. */
 };
 

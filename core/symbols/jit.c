@@ -120,7 +120,7 @@ bool pd_find_jitdump(struct pd_binaries *binaries, struct pd_finding *finding, s
 	struct pd_source source = { listing.fd, NULL, (uint64_t)listing.status.st_size };
 	finding->jit = is_stale ? NULL : pd_allocate(1, sizeof(*finding->jit), &job->error);
 	if (finding->jit)
-		pd_read_jitdump(finding->jit, &source, &finding->damage, job);
+		pd_read_jitdump(finding->jit, &source, job);
 	close(listing.fd);
 	return !pd_failed(&job->error) && report(finding, &listing);
 }

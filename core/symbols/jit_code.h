@@ -11,14 +11,14 @@ struct pd_jit_code {
 	PD_VECTOR(uint64_t) times; /* By entry, from a jitdump. */
 	bool counts_cycles;	   /* Its times are not those of CLOCK_MONOTONIC. */
 	struct pd_range_index index;
+	struct pd_error damage; /* Of a jitdump. */
 };
 
 /** Once the table is filled. */
 bool pd_jit_code_seal(struct pd_jit_code *code, struct pd_error *err);
 
 /** Fills and seals it, with the records that come before any damage. */
-bool pd_read_jitdump(struct pd_jit_code *code, const struct pd_source *source,
-		     struct pd_error *damage, struct pd_job *job);
+bool pd_read_jitdump(struct pd_jit_code *code, const struct pd_source *source, struct pd_job *job);
 
 /* Each of these returns NULL if nothing fits. */
 

@@ -132,9 +132,9 @@ static int compare_loads(const void *left, const void *right)
 	return PD_ORDER(a->time, b->time) ?: PD_ORDER(a->number, b->number);
 }
 
-bool pd_read_jitdump(struct pd_jit_code *code, const struct pd_source *source,
-		     struct pd_error *damage, struct pd_job *job)
+bool pd_read_jitdump(struct pd_jit_code *code, const struct pd_source *source, struct pd_job *job)
 {
+	struct pd_error *damage = &code->damage;
 	struct reader reader = { source, code, damage };
 	struct pd_error *err = &job->error;
 	for (uint64_t offset = read_header(&reader);

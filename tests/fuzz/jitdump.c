@@ -21,10 +21,9 @@ static const struct pd_table_entry *search(const struct pd_jit_code *code, uint6
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pd_job job = { 0 };
-	struct pd_error damage = { 0 };
 	struct pd_jit_code code = { 0 };
-	REQUIRE(pd_read_jitdump(&code, &(struct pd_source){ -1, data, size }, &damage, &job));
-	REQUIRE(!pd_failed(&damage) || pd_is_damage(&damage));
+	REQUIRE(pd_read_jitdump(&code, &(struct pd_source){ -1, data, size }, &job));
+	REQUIRE(!pd_failed(&code.damage) || pd_is_damage(&code.damage));
 	for (size_t i = 0; i < PD_MIN(code.times.count, MAX_CHECKED); i++) {
 		const struct pd_table_entry *entry = &code.table.entries.items[i];
 		uint64_t time = code.times.items[i];
