@@ -66,7 +66,10 @@ static bool hash_entries(struct pd_table *table, struct pd_error *err)
 {
 	struct pd_namesakes *namesakes = &table->namesakes;
 	namesakes->needs = namesakes->needs ?: pd_allocate(table->entries.count, 1, err);
-	if (!namesakes->needs || !pd_reserve(&namesakes->hashes, table->entries.count, err))
+	namesakes->plain_hashes =
+		namesakes->plain_hashes ?: pd_allocate(table->entries.count, sizeof(uint64_t), err);
+	if (!namesakes->needs || !namesakes->plain_hashes ||
+	    !pd_reserve(&namesakes->hashes, table->entries.count, err))
 		return false;
 	namesakes->hashes.count = 0;
 	pd_each(entry, &table->entries)
@@ -83,6 +86,13 @@ static uint64_t hash_demangled(const struct pd_table *table, size_t index,
 	return pd_hash(
 		pd_demangle(pd_table_name(table, entry), PD_MAX(detail, table->detail), room),
 		scope_of(table, entry));
+}
+
+static uint64_t plain_hash_of(struct pd_table *table, size_t index)
+{
+	uint64_t *hash = &table->namesakes.plain_hashes[index];
+	*hash = *hash ?: hash_demangled(table, index, PD_NAME_ONLY);
+	return *hash;
 }
 
 static uint64_t hash_string(const char *text)
@@ -183,8 +193,7 @@ static bool decide_group(struct pd_table *table, uint64_t hash, struct pd_error 
 	struct pd_namesakes *namesakes = &table->namesakes;
 	PD_AUTO_FREE member_list members = { 0 };
 	for (uint32_t link = 0; (link = next_with(namesakes, hash, link));) {
-		struct member member = { hash_demangled(table, link - 1, PD_NAME_ONLY),
-					 .index = link - 1 };
+		struct member member = { plain_hash_of(table, link - 1), .index = link - 1 };
 		if (!pd_push(&members, member, err))
 			return false;
 	}
@@ -214,10 +223,39 @@ unsigned pd_needs_of(struct pd_table *table, size_t index, struct pd_error *err)
 	return namesakes->needs[index] & ~IS_DECIDED;
 }
 
+static bool finds_overload(struct pd_table *table, const char *mangled)
+{
+	uint64_t hash = pd_mangled_hash(mangled);
+	uint32_t link = next_with(&table->namesakes, hash, 0);
+	if (!link)
+		return false;
+	char room[PD_MAX_SYMBOL_NAME];
+	uint64_t name = pd_hash(pd_demangle(mangled, PD_NAME_ONLY, room), 0);
+	uint64_t signature = pd_hash(pd_demangle(mangled, PD_SIGNATURE, room), 0);
+	for (; link; link = next_with(&table->namesakes, hash, link)) {
+		if (plain_hash_of(table, link - 1) == name &&
+		    hash_demangled(table, link - 1, PD_SIGNATURE) != signature)
+			return true;
+	}
+	return false;
+}
+
+bool pd_has_overload_of(struct pd_table *table, const char *mangled, struct pd_error *err)
+{
+	if (!table->entries.count || !pd_is_cxx_name(mangled))
+		return false;
+	pthread_mutex_lock(&table->mutex);
+	bool has = (table->namesakes.first || hash_entries(table, err)) &&
+		   finds_overload(table, mangled);
+	pthread_mutex_unlock(&table->mutex);
+	return has;
+}
+
 void pd_namesakes_deinit(struct pd_namesakes *namesakes)
 {
 	free(namesakes->hashes.items);
 	free(namesakes->first);
 	free(namesakes->needs);
+	free(namesakes->plain_hashes);
 	*namesakes = (struct pd_namesakes){ 0 };
 }

@@ -23,7 +23,9 @@ struct pd_namesakes {
 	uint32_t *first;
 	uint32_t *next;
 	size_t mask;
-	uint8_t *needs; /* By entry. */
+	/* By entry: */
+	uint8_t *needs;
+	uint64_t *plain_hashes; /* Of its demangled name; 0 until that is needed. */
 };
 
 /** Once all hashes are in. */
@@ -31,5 +33,11 @@ bool pd_chain_namesakes(struct pd_namesakes *namesakes, struct pd_error *err);
 
 /** The needs of an entry of a sealed table, whose mutex is held. Check the error afterwards. */
 unsigned pd_needs_of(struct pd_table *table, size_t index, struct pd_error *err);
+
+/**
+ * Whether a function of a sealed table has the name of a mangled one, but other parameters. Takes
+ * the table's mutex. Check the error afterwards.
+ */
+bool pd_has_overload_of(struct pd_table *table, const char *mangled, struct pd_error *err);
 
 void pd_namesakes_deinit(struct pd_namesakes *namesakes);

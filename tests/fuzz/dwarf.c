@@ -9,6 +9,7 @@ enum {
 
 static void look_up(struct pd_debug_file *file, uint64_t address, struct pd_job *job)
 {
+	struct pd_table no_symbols = { 0 };
 	struct pd_unit *unit = pd_unit_at(file, address, job);
 	if (!unit || !pd_unit_read_lines(file, unit, job))
 		return;
@@ -18,7 +19,7 @@ static void look_up(struct pd_debug_file *file, uint64_t address, struct pd_job 
 		REQUIRE(i < unit->scopes.list.count);
 		const struct pd_scope *scope = &unit->scopes.list.items[i];
 		REQUIRE(scope->caller < i || scope->caller == PD_NO_OWNER);
-		REQUIRE(!scope->name || pd_scope_name_text(scope->name, &job->error));
+		REQUIRE(!scope->name || pd_scope_name_text(scope->name, &no_symbols, &job->error));
 		i = scope->caller;
 	}
 }

@@ -220,13 +220,18 @@ void pd_scopes_deinit(struct pd_scopes *scopes)
 	*scopes = (struct pd_scopes){ 0 };
 }
 
-const char *pd_scope_name_text(struct pd_scope_name *name, struct pd_error *err)
+const char *pd_scope_name_text(struct pd_scope_name *name, struct pd_table *symbols,
+			       struct pd_error *err)
 {
 	char *known = name->readable;
 	if (known)
 		return known;
 	char room[PD_MAX_SYMBOL_NAME];
-	struct pd_bytes text = pd_demangle(name->stored, PD_NAME_ONLY, room);
+	bool is_overloaded = pd_has_overload_of(symbols, name->stored, err);
+	if (pd_failed(err))
+		return NULL;
+	struct pd_bytes text =
+		pd_demangle(name->stored, is_overloaded ? PD_SIGNATURE : PD_NAME_ONLY, room);
 	char *copy = strndup((const char *)text.data, text.size);
 	if (!copy)
 		pd_fail_memory(err);

@@ -27,5 +27,9 @@ void pd_scopes_read(struct pd_scopes *scopes, struct pd_dwarf_reader *reader, Dw
 /** Leaves them empty. */
 void pd_scopes_deinit(struct pd_scopes *scopes);
 
-/** Demangles it on first use, in any number of threads. NULL when memory runs out. */
-const char *pd_scope_name_text(struct pd_scope_name *name, struct pd_error *err);
+/**
+ * Demangles it on first use, in any number of threads. It gets its parameters if the binary's
+ * symbols have an overload of it, as a symbol would. NULL when memory runs out.
+ */
+const char *pd_scope_name_text(struct pd_scope_name *name, struct pd_table *symbols,
+			       struct pd_error *err);

@@ -59,10 +59,12 @@ static bool find(struct pd_binaries *binaries, const struct pd_place *place, boo
 		return !pd_failed(err);
 	const struct pd_lines *lines = wants_lines ? &unit->lines : NULL;
 	struct pd_line at = lines ? pd_line_at(lines, place->elf_address) : (struct pd_line){ 0 };
+	struct pd_table *symbols = &place->binary->image->table;
 	const struct pd_scope *scopes = unit->scopes.list.items;
 	for (uint32_t i = pd_owner_at(&unit->scopes.ranges, place->elf_address);
 	     i != PD_NO_OWNER && scopes[i].caller != PD_NO_OWNER; i = scopes[i].caller) {
-		const char *name = scopes[i].name ? pd_scope_name_text(scopes[i].name, err) : NULL;
+		const char *name =
+			scopes[i].name ? pd_scope_name_text(scopes[i].name, symbols, err) : NULL;
 		if (pd_failed(err) || !add_frame(frames, name, lines, at, err))
 			return false;
 		at = (struct pd_line){ .file = scopes[i].call_file, .line = scopes[i].call_line };
