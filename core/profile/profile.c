@@ -127,14 +127,14 @@ PD_INLINE uint64_t fingerprint_stack(const struct builder *builder, struct profi
 }
 
 static bool count_stack(const struct builder *builder, struct profile_worker *worker,
-			struct pd_stack model, uint64_t fingerprint, struct pd_error *err)
+			const struct pd_stack *model, uint64_t fingerprint, struct pd_error *err)
 {
 	size_t depth = worker->frames.count;
 	struct pd_stack *draft = pd_draft_stack(&worker->table, depth, err);
 	if (!draft)
 		return false;
-	model.depth = draft->depth;
-	*draft = model;
+	*draft = *model;
+	draft->depth = (uint32_t)depth;
 	if (depth)
 		memcpy(draft->frames, worker->frames.items, 4 * depth);
 	return pd_count_draft(&worker->table, fingerprint, err) &&
@@ -181,7 +181,7 @@ static bool count_observation(void *context, struct pd_observer *observer, struc
 		struct pd_stack model = { share.weight, 1, group, label,
 					  breakdown->by_comm ? seen->comm->number : 0 };
 		if (is_numbered)
-			count_stack(builder, worker, model,
+			count_stack(builder, worker, &model,
 				    observer->changes_with_time ? 0 : fingerprint, &job->error);
 	}
 	return !pd_failed(&job->error);

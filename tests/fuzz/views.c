@@ -16,8 +16,11 @@ static bool is_text(const char *name)
 }
 
 /** To trace each of these comparisons would take a quarter of the fuzzer's time. */
-static __attribute__((noinline, no_sanitize("coverage"))) void require_no_controls(const char *text,
-										   size_t size)
+#ifdef __clang__
+__attribute__((noinline, no_sanitize("coverage")))
+#endif
+static void
+require_no_controls(const char *text, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
 		REQUIRE((uint8_t)text[i] >= ' ' || text[i] == '\n' || text[i] == '\t');
