@@ -221,6 +221,32 @@ PY
 END
 }
 
+@test "firefox.json has rows in proportion to the weights of a group's counter and of off-CPU time" {
+	build_capture perf.data <<'PY'
+from builder import profile
+layout = {"sample_type": profile.WITH_CHAINS + " read", "read_format": "id group"}
+leader = c.event("cycles", **layout)
+c.event("cache-misses", config=3, sample_period=0, **layout)
+waits = c.event("offcpu-time", type=1, config=10, sample_type=profile.WITH_CHAINS)
+app = profile.Program(c, "/app", ["light", "heavy"]).map(7, 0x1000)
+misses = 0
+for turn in range(1, 2001):
+    name, weight = [("light", 100), ("heavy", 900)][turn % 2]
+    misses += weight
+    sample = {"ip": app[name], "pid": 7, "time": 10 * turn, "callchain": [CONTEXT_USER, app[name]]}
+    c.sample(leader, **sample, period=5, read=[counter(5 * turn, 100), counter(misses, 200)])
+    c.sample(waits, **sample, period=weight)
+PY
+	mount_perffs perf.data
+	viewer gecko "$MNT/profile/firefox.json" >rows
+	assert_equal "$(grep -c '(cycles).*light' rows) $(grep -c '(cycles).*heavy' rows)" '1000 1000'
+	local event light heavy
+	for event in cache-misses offcpu-time; do
+		light=$(grep -c "($event).*light" rows) heavy=$(grep -c "($event).*heavy" rows)
+		((light > 160 && light < 240 && heavy > 1760 && heavy < 1840)) || fail "$event: $light light and $heavy heavy"
+	done
+}
+
 @test "a firefox.json with more rows than memory holds is whole" {
 	mount_large 9000 130
 	viewer gecko "$MNT/profile/firefox.json" >samples

@@ -3,6 +3,7 @@
 
 #include "format/records/event_unit.h"
 #include "profile/scan.h"
+#include "view/consumers/resampling.h"
 
 enum {
 	BATCHES_PER_CORE = 4,
@@ -18,7 +19,7 @@ enum {
 };
 
 struct sample {
-	const struct pd_event *event;
+	struct pd_share share;
 	int32_t pid;
 	int32_t tid;
 	const struct pd_name *comm;
@@ -40,6 +41,7 @@ struct tracks_builder {
 	struct sample_batch *batches;
 	size_t first_batch;
 	struct pd_names track_keys;
+	struct pd_resampler resampler;
 	size_t rows_in_memory;
 };
 
@@ -66,7 +68,7 @@ static bool note_sample(void *context, struct pd_observer *observer, struct pd_j
 	batch->functions.count += depth;
 	pd_each(share, &seen->shares) {
 		struct sample sample = {
-			.event = share->event,
+			.share = *share,
 			.pid = seen->pid,
 			.tid = seen->tid,
 			.comm = seen->comm,
@@ -100,7 +102,7 @@ static struct pd_track *track_of(struct tracks_builder *builder, const struct sa
 {
 	struct pd_tracks *tracks = builder->tracks;
 	uint32_t words[] = { (uint32_t)sample->pid, (uint32_t)sample->tid,
-			     (uint32_t)sample->event->index };
+			     (uint32_t)sample->share.event->index };
 	struct pd_bytes key = { (const uint8_t *)words, sizeof(words) };
 	size_t number = pd_names_add(&builder->track_keys, key, err);
 	if (number < tracks->list.count)
@@ -110,7 +112,7 @@ static struct pd_track *track_of(struct tracks_builder *builder, const struct sa
 	struct pd_track *track = pd_allocate(1, sizeof(*track), err);
 	if (!track)
 		return NULL;
-	*track = (struct pd_track){ sample->event, sample->pid, sample->tid };
+	*track = (struct pd_track){ sample->share.event, sample->pid, sample->tid };
 	tracks->list.items[tracks->list.count++] = track;
 	tracks->has_several_events |= track->event != tracks->list.items[0]->event;
 	return track;
@@ -141,6 +143,9 @@ static const uint64_t *add_stack(struct tracks_builder *builder, struct pd_track
 static bool add_sample(struct tracks_builder *builder, const struct sample *sample,
 		       const uint32_t *functions, struct pd_error *err)
 {
+	uint64_t copies = pd_copies_of(&builder->resampler, sample->share);
+	if (!copies)
+		return true;
 	struct pd_track *track = track_of(builder, sample, err);
 	if (!track)
 		return false;
@@ -155,12 +160,16 @@ static bool add_sample(struct tracks_builder *builder, const struct sample *samp
 	}
 	track->comm = sample->comm;
 	track->process_name = sample->process_name;
-	/* Samples without a time keep their order. */
-	track->last_time = sample->time ?: track->last_time + MILLISECOND;
-	track->sample_count++;
-	builder->rows_in_memory++;
-	struct pd_map_entry row = { track->last_time, row_plus_one - 1 };
-	return pd_push(&track->samples, row, err);
+	for (; copies; copies--) {
+		/* Samples without a time keep their order. */
+		track->last_time = sample->time ?: track->last_time + MILLISECOND;
+		track->sample_count++;
+		builder->rows_in_memory++;
+		struct pd_map_entry row = { track->last_time, row_plus_one - 1 };
+		if (!pd_push(&track->samples, row, err))
+			return false;
+	}
+	return true;
 }
 
 static size_t cost_of_row(enum pd_track_table table)
@@ -309,13 +318,15 @@ static bool build(void *result, const struct pd_query *query, struct pd_result_k
 	if (!batches)
 		return false;
 	struct tracks_builder builder = { query, tracks, batches };
-	bool ok = add_all_batches(&builder, at_once, job) && cut_into_chunks(tracks, &job->error);
+	bool ok = pd_resampler_init(&builder.resampler, query, job) &&
+		  add_all_batches(&builder, at_once, job) && cut_into_chunks(tracks, &job->error);
 	tracks->interval = find_interval(tracks);
 	for (size_t i = 0; i < at_once; i++) {
 		free(batches[i].samples.items);
 		free(batches[i].functions.items);
 	}
 	pd_names_deinit(&builder.track_keys);
+	pd_release(builder.resampler.totals);
 	return ok;
 }
 

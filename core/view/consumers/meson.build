@@ -17,4 +17,5 @@ core_sources += files(
   'optimisers.c',
   'pprof.c',
   'pprof_tables.c',
+  'resampling.c',
 )
