@@ -1,7 +1,6 @@
 """Ways to damage a file. Each changes a bytearray, and says what it did."""
 
 import re
-import struct
 import subprocess
 
 ELF_MAGIC = b"\x7fELF"
@@ -58,7 +57,7 @@ def smear(data, part, pick):
     """As a lost block does, or an endless LEB128 number."""
     stretch = part[pick.randrange(len(part)):][:pick.choice([8, 64, 512])]
     byte = pick.choice([0, 0, 0xFF, 0x80, ord("9")])
-    data[stretch.start:stretch.stop] = struct.pack("B", byte) * len(stretch)
+    data[stretch.start:stretch.stop] = bytes([byte]) * len(stretch)
     return f"{byte:#x} all over {stretch}"
 
 

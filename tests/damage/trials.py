@@ -51,6 +51,7 @@ class Trials:
                 time.sleep(0.002)
             is_mounted = daemon.poll() is None
             yield is_mounted
+            assert self.mountpoint.is_mount() == is_mounted, "the mount has ended by itself"
         finally:
             subprocess.run(["fusermount3", "-u", "-z", "-q", self.mountpoint])
             status = daemon.wait()
@@ -89,7 +90,7 @@ class Trials:
             return self.read_tree(FILTERS) if is_mounted else {}
 
     def check_exports(self, views):
-        """An export that lacks samples says so, or else its capture's `problems` does."""
+        """An export opens, and lacks no sample unless `problems` has something to say."""
         for name in "export/perf.data", "export/compact.data", "export/redacted.data":
             if views.get(name):
                 Path("exported.data").write_bytes(views[name])
