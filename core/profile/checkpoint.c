@@ -19,6 +19,7 @@ struct checkpoint {
 	uint64_t key;
 	const struct pd_sum_kind *kind;
 	size_t blocks;
+	size_t all_blocks;   /* Of the capture that made it, whose files `symbols` lists. */
 	uint64_t first_time; /* Of the capture, from which filters and labels count. */
 	uint64_t last_time;  /* Of the blocks. */
 	pd_epoch epoch;	     /* At their end. A record that is added before that moves it. */
@@ -59,11 +60,11 @@ static void destroy(void *result)
 }
 
 /** An older capture, which a file still has open, must leave a later one's checkpoint alone. */
-static struct checkpoint *take(struct checkpoints *all, uint64_t key, size_t blocks)
+static struct checkpoint *take(struct checkpoints *all, uint64_t key, size_t all_blocks)
 {
 	pthread_mutex_lock(&all->mutex);
 	struct checkpoint **link = &all->list;
-	while (*link && ((*link)->key != key || (*link)->blocks > blocks))
+	while (*link && ((*link)->key != key || (*link)->all_blocks > all_blocks))
 		link = &(*link)->next;
 	struct checkpoint *taken = *link;
 	if (taken) {
@@ -155,8 +156,14 @@ static struct checkpoint *advance(struct checkpoint *earlier, uint64_t key,
 {
 	const struct pd_capture *capture = summing->plan.query->capture;
 	const struct pd_index *index = &capture->index;
-	struct checkpoint head = { key, summing->kind, earlier ? earlier->blocks : 0,
-				   index->totals.first_time, earlier ? earlier->last_time : 0 };
+	struct checkpoint head = {
+		.key = key,
+		.kind = summing->kind,
+		.blocks = earlier ? earlier->blocks : 0,
+		.all_blocks = index->blocks.count,
+		.first_time = index->totals.first_time,
+		.last_time = earlier ? earlier->last_time : 0,
+	};
 	size_t first = head.blocks;
 	uint64_t limit = index->totals.last_time - PD_MIN(index->totals.last_time, LAG);
 	for (; head.blocks < index->blocks.count &&

@@ -91,3 +91,24 @@ check()
 assert bytes_read() - before < 1500000, bytes_read() - before
 PY
 }
+
+@test "a file that is read late shows the recording as it was when it was opened" {
+	make_spinning <<'PY'
+run(20)
+for n in range(1, 3001):
+    c.mmap2(PID, PID, n << 32, 0x1000, 0, f"/lib/late{n}.so", time=now)
+run(1)
+PY
+	FOLLOW_OPTIONS=sizes=lazy following <<'PY'
+def step_to(name):
+    recorder.step(Path("finished").read_bytes().index(name) - recorder.done[0])
+recorder.step(100000)
+check(["profile/top"])
+step_to(b"/lib/late1.so")
+expected = fresh("profile/top")
+with open(mnt / "profile/top", "rb") as early:
+    step_to(b"/lib/late3000.so")
+    check(["profile/binaries", "profile/top"])
+    assert early.read() == expected
+PY
+}
