@@ -45,8 +45,12 @@ void pd_images_init(struct pd_images *images)
 
 void pd_images_deinit(struct pd_images *images)
 {
-	pd_each(image, &images->list)
-		destroy(*image);
+	pd_each(newest, &images->list) {
+		for (struct pd_image *image = *newest, *older; image; image = older) {
+			older = image->replaced;
+			destroy(image);
+		}
+	}
 	free(images->list.items);
 	pd_names_deinit(&images->identities);
 	pd_names_deinit(&images->paths);
@@ -78,8 +82,10 @@ static bool read_segments(struct pd_image *image, const struct pd_elf *file, str
 static bool read_symbols(struct pd_image *image, const struct pd_search *search, const char *name)
 {
 	struct pd_search debug = { 0 };
-	if (!pd_elf_has_symtab(&search->file))
+	if (!pd_elf_has_symtab(&search->file)) {
 		pd_search_debug_file(&debug, search, name);
+		image->symtab_was_missed = !debug.done;
+	}
 	image->damage = pd_failed(&search->damage) ? search->damage : debug.damage;
 	bool ok = !pd_failed(&search->job->error) &&
 		  pd_elf_read_symbols(&search->file, debug.file.elf ? &debug.file : NULL,
@@ -104,37 +110,68 @@ static bool load(struct pd_image *image, struct pd_search *search, const char *n
 	return true;
 }
 
+/** A new image takes the place of `outdated`, which may be NULL. */
 static struct pd_image *find_or_add(struct pd_images *images, struct pd_file_identity identity,
-				    struct pd_error *err)
+				    const struct pd_image *outdated, struct pd_error *err)
 {
 	struct pd_bytes key = { (const uint8_t *)&identity, sizeof(identity) };
-	size_t number = pd_names_find(&images->identities, key);
-	if (number != PD_NO_NAME)
-		return images->list.items[number];
-	struct pd_image *image = pd_allocate(1, sizeof(*image), err);
-	if (!image || !pd_reserve(&images->list, images->list.count + 1, err) ||
-	    pd_names_add(&images->identities, key, err) == PD_NO_NAME) {
-		free(image);
+	if (!pd_reserve(&images->list, images->list.count + 1, err))
 		return NULL;
-	}
+	size_t number = pd_names_add(&images->identities, key, err);
+	if (number == PD_NO_NAME)
+		return NULL;
+	if (number == images->list.count)
+		images->list.items[images->list.count++] = NULL;
+	struct pd_image *last = images->list.items[number];
+	if (last && last != outdated)
+		return last;
+	struct pd_image *image = pd_allocate(1, sizeof(*image), err);
+	if (!image)
+		return NULL;
 	pd_gate_init(&image->gate);
 	pd_gate_init(&image->debug_gate);
 	image->identity = identity;
-	images->list.items[images->list.count++] = image;
+	image->replaced = last;
+	return images->list.items[number] = image;
+}
+
+static struct pd_image *image_at(struct pd_images *images, const struct pd_search *search,
+				 const struct pd_image *outdated)
+{
+	struct pd_error *err = &search->job->error;
+	struct pd_file_identity identity = pd_identity_of(&search->file.status);
+	pthread_mutex_lock(&images->mutex);
+	size_t path = pd_names_add(&images->paths, pd_bytes_of(search->path), err);
+	struct pd_image *image =
+		path == PD_NO_NAME ? NULL : find_or_add(images, identity, outdated, err);
+	if (image)
+		image->path = (const char *)images->paths.list.items[path].data;
+	pthread_mutex_unlock(&images->mutex);
 	return image;
+}
+
+static bool has_debug_file(const struct pd_search *search, const char *name, bool wants_dwarf)
+{
+	struct pd_search debug = { .wants_dwarf = wants_dwarf };
+	pd_search_debug_file(&debug, search, name);
+	pd_search_deinit(&debug);
+	return debug.done;
+}
+
+/** Users install debug files when they see that names are missing, while the recording goes on. */
+static bool is_outdated(const struct pd_image *image, const struct pd_search *search,
+			const char *name)
+{
+	if (image->symtab_was_missed)
+		return has_debug_file(search, name, false);
+	return image->dwarf_missed_for && has_debug_file(search, image->dwarf_missed_for, true);
 }
 
 struct pd_image *pd_image_of(struct pd_images *images, struct pd_search *search, const char *name)
 {
-	struct pd_error *err = &search->job->error;
-	pthread_mutex_lock(&images->mutex);
-	size_t path = pd_names_add(&images->paths, pd_bytes_of(search->path), err);
-	struct pd_image *image =
-		path == PD_NO_NAME ? NULL
-				   : find_or_add(images, pd_identity_of(&search->file.status), err);
-	if (image)
-		image->path = (const char *)images->paths.list.items[path].data;
-	pthread_mutex_unlock(&images->mutex);
+	struct pd_image *image = image_at(images, search, NULL);
+	if (image && is_outdated(image, search, name))
+		image = image_at(images, search, image);
 	if (!image || !pd_gate_enter(&image->gate, search->job))
 		return NULL;
 	bool loaded = image->loaded || load(image, search, name);

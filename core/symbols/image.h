@@ -39,10 +39,14 @@ struct pd_image {
 	const char *_Atomic path; /* Where it was found last: it may move during a recording. */
 	struct pd_gate debug_gate;
 	struct pd_debug_file *_Atomic debug; /* Set under that gate, when it is first needed. */
+	/* The name by which a debug file with DWARF was looked for in vain, or NULL. */
+	const char *_Atomic dwarf_missed_for;
 
 	/* The rest is image.c's own. */
 	struct pd_gate gate;
 	bool loaded;
+	atomic_bool symtab_was_missed; /* It is stripped, and no debug file was found. */
+	struct pd_image *replaced;     /* Of the same file. Older captures may still use it. */
 	struct pd_file_identity identity;
 	pd_buffer memory;	    /* The whole file, if it has no path to be read from. */
 	struct pd_map page_numbers; /* To an index + 1 in `pages`. */
@@ -59,7 +63,10 @@ struct pd_images {
 void pd_images_init(struct pd_images *images);
 void pd_images_deinit(struct pd_images *images);
 
-/** The image of the file that a search for `name` has found. NULL on failure. */
+/**
+ * The image of the file that a search for `name` has found. It is a new one if a debug file has
+ * appeared that the last one had to do without. NULL on failure.
+ */
 struct pd_image *pd_image_of(struct pd_images *images, struct pd_search *search, const char *name);
 
 /** The segment that holds a file offset, or a virtual address; or NULL. */

@@ -25,9 +25,12 @@ bool pd_open_debug_file(struct pd_binaries *binaries, const struct pd_binary *bi
 {
 	struct pd_search own = { binaries->places, job };
 	struct pd_search debug = { .wants_dwarf = true };
+	const char *name = (const char *)binary->mapped_name.data;
 	if (pd_reopen_binary(binaries, binary, &own.file, job)) {
 		snprintf(own.path, sizeof(own.path), "%s", binary->image->path);
-		pd_search_debug_file(&debug, &own, (const char *)binary->mapped_name.data);
+		pd_search_debug_file(&debug, &own, name);
+		if (!debug.done && !pd_failed(&job->error))
+			binary->image->dwarf_missed_for = name;
 	}
 	if (debug.file.elf) {
 		*file = debug.file;

@@ -112,3 +112,23 @@ with open(mnt / "profile/top", "rb") as early:
     assert early.read() == expected
 PY
 }
+
+uses_late_debug_file() {
+	make_spinning <<'PY'
+run(20)
+PY
+	objcopy --only-keep-debug spin away
+	strip "$1" spin
+	following <<'PY'
+recorder.step(50000)
+check()
+assert b"spin.c:" not in (mnt / "events/cycles/by/line").read_bytes()
+os.rename("away", "spin.debug")
+recorder.step(50000)
+check()
+assert re.search(rb"spin.c:\d+\thot\t", (mnt / "events/cycles/by/line").read_bytes())
+PY
+}
+
+@test "a debug file that is installed during the recording gives names" { uses_late_debug_file --strip-all; }
+@test "a debug file that is installed during the recording gives lines" { uses_late_debug_file --strip-debug; }
