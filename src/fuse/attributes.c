@@ -147,7 +147,7 @@ static int find_in_capture(fuse_req_t request, struct pfs_inode *model)
 	if (model->kind == PFS_REPORT)
 		model->serial = pfs_last_save_stamp(&filesystem->saver.last_save).serial;
 	bool hidden = model->kind == PFS_WRITABLE &&
-		      pfs_is_hidden(&filesystem->scratch, model->path, pfs_thread_of(request));
+		      pfs_is_hidden(&filesystem->hidden, model->path, pfs_thread_of(request));
 	return hidden ? ENOENT : 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "fuse/handles.h"
 #include "fuse/permissions.h"
+#include "save/hidden.h"
 #include "save/scratch.h"
 
 struct pfs_filesystem {
@@ -16,6 +17,7 @@ struct pfs_filesystem {
 	struct pfs_inodes inodes;
 	struct pfs_handles handles;
 	struct pfs_scratch scratch;
+	struct pfs_hidden hidden;
 };
 
 extern const struct fuse_lowlevel_ops pfs_operations;

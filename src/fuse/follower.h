@@ -22,19 +22,3 @@ struct pfs_follower {
  * that filters have crowded by its twin.
  */
 bool pfs_catch_up(struct pfs_follower *follower, struct pd_job *job);
-
-/** An open view in file order, which moves on to each version that only adds to it. */
-struct pfs_growing_file;
-
-/** The path must outlive the file. */
-struct pfs_growing_file *pfs_growing_open(struct pfs_follower *follower, const char *path,
-					  struct pd_job *job);
-void pfs_growing_close(struct pfs_growing_file *file);
-
-/** A reference to the version that its next read will show. */
-struct pfs_version *pfs_growing_version(const struct pfs_growing_file *file);
-
-/** Like pd_file_read_spans(). */
-bool pfs_growing_read(struct pfs_growing_file *file, uint64_t offset, size_t size,
-		      void (*use)(void *context, const struct iovec *spans, size_t count),
-		      void *context, struct pd_job *job);

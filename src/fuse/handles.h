@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "fuse/follower.h"
+#include "fuse/growing.h"
 #include "fuse/inodes.h"
 #include "save/draft.h"
 

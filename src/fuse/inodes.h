@@ -45,8 +45,7 @@ struct pfs_inodes {
 	void *by_path; /* These two are for tsearch(). */
 	void *by_number;
 	fuse_ino_t last_number;
-	TAILQ_HEAD(, pfs_inode)
-	evictable; /* The one that has gone unused for longest comes first. */
+	TAILQ_HEAD(, pfs_inode) evictable; /* The least recently used comes first. */
 	size_t evictable_bytes;
 };
 

@@ -33,7 +33,7 @@ static bool add_node(void *context, struct pd_node *node)
 	pfs_join(path, listing->handle.inode->path, pd_node_name(node));
 	struct pfs_inode inode = { pfs_kind_of(node), path };
 	if (inode.kind == PFS_WRITABLE &&
-	    pfs_is_hidden(&pfs_filesystem_of(listing->request)->scratch, path,
+	    pfs_is_hidden(&pfs_filesystem_of(listing->request)->hidden, path,
 			  listing->handle.opener))
 		return true;
 	return add_entry(listing, pd_node_name(node), &inode);

@@ -31,6 +31,7 @@ static bool init_filesystem(struct pfs_filesystem *filesystem, struct pd_capture
 		.follower = { arguments->follow, saver, pump,
 			      arguments->allow_others ? &filesystem->permissions : NULL,
 			      PTHREAD_MUTEX_INITIALIZER },
+		.hidden = { PTHREAD_MUTEX_INITIALIZER },
 	};
 	if (!pfs_versions_init(&saver->versions, capture, time))
 		return false;

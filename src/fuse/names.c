@@ -47,7 +47,7 @@ static int create_inode(fuse_req_t request, fuse_ino_t parent, const char *name,
 	if (role == FIXED || pfs_is_own_thread(pfs_thread_of(request)))
 		return EACCES;
 	if (role == WRITABLE) {
-		pfs_unhide(&filesystem->scratch, name, pfs_thread_of(request));
+		pfs_unhide(&filesystem->hidden, name, pfs_thread_of(request));
 		struct pfs_inode model = { PFS_WRITABLE, name,
 					   pfs_current_serial(&filesystem->saver.versions) };
 		return pfs_make_entry(request, &model, entry);
@@ -86,7 +86,7 @@ void pfs_on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
 	enum role role = role_of(request, parent, name);
 	uint64_t id = role == FREE ? pfs_scratch_find(scratch, name) : 0;
 	if (role == WRITABLE)
-		pfs_hide(scratch, name, pfs_thread_of(request));
+		pfs_hide(&pfs_filesystem_of(request)->hidden, name, pfs_thread_of(request));
 	else if (id)
 		pfs_scratch_remove(scratch, id, false);
 	fuse_reply_err(request, role == WRITABLE || id ? 0 : EPERM);
@@ -107,7 +107,7 @@ static int rename_away(fuse_req_t request, const char *name, const char *new_nam
 			? pfs_scratch_create(&filesystem->scratch, new_name, &text, origin, &id)
 			: pfs_read_failure(request, name, &job.error);
 	if (!failure)
-		pfs_hide(&filesystem->scratch, name, pfs_thread_of(request));
+		pfs_hide(&filesystem->hidden, name, pfs_thread_of(request));
 	pfs_text_deinit(&text);
 	pfs_release(version);
 	return failure;
@@ -139,7 +139,7 @@ static int save_scratch_file(fuse_req_t request, uint64_t id, const char *name)
 			      ?: save_text(request, id, name, &text);
 	if (!failure) {
 		pfs_scratch_remove(scratch, id, true);
-		pfs_unhide(scratch, name, pfs_thread_of(request));
+		pfs_unhide(&pfs_filesystem_of(request)->hidden, name, pfs_thread_of(request));
 	}
 	pfs_text_deinit(&text);
 	return failure;

@@ -4,11 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Processes that cannot be told apart would otherwise all lose the name for good. */
-enum {
-	SECONDS_HIDDEN_FROM_STRANGERS = 2
-};
-
 void pfs_scratch_init(struct pfs_scratch *scratch)
 {
 	*scratch = (struct pfs_scratch){ PTHREAD_MUTEX_INITIALIZER };
@@ -201,40 +196,4 @@ int pfs_scratch_truncate(struct pfs_scratch *scratch, uint64_t id, uint64_t size
 {
 	struct pfs_scratch_file *file = lock_file(scratch, id);
 	return unlock(scratch, file ? resize(scratch, file, size) : ENOENT);
-}
-
-void pfs_hide(struct pfs_scratch *scratch, const char *name, pid_t thread)
-{
-	struct pfs_hidden hidden = { .from = pfs_process_of(thread), .since = time(NULL) };
-	snprintf(hidden.name, sizeof(hidden.name), "%s", name);
-	pthread_mutex_lock(&scratch->mutex);
-	scratch->hidden[scratch->hidden_count++ % PFS_MAX_HIDDEN] = hidden;
-	pthread_mutex_unlock(&scratch->mutex);
-}
-
-static struct pfs_hidden *lock_hidden(struct pfs_scratch *scratch, const char *name, pid_t thread)
-{
-	struct pfs_process process = pfs_process_of(thread);
-	time_t oldest = process.id ? 0 : time(NULL) - SECONDS_HIDDEN_FROM_STRANGERS;
-	pthread_mutex_lock(&scratch->mutex);
-	for (size_t i = 0; i < PFS_MAX_HIDDEN; i++) {
-		struct pfs_hidden *hidden = &scratch->hidden[i];
-		if (strcmp(hidden->name, name) == 0 && pfs_same_process(hidden->from, process) &&
-		    hidden->since >= oldest)
-			return hidden;
-	}
-	return NULL;
-}
-
-void pfs_unhide(struct pfs_scratch *scratch, const char *name, pid_t thread)
-{
-	struct pfs_hidden *hidden = lock_hidden(scratch, name, thread);
-	if (hidden)
-		hidden->name[0] = '\0';
-	unlock(scratch, 0);
-}
-
-bool pfs_is_hidden(struct pfs_scratch *scratch, const char *name, pid_t thread)
-{
-	return unlock(scratch, lock_hidden(scratch, name, thread) != NULL);
 }

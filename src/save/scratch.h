@@ -1,6 +1,6 @@
 /*
- * What editors do to the root on their way to a save: files of their own, which are kept in memory,
- * and the removal of a writable file, which hides its name from that process and does no more.
+ * The temporary files and backups that editors create in the root on their way to a save. They are
+ * kept in memory.
  *
  * A file is known by its ID, which is never 0. Calls that return int give 0 or an errno value.
  */
@@ -14,7 +14,6 @@
 enum {
 	PFS_MAX_SCRATCH_FILES = 64,
 	PFS_MAX_SCRATCH_BYTES = 256 << 20, /* Of all files together. */
-	PFS_MAX_HIDDEN = 64
 };
 
 /** Where a file came from, which tells whether saving it would undo another save. */
@@ -33,19 +32,11 @@ struct pfs_scratch_file {
 	bool spent; /* It has been saved, and more text would get nowhere. */
 };
 
-struct pfs_hidden {
-	char name[NAME_MAX + 1];
-	struct pfs_process from;
-	time_t since;
-};
-
 struct pfs_scratch {
 	pthread_mutex_t mutex;
 	struct pfs_scratch_file files[PFS_MAX_SCRATCH_FILES];
 	uint64_t last_id;
 	size_t bytes;
-	struct pfs_hidden hidden[PFS_MAX_HIDDEN]; /* A ring, which forgets the oldest. */
-	size_t hidden_count;
 };
 
 void pfs_scratch_init(struct pfs_scratch *scratch);
@@ -73,7 +64,3 @@ int pfs_scratch_read(struct pfs_scratch *scratch, uint64_t id, uint64_t offset, 
 int pfs_scratch_write(struct pfs_scratch *scratch, uint64_t id, uint64_t offset, const char *data,
 		      size_t size);
 int pfs_scratch_truncate(struct pfs_scratch *scratch, uint64_t id, uint64_t size);
-
-void pfs_hide(struct pfs_scratch *scratch, const char *name, pid_t thread);
-void pfs_unhide(struct pfs_scratch *scratch, const char *name, pid_t thread);
-bool pfs_is_hidden(struct pfs_scratch *scratch, const char *name, pid_t thread);
