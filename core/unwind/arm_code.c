@@ -55,8 +55,7 @@ static bool is_thumb(const struct pd_code *code, int64_t at)
 	int64_t votes = 0;
 	for (int64_t word = first; word < end; word += 4) {
 		uint64_t top = pd_code_bytes(code, word, 4) >> 24;
-		/* These are common in both: loads, stores and jumps, and Arm's vector instructions.
-		 */
+		/* Common in both: loads, stores and jumps, and Arm's vector instructions. */
 		bool is_either = (top >= 0xe7 && top <= 0xef) || (top >= 0xf2 && top <= 0xf5);
 		votes += is_either ? 0 : top >> 4 == 0xe ? 3 : -1;
 	}
@@ -194,8 +193,7 @@ static void step(struct run *run)
 		pop(run, next.registers, next.amount);
 		break;
 	case PD_ARM_CALL:
-		/* If it never returns, another function may follow, whose return is then unknown.
-		 */
+		/* If it never returns, the code that follows is another function's. */
 		run->registers[PD_ARM_LR].kind = UNKNOWN;
 		if (table_rule_here(run, &rule))
 			return_by_table(run, &rule);

@@ -19,7 +19,7 @@ struct cached_rule {
 };
 
 struct pd_unwinder {
-	struct pd_unwind_tables *tables;
+	struct pd_rule_source source;
 	enum pd_arch_family family;
 	/* Of the sample at hand: */
 	const struct pd_process *process;
@@ -34,11 +34,12 @@ static const struct pd_rule unmapped = { .is_last = true, .end = PD_STACK_UNMAPP
 
 struct pd_unwinder *pd_unwinder_create(struct pd_capture *capture, struct pd_job *job)
 {
-	struct pd_unwind_tables *tables = pd_unwind_tables_of(capture, job);
+	const struct pd_tasks *tasks = pd_tasks_of(capture, job);
+	struct pd_binaries *binaries = tasks ? pd_binaries_of(capture, job) : NULL;
 	struct pd_unwinder *unwinder =
-		tables ? pd_allocate_table(1, sizeof(*unwinder), &job->error) : NULL;
+		binaries ? pd_allocate_table(1, sizeof(*unwinder), &job->error) : NULL;
 	if (unwinder) {
-		unwinder->tables = tables;
+		unwinder->source = (struct pd_rule_source){ capture, tasks, binaries };
 		unwinder->family = pd_arch_family_of(capture->arch);
 	}
 	return unwinder;
@@ -58,7 +59,7 @@ fill_cache(struct pd_unwinder *unwinder, struct cached_rule *slot, uint64_t key,
 	if (range.region && pd_may_be_code(range.region)) {
 		struct pd_code_site site = { unwinder->frame.arch, range.region, address,
 					     unwinder->frame.is_exact };
-		rule = pd_rule_at(unwinder->tables, &site, unwinder->job);
+		rule = pd_rule_at(&unwinder->source, &site, unwinder->job);
 	}
 	if (rule)
 		*slot = (struct cached_rule){ key, unwinder->process, range.first_epoch,
@@ -117,17 +118,16 @@ static bool walk(struct pd_unwinder *unwinder, pd_addresses *addresses)
 	addresses->items[addresses->count++] = *pc;
 	const struct pd_rule *rule = rule_for(unwinder, *pc);
 	while (rule && pd_step_to_caller(frame, rule)) {
-		bool is_vouched_for = !rule->is_inferred;
+		bool is_from_table = !rule->is_inferred;
 		if (*pc == 0)
-			return stop(frame, is_vouched_for ? PD_STACK_WHOLE : PD_STACK_NO_TABLE);
+			return stop(frame, is_from_table ? PD_STACK_WHOLE : PD_STACK_NO_TABLE);
 		if (addresses->count >= limit)
 			return stop(frame, PD_STACK_BAD_RULE);
 		rule = frame->arch->machine == EM_AARCH64 ? rule_for_signed(unwinder, pc)
 							  : rule_for(unwinder, *pc);
 		if (rule == &unmapped)
-			return stop(frame, is_vouched_for ? PD_STACK_UNMAPPED : PD_STACK_NO_TABLE);
-		/* A handler returns to the first instruction of a trampoline, which called nothing.
-		 */
+			return stop(frame, is_from_table ? PD_STACK_UNMAPPED : PD_STACK_NO_TABLE);
+		/* A signal handler returns to the start of a trampoline, which made no call. */
 		if (frame->is_exact || (rule && rule->is_signal_frame))
 			addresses->items[addresses->count++] = PD_CONTEXT_USER;
 		addresses->items[addresses->count++] = *pc;

@@ -13,11 +13,20 @@ enum {
 	X86_LEAVE = 0xc9,
 };
 
+/* The first four bytes of instructions that Go uses on x86-64, as little-endian numbers. */
+#define GO_LEA_BP 0x242c8d48	      /* lea (%rsp), %rbp */
+#define GO_LEA_BP_NEAR 0x246c8d48     /* lea N(%rsp), %rbp, with one byte for N */
+#define GO_LEA_BP_FAR 0x24ac8d48      /* The same with four. */
+#define GO_LOAD_BP_NEAR 0x246c8b48    /* mov N(%rsp), %rbp, with one byte for N */
+#define GO_LOAD_BP_FAR 0x24ac8b48     /* The same with four. */
+#define GO_PUSH_AND_SET_BP 0xe5894855 /* push %rbp; mov %rsp, %rbp */
+
+/** How far a function is with its frame, at the instruction where it stopped. */
 enum frame_state {
 	IN_DOUBT,
-	AS_CALLED,
-	ONE_PUSHED,
-	MAY_BE_SET_UP,
+	AS_CALLED,     /* The stack and the frame pointer are as the call left them. */
+	ONE_PUSHED,    /* It has only pushed the caller's frame pointer. */
+	MAY_BE_SET_UP, /* It is, if the prologue sets a frame pointer at all. */
 };
 
 void pd_rule_by_frame_pointer(const struct pd_arch *arch, struct pd_rule *rule)
@@ -78,6 +87,8 @@ static enum frame_state x86_state(const struct pd_code *code)
 	return MAY_BE_SET_UP;
 }
 
+/* arm64. A frame record is the pair of x29 and x30 on the stack, at which x29 points. */
+
 static bool moves_frame_record(uint32_t op)
 {
 	return (op & 0xfe007fff) == 0xa8007bfd; /* stp or ldp x29, x30, [sp] */
@@ -88,23 +99,43 @@ static bool loads_frame_record(uint32_t op)
 	return moves_frame_record(op) && op & 1 << 22;
 }
 
+static bool pushes_frame_record(uint32_t op)
+{
+	return (op & 0xffe07fff) == 0xa9a07bfd; /* stp x29, x30, [sp, #-N]! */
+}
+
+static bool is_call(uint32_t op)
+{
+	return op >> 26 == 0x25 || op >> 10 == 0x358fc0; /* bl, blr */
+}
+
+/** By its target, or by the base register of a load or store. It errs on the side of yes. */
+static bool may_move_sp(uint32_t op)
+{
+	const uint32_t sp = 31;
+	bool sets_flags = op >> 29 & 1; /* Register 31 is then the zero register. */
+	bool is_load_or_store = (op & 0x0a000000) == 0x08000000;
+	return ((op & 0x1f) == sp && !sets_flags) || (is_load_or_store && (op >> 5 & 0x1f) == sp);
+}
+
 /** Follows the code to the first instruction that tells. */
 static enum frame_state arm64_state(const struct pd_code *code)
 {
 	bool moves_sp = false;
 	for (int64_t at = 0, steps = 0; steps < MAX_STEPS; at += 4, steps++) {
 		uint32_t op = (uint32_t)pd_code_bytes(code, at, 4);
-		if (op >> 26 == 0x25 || op >> 10 == 0x358fc0 || loads_frame_record(op))
-			return MAY_BE_SET_UP; /* The first two are bl and blr. */
-		if (op == 0xd65f03c0 || (op & 0xffe07fff) == 0xa9a07bfd) /* ret, a pushing stp */
+		bool is_ret = op == 0xd65f03c0;
+		bool is_br = op >> 10 == 0x3587c0;
+		bool is_b = op >> 26 == 0x05;
+		if (is_call(op) || loads_frame_record(op))
+			return MAY_BE_SET_UP;
+		if (is_ret || pushes_frame_record(op))
 			return moves_sp ? IN_DOUBT : AS_CALLED;
-		if (moves_frame_record(op) || sets_frame_pointer(code->site->arch, op) ||
-		    op >> 10 == 0x3587c0)
-			return IN_DOUBT; /* The last is br. */
-		if (op >> 26 == 0x05)	 /* b */
+		if (moves_frame_record(op) || sets_frame_pointer(code->site->arch, op) || is_br)
+			return IN_DOUBT;
+		if (is_b)
 			at += 4 * ((int32_t)(op << 6) >> 6) - 4;
-		moves_sp |= (op & 0x1f) == 0x1f && (op >> 29 & 1) == 0;
-		moves_sp |= (op >> 5 & 0x1f) == 0x1f && (op & 0x0a000000) == 0x08000000;
+		moves_sp |= may_move_sp(op);
 	}
 	return MAY_BE_SET_UP;
 }
@@ -119,17 +150,18 @@ static enum frame_state go_state(const struct pd_code *code)
 	int64_t offset = (int64_t)code->place.symbol_offset;
 	for (int64_t at = 0; at < PD_MIN(offset, PROLOGUE_SIZE) && state != MAY_BE_SET_UP; at++) {
 		uint32_t op = (uint32_t)pd_code_bytes(code, at - offset, 4);
-		if (op == 0x246c8d48 || op == 0x24ac8d48 || op == 0x242c8d48 ||
+		/* sub or add to %rsp; the mask leaves out the size of the operand. */
+		bool moves_sp = (op & 0xfffdff) == 0xec8148 || (op & 0xfffdff) == 0xc48148;
+		if (op == GO_LEA_BP || op == GO_LEA_BP_NEAR || op == GO_LEA_BP_FAR ||
 		    sets_frame_pointer(code->site->arch, op))
 			state = MAY_BE_SET_UP;
-		else if ((op & 0xfffdff) == 0xec8148 || (op & 0xfffdff) == 0xc48148 ||
-			 op == 0xe5894855)
-			state = IN_DOUBT; /* sub or add to %rsp; push %rbp */
+		else if (moves_sp || op == GO_PUSH_AND_SET_BP)
+			state = IN_DOUBT;
 	}
 	if (state != MAY_BE_SET_UP || !code->site->is_exact)
 		return state;
-	bool is_restored = pd_code_bytes(code, -5, 4) == 0x246c8b48 ||
-			   pd_code_bytes(code, -8, 4) == 0x24ac8b48;
+	bool is_restored = pd_code_bytes(code, -5, 4) == GO_LOAD_BP_NEAR ||
+			   pd_code_bytes(code, -8, 4) == GO_LOAD_BP_FAR;
 	if (pd_code_bytes(code, 0, 1) == X86_RET)
 		return AS_CALLED;
 	return is_restored ? IN_DOUBT : state;

@@ -1,5 +1,4 @@
-/* How to get from a frame at one address to its caller's. Every kind of table is turned into this.
- */
+/* How to get from a frame at one address to its caller's. Every kind of table becomes this. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -14,14 +14,16 @@ struct pd_code_site {
 	bool is_exact; /* The code stopped here. Otherwise it is the last byte of a call. */
 };
 
-struct pd_unwind_tables;
-
-/** Reads no file yet. Takes a lock, as pd_analyse() does. */
-struct pd_unwind_tables *pd_unwind_tables_of(struct pd_capture *capture, struct pd_job *job);
+/** A capture, and those of its analyses that rules are made from. */
+struct pd_rule_source {
+	struct pd_capture *capture;
+	const struct pd_tasks *tasks;
+	struct pd_binaries *binaries;
+};
 
 /** Lives as long as the capture; NULL on failure. Takes a lock, so keep the answers that recur. */
-const struct pd_rule *pd_rule_at(struct pd_unwind_tables *tables, const struct pd_code_site *site,
-				 struct pd_job *job);
+const struct pd_rule *pd_rule_at(const struct pd_rule_source *source,
+				 const struct pd_code_site *site, struct pd_job *job);
 
 /** Old mapping records state no protection. */
 static inline bool pd_may_be_code(const struct pd_region *region)
