@@ -74,7 +74,8 @@ class Trials:
             views[name] = path.read_bytes()
             assert len(views[name]) == size, f"{name} has {len(views[name])} bytes, and the size {size}"
         except OSError as error:
-            assert error.errno in (errno.EIO, errno.EINVAL) and f"{name}: " in Path("messages").read_text(), f"{name}: {error}, and no cause"
+            assert error.errno in (errno.EIO, errno.EINVAL), f"{name}: {error}"
+            assert f"{name}: " in Path("messages").read_text(), f"{name} fails, and perffs does not say why"
             views[name] = None
 
     def read_tree(self, filters=()):
@@ -185,7 +186,8 @@ def check_not_silent(views, sound):
     said = set(views["problems"].splitlines()) - set(sound["problems"].splitlines())
     # Without its build ID or its header, a binary is another file or none.
     is_refused = len(REFUSED.findall(views.get("profile/binaries") or b"")) > len(REFUSED.findall(sound["profile/binaries"]))
-    assert not changed or is_refused or any(b"area=stack" not in line for line in said), f"{changed[0]} has changed, and problems does not say why"
+    is_explained = is_refused or any(b"area=stack" not in line for line in said)
+    assert not changed or is_explained, f"{changed[0]} has changed, and problems does not say why"
 
 
 def main(perffs, name, mountpoint, seeds, memory="unlimited"):

@@ -210,9 +210,9 @@ PY
 	done
 	assert_prints "$PERFFS" cat -o base=old.data new.data problems </dev/null
 	rm old/spin
-	"$PERFFS" cat -o base=old.data new.data problems >problems
-	assert_match problems "area=base subject=$PWD/old/spin cause=.the file or its symbols are missing, .* 1 of the base's 2 samples"
-	assert_equal "$(wc -l <problems)" 1
+	"$PERFFS" cat -o base=old.data new.data problems >problems.txt
+	assert_match problems.txt "area=base subject=$PWD/old/spin cause=.the file or its symbols are missing, .* 1 of the base's 2 samples"
+	assert_equal "$(wc -l <problems.txt)" 1
 }
 
 @test "the recipe compares two builds of a real program" {

@@ -36,11 +36,11 @@ static bool read_header(struct line_machine *machine, struct pd_cursor table)
 	machine->line_range = pd_read_u8(&header, "line_range");
 	machine->opcode_base = pd_read_u8(&header, "opcode_base");
 	if (!machine->line_range || !machine->opcode_base)
-		return pd_fail(header.err, PD_MALFORMED, PD_NO_OFFSET,
-			       "its line_range or opcode_base is 0");
+		pd_fail(header.err, PD_MALFORMED, PD_NO_OFFSET,
+			"its line_range or opcode_base is 0");
 	machine->operand_counts =
 		pd_read_bytes(&header, machine->opcode_base - 1, "standard_opcode_lengths");
-	return pd_cursor_ok(&header);
+	return machine->operand_counts.data && pd_cursor_ok(&header);
 }
 
 static void advance(struct line_machine *machine, uint64_t instructions)
