@@ -69,8 +69,9 @@ static uint64_t hash_of(const struct pd_catalog *catalog, uint64_t first, uint64
 static const struct pd_function *
 find_or_add_function(struct pd_catalog *catalog, struct pd_function model, struct pd_error *err)
 {
-	uint64_t hash = hash_of(catalog, (uintptr_t)model.binary,
-				(uint64_t)model.name->number << 8 | model.kind);
+	/* A symbol may have the very name that we make up for code without one. */
+	uint64_t traits = (uint64_t)model.name->number << 8 | model.kind << 1 | model.has_symbol;
+	uint64_t hash = hash_of(catalog, (uintptr_t)model.binary, traits);
 	uint64_t *known = pd_map_add(&catalog->functions_by_hash, hash, err);
 	if (known && *known)
 		return pd_function_at(catalog, (uint32_t)*known - 1);
@@ -133,7 +134,8 @@ int pd_compare_functions(const struct pd_function *a, const struct pd_function *
 {
 	int order = a->name == b->name ? 0 : pd_compare_bytes(a->name->text, b->name->text);
 	order = order ?: pd_compare_bytes(pd_binary_name(a->binary), pd_binary_name(b->binary));
-	return order ?: PD_ORDER(a->kind, b->kind) ?: PD_ORDER(a->number, b->number);
+	order = order ?: PD_ORDER(a->kind, b->kind) ?: PD_ORDER(a->has_symbol, b->has_symbol);
+	return order ?: PD_ORDER(a->number, b->number);
 }
 
 int pd_compare_locations(const struct pd_location *a, const struct pd_location *b)

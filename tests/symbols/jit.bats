@@ -31,6 +31,16 @@ jit_capture() {
 	assert_match "$MNT/problems" 'area=symbols cause="50 of 64 stacks .78.12%. have an address with several names'
 }
 
+@test "a function may have the name that unnamed code gets" {
+	jit_capture <<-'PY'
+		Path(f"perf-{PID}.map").write_text(f"8000 10 [perf-{PID}.map]\n")
+		hit(c, 0x8000, 0x8100)
+	PY
+	mount_perffs perf.data symfs=.
+	assert_match "$MNT/profile/script.txt" '8000 \[perf-[0-9]+\.map\]\+0x0 '
+	assert_match "$MNT/profile/script.txt" '8100 \[unknown\] '
+}
+
 @test "a map in /tmp names nothing of another host, another boot or a later process" {
 	local pid=$((5000000 + $$)) case
 	LEFT_IN_TMP=/tmp/perf-$pid.map
