@@ -36,20 +36,15 @@ static void put_name(struct pd_out *out, struct pd_bytes name)
 	pd_out_char(out, '\n');
 }
 
-/** Where the chunk's lines end, out of all that there are. */
-static size_t end_of_chunk(struct pd_chunk *chunk, size_t lines)
-{
-	chunk->past_end = chunk->number * LINES_PER_CHUNK >= lines;
-	return PD_MIN(lines, (chunk->number + 1) * LINES_PER_CHUNK);
-}
-
 bool pd_render_buildids(struct pd_chunk *chunk)
 {
 	const struct pd_inventory *inventory = pd_inventory_of(chunk->capture, chunk->job);
 	if (!inventory)
 		return false;
-	size_t end = end_of_chunk(chunk, inventory->ids.count);
-	for (size_t i = chunk->number * LINES_PER_CHUNK; i < end; i++) {
+	size_t first;
+	size_t end;
+	pd_items_of_chunk(chunk, inventory->ids.count, LINES_PER_CHUNK, &first, &end);
+	for (size_t i = first; i < end; i++) {
 		pd_out_hex_bytes(chunk->out, inventory->ids.items[i].id);
 		pd_out_char(chunk->out, ' ');
 		put_name(chunk->out, inventory->ids.items[i].name);
@@ -62,8 +57,10 @@ bool pd_render_filenames(struct pd_chunk *chunk)
 	const struct pd_inventory *inventory = pd_inventory_of(chunk->capture, chunk->job);
 	if (!inventory)
 		return false;
-	size_t end = end_of_chunk(chunk, inventory->mapped.list.count);
-	for (size_t i = chunk->number * LINES_PER_CHUNK; i < end; i++)
+	size_t first;
+	size_t end;
+	pd_items_of_chunk(chunk, inventory->mapped.list.count, LINES_PER_CHUNK, &first, &end);
+	for (size_t i = first; i < end; i++)
 		put_name(chunk->out, inventory->mapped.list.items[i]);
 	return true;
 }
