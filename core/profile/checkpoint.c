@@ -194,7 +194,7 @@ static bool resume(void *sums, struct summing *summing, struct pd_job *job)
 	summing->tasks = all ? pd_tasks_of(capture, job) : NULL;
 	if (summing->tasks && (summing->plan.needs_symbols || query->needs_symbols))
 		summing->binaries = pd_binaries_of(capture, job);
-	if (pd_failed(&job->error))
+	if (!summing->tasks || pd_failed(&job->error))
 		return false;
 	uint64_t key = key_of(all, summing->kind, query, summing->key);
 	struct checkpoint *checkpoint = take(all, key, capture->index.blocks.count);
