@@ -210,6 +210,16 @@ static void set_place(struct pd_map *places, int64_t key, size_t place)
 		*known = place;
 }
 
+/** A child that is forked only to start a program compiles nothing. Clones make JIT names slower. */
+static bool is_clone(const struct pd_tasks *tasks, const struct pd_process *process)
+{
+	const uint64_t longest_spawn = 100 * 1000 * 1000; /* In nanoseconds. */
+	uint64_t forked = pd_time_of_epoch(tasks, process->since);
+	return process->parent &&
+	       (process->last_exec < process->since ||
+		pd_time_of_epoch(tasks, process->last_exec) - forked > longest_spawn);
+}
+
 static bool prepare_lookups(struct pd_tasks *tasks, struct pd_error *err)
 {
 	struct pd_task_lookup *lookup = tasks->lookup;
@@ -217,7 +227,7 @@ static bool prepare_lookups(struct pd_tasks *tasks, struct pd_error *err)
 		if (!pd_index_regions(*process, &lookup->arena, err))
 			return false;
 		pd_trace_moved_text(*process);
-		if ((*process)->parent && (*process)->last_exec < (*process)->since)
+		if (is_clone(tasks, *process))
 			((struct pd_process *)(*process)->parent)->has_clones = true;
 	}
 	pd_sort(&tasks->processes, compare_processes);

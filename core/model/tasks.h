@@ -68,7 +68,7 @@ struct pd_process {
 	struct pd_region_index *index;
 	uint32_t number; /* In pd_tasks.processes. */
 	bool is_guest;
-	bool has_clones; /* It has children that never exec, and so go on running its code. */
+	bool has_clones; /* It has children that do not exec at once, but run its code. */
 };
 
 struct pd_comm {

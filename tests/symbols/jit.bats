@@ -60,6 +60,19 @@ jit_capture() {
 	done
 }
 
+@test "a child has its own code until it runs another program" {
+	jit_capture <<-'PY'
+		Path(f"perf-{PID}.map").write_text("8000 10 parents\n")
+		Path("perf-7.map").write_text("8000 10 childs\n")
+		c.fork(7, PID, 7, PID, time=10)
+		for pid in PID, 7:
+		    c.sample(ip=0x8000, pid=pid, tid=pid, time=10**9, period=1)
+		c.comm(7, 7, "other", exec=True, time=2 * 10**9)
+	PY
+	mount_perffs perf.data symfs=.
+	assert_names parents childs
+}
+
 @test "a forked child has the code that its parent had listed, and its own" {
 	jit_capture <<-'PY'
 		Path(f"perf-{PID}.map").write_text("8000 10 shared\n8010 10 parents\n8020 10 before\n8020 10 after\n")
