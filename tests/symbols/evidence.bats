@@ -75,6 +75,19 @@ assert_stale() {
 	assert_match "$MNT/problems" "area=symbols subject=$PWD/app cause=.this is not the file that ran"
 }
 
+@test "that doubt has one line, however many builds ran" {
+	build app old_work
+	cp app first
+	cp app second
+	cp app third
+	record -z sh -c 'mv first app; ./app; ln app kept; mv second app; ./app'
+	mv third app
+	sleep 0.02
+	cp perf.data copy.data
+	mount_perffs copy.data
+	assert_equal "$(grep -c "subject=$PWD/app cause=.this is not the file" "$MNT/problems")" 1
+}
+
 @test "a copied capture still refuses a program of another size" {
 	build app old_work
 	record -z ./app

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "profile/scan.h"
 #include "symbols/backup.h"
 #include "symbols/finding.h"
@@ -35,11 +36,14 @@ static void report_rebuilt(struct pd_chunk *chunk, struct pd_binaries *binaries)
 	pd_fail(&problem, PD_NOT_FOUND, PD_NO_OFFSET,
 		"this is not the file that ran, and no build ID tells whether it is a copy; "
 		"if it was rebuilt, its names are wrong: supply the old one with -o symfs=DIR");
+	struct pd_names reported PD_CLEANUP(pd_names_deinit) = { 0 };
 	for (uint32_t i = 0; i < binaries->tasks->files.count && pd_keep_going(chunk->job); i++) {
-		if (may_be_rebuilt(binaries, i, chunk->job))
-			pd_report(chunk, "symbols",
-				  (const char *)binaries->tasks->files.items[i].name.data, 0,
-				  &problem);
+		/* Each build that ran is a file of its own, by the same name. */
+		struct pd_bytes name = binaries->tasks->files.items[i].name;
+		if (pd_names_find(&reported, name) == PD_NO_NAME &&
+		    may_be_rebuilt(binaries, i, chunk->job) &&
+		    pd_names_add(&reported, name, &chunk->job->error) != PD_NO_NAME)
+			pd_report(chunk, "symbols", (const char *)name.data, 0, &problem);
 	}
 }
 
