@@ -210,7 +210,7 @@ static void set_place(struct pd_map *places, int64_t key, size_t place)
 		*known = place;
 }
 
-/** A child that is forked only to start a program compiles nothing. Clones make JIT names slower. */
+/** Clones make JIT names slower to find, so a child that only starts a program is none. */
 static bool is_clone(const struct pd_tasks *tasks, const struct pd_process *process)
 {
 	const uint64_t longest_spawn = 100 * 1000 * 1000; /* In nanoseconds. */
