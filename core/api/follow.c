@@ -5,6 +5,7 @@
 #include "api/twin.h"
 #include "format/analysis.h"
 #include "format/container/growth.h"
+#include "symbols/store.h"
 #include "view/growth.h"
 
 bool pd_is_recording(const struct pd_capture *capture)
@@ -89,7 +90,7 @@ static struct pd_capture *succeed(struct pd_capture *older, struct pd_capture *n
 	bool took_over = older->recording && newer->recording &&
 			 pd_take_over_index(newer, older, job) &&
 			 pd_take_over_sizes(newer, older, job);
-	if (took_over) {
+	if (took_over && !pd_symbol_store_is_mostly_stale(older, job)) {
 		pd_analyses_release(newer->shared_analyses);
 		newer->shared_analyses = pd_analyses_retain(older->shared_analyses);
 	}

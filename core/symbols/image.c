@@ -8,6 +8,8 @@ enum {
 	CODE_PAGE_SIZE = 256 << 10,
 	CODE_PAGE_OVERLAP = 16, /* So that no instruction lies across two pages. */
 	MAX_SEGMENTS = 256,
+	IMAGE_OVERHEAD = 1 << 20, /* So that small files count too: each may hold a descriptor. */
+	TOLERATED_WASTE = 64 << 20,
 };
 
 struct pd_file_identity pd_identity_of(const struct stat *status)
@@ -204,6 +206,34 @@ bool pd_image_is_unchanged(const struct pd_image *image, const struct stat *stat
 {
 	struct pd_file_identity identity = pd_identity_of(status);
 	return memcmp(&identity, &image->identity, sizeof(identity)) == 0;
+}
+
+static bool is_gone(const struct pd_image *image, const struct pd_opener *opener,
+		    struct pd_error *err)
+{
+	struct stat status;
+	int fd = pd_open_regular(opener, image->path, &status, err);
+	if (fd >= 0)
+		close(fd);
+	return fd < 0 || !pd_image_is_unchanged(image, &status);
+}
+
+bool pd_images_are_mostly_gone(struct pd_images *images, const struct pd_opener *opener,
+			       struct pd_error *err)
+{
+	uint64_t gone = 0;
+	uint64_t present = 0;
+	pthread_mutex_lock(&images->mutex);
+	size_t count = images->list.count > images->count_at_last_check ? images->list.count : 0;
+	images->count_at_last_check = images->list.count;
+	for (size_t i = 0; i < count; i++) {
+		const struct pd_image *image = images->list.items[i];
+		if (image)
+			*(is_gone(image, opener, err) ? &gone : &present) +=
+				image->identity.size + IMAGE_OVERHEAD;
+	}
+	pthread_mutex_unlock(&images->mutex);
+	return !pd_failed(err) && gone > present + TOLERATED_WASTE;
 }
 
 /** The page stays empty if the file is no longer the one whose build ID was checked. */

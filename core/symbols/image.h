@@ -58,6 +58,7 @@ struct pd_images {
 	struct pd_names paths;
 	struct pd_names identities;
 	PD_VECTOR(struct pd_image *) list;
+	size_t count_at_last_check;
 };
 
 void pd_images_init(struct pd_images *images);
@@ -68,6 +69,13 @@ void pd_images_deinit(struct pd_images *images);
  * appeared that the last one had to do without. NULL on failure.
  */
 struct pd_image *pd_image_of(struct pd_images *images, struct pd_search *search, const char *name);
+
+/**
+ * Whether more memory goes to files that have since been rebuilt or deleted than to the others. It
+ * looks only if an image was added since the last call. False on failure too.
+ */
+bool pd_images_are_mostly_gone(struct pd_images *images, const struct pd_opener *opener,
+			       struct pd_error *err);
 
 /** The segment that holds a file offset, or a virtual address; or NULL. */
 const struct pd_segment *pd_segment_at_offset(const struct pd_image *image, uint64_t offset);

@@ -34,6 +34,13 @@ struct pd_symbol_store *pd_symbol_store_of(struct pd_capture *capture, struct pd
 	return pd_analyse(capture, &analysis, 0, job);
 }
 
+bool pd_symbol_store_is_mostly_stale(struct pd_capture *capture, struct pd_job *job)
+{
+	struct pd_symbol_store *store = pd_symbol_store_of(capture, job);
+	return store &&
+	       pd_images_are_mostly_gone(&store->images, &store->places.opener, &job->error);
+}
+
 static const struct pd_binary *copy_binary(struct pd_arena *arena, const struct pd_binary *model,
 					   struct pd_error *err)
 {

@@ -18,6 +18,12 @@ struct pd_symbol_store {
 struct pd_symbol_store *pd_symbol_store_of(struct pd_capture *capture, struct pd_job *job);
 
 /**
+ * A store never forgets a file, so a long recording of a program that is rebuilt again and again
+ * must begin a new one now and then. This says when. False on failure too.
+ */
+bool pd_symbol_store_is_mostly_stale(struct pd_capture *capture, struct pd_job *job);
+
+/**
  * Finds the binary that equals the model, or else adds a copy. `key` stands for the mapped files
  * that it was looked for by. NULL on failure.
  */

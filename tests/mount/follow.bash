@@ -14,9 +14,11 @@ def fresh(file, capture='perf.data'):
     return subprocess.run(['$PERFFS', 'cat', *options, capture, file], check=True, capture_output=True).stdout
 def times(text):
     return [int(time) for time in re.findall(rb' time=(\d+) ', text)]
+def daemon():
+    pid, = subprocess.check_output(['pgrep', '-f', f'perffs -o follow .*{mnt}\$'], text=True).split()
+    return pid
 def bytes_read():
-    daemon, = subprocess.check_output(['pgrep', '-f', f'perffs -o follow .*{mnt}\$'], text=True).split()
-    return int(re.search(r'rchar: (\d+)', Path(f'/proc/{daemon}/io').read_text())[1])
+    return int(re.search(r'rchar: (\d+)', Path(f'/proc/{daemon()}/io').read_text())[1])
 recorder = Recorder('finished', 'perf.data')
 recorder.step(9001)
 subprocess.run(['$PERFFS', '-o', 'follow', *options, 'perf.data', mnt], check=True)

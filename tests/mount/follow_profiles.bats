@@ -132,3 +132,20 @@ PY
 
 @test "a debug file that is installed during the recording gives names" { uses_late_debug_file --strip-all; }
 @test "a debug file that is installed during the recording gives lines" { uses_late_debug_file --strip-debug; }
+
+@test "the old builds of a program do not pile up" {
+	make_spinning <<'PY'
+run(20)
+PY
+	# With this much DWARF, each build that is kept has a descriptor.
+	printf '.section .debug_str,"MS",%%progbits,1\n.fill 300000,1,65\n.byte 0\n' >padding.s
+	compile_program spin padding.s -Wa,--noexecstack
+	FOLLOW_OPTIONS=symfs=. following <<'PY'
+for build in range(30):
+    assert recorder.step(2000)
+    subprocess.run("cp spin new && truncate -s 10M new && mv new spin", shell=True, check=True)
+    check(["events/cycles/by/line"])
+    kept = sum("/spin" in os.readlink(fd) for fd in Path(f"/proc/{daemon()}/fd").iterdir())
+    assert 0 < kept < 12, kept
+PY
+}
