@@ -43,7 +43,7 @@ struct pd_finding {
 	struct pd_table *own_listing; /* The listing, unless it is shared. */
 	struct pd_build_id found_id;
 	char *found_at;
-	struct pd_file_identity jit_identity; /* Of the file that `jit` was read from. */
+	struct pd_file_identity listing_identity; /* Of the file that `jit` or `listing` is from. */
 };
 
 /** Where a process has listed its JIT code. */

@@ -47,7 +47,7 @@ static bool report(struct pd_finding *finding, const struct listing *listing)
 	if (finding->jit)
 		status = finding->jit->table.entries.count ? PD_BINARY_UNVERIFIED
 							   : PD_BINARY_NO_SYMBOLS;
-	finding->jit_identity = pd_identity_of(&listing->status);
+	finding->listing_identity = pd_identity_of(&listing->status);
 	return pd_finding_report(finding, status, listing->path, NULL, &listing->job->error);
 }
 

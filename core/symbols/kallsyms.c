@@ -84,6 +84,7 @@ static bool read_copy(struct pd_capture *capture, enum pd_kallsyms_origin origin
 		return read_running(kallsyms, job);
 	struct stat status = { 0 };
 	int fd = pd_open_regular(&binaries->places->opener, kallsyms->path, &status, &job->error);
+	kallsyms->identity = pd_identity_of(&status);
 	/* Nobody rewrites a file in the cache, so it can stay where it is. */
 	if (origin == PD_KALLSYMS_CACHE && fd >= 0 && status.st_size <= PD_MAX_LISTING_SIZE)
 		return cut(kallsyms,

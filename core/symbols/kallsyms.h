@@ -17,6 +17,7 @@ struct pd_kallsyms {
 	pd_buffer text; /* What the slices are cut from, unless that is a file. */
 	struct pd_names modules;
 	char path[PATH_MAX];
+	struct pd_file_identity identity; /* Zeros, unless it is from a regular file. */
 };
 
 /** NULL on failure. */

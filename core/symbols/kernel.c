@@ -169,6 +169,7 @@ static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *findin
 					 &job->error);
 	}
 	finding->listing = &kallsyms->table;
+	finding->listing_identity = kallsyms->identity;
 	finding->slices = &kallsyms->slices;
 	bool verified = is_verified(binaries, finding, origin);
 	return pd_finding_report(

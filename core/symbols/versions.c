@@ -2,7 +2,7 @@
 
 #include "symbols/finding.h"
 
-/** A JIT compiler's listing stays the same binary while it grows. */
+/** A perf map, a jitdump or a kallsyms stays the same binary when it changes. */
 struct version {
 	const struct pd_binary *binary;
 	struct pd_file_identity listing;
@@ -23,7 +23,7 @@ struct pd_jit_version {
 
 static struct version version_of(const struct pd_finding *finding)
 {
-	return finding ? (struct version){ finding->interned, finding->jit_identity }
+	return finding ? (struct version){ finding->interned, finding->listing_identity }
 		       : (struct version){ 0 };
 }
 

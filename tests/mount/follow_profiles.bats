@@ -72,6 +72,24 @@ after("objcopy --redefine-sym hot=cold spin", "cold first second")
 PY
 }
 
+@test "old samples are named anew when the given kallsyms changes" {
+	make_spinning <<'PY'
+start = 0xFFFFFFFF81000000
+c.mmap(-1, 0, start, 0x1000, start, "[kernel.kallsyms]_text", mode="kernel", time=3)
+c.sample(ip=start + 0x110, pid=PID, tid=PID, time=now, period=1, callchain=[start + 0x110], mode="kernel")
+run(20)
+PY
+	printf 'ffffffff81000%s\n' '000 T _text' '100 T before' '200 T _etext' >kallsyms
+	FOLLOW_OPTIONS=kallsyms=kallsyms following <<'PY'
+for name in "before", "before", "before", "after":
+    if name == "after":
+        subprocess.run(["sed", "-i", "s/before/after/", "kallsyms"], check=True)
+    assert recorder.step(30000)
+    check(["profile/top"])
+    assert f"\t{name}\t" in (mnt / "profile/top").read_text()
+PY
+}
+
 @test "an update of a profile reads what was added, and no more" {
 	make_spinning <<'PY'
 for n in range(1, 400):
