@@ -16,9 +16,10 @@
  * Saves
  *   draft.c        a file being written      scratch.c      editors' own files
  *   saver.c        one save at a time        versions.c     the capture before and after
- *   last_save.c    the report
+ *   last_save.c    the report                hidden.c       a removed file's name
  * -o follow
  *   follower.c     keeping up                pump.c         a pipe that has not ended
+ *   growing.c      an open file that grows
  */
 #include <errno.h>
 #include <fcntl.h>
