@@ -184,10 +184,9 @@ static bool cut_batches(struct pd_order *order, struct pd_error *err)
 	}
 	pd_sort(&marks, compare_marks);
 	/* Where samples share call chains that lie elsewhere, few bytes make much text. */
-	uint64_t chains =
-		pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED) | pd_type_bit(PD_RECORD_CALLCHAIN);
-	size_t full = pd_index_types_seen(&order->capture->index) & chains ? BYTES_PER_MARK
-									   : BYTES_PER_BATCH;
+	size_t full = pd_index_types_seen(&order->capture->index) & PD_CHAIN_TYPES
+			      ? BYTES_PER_MARK
+			      : BYTES_PER_BATCH;
 	size_t bytes = full;
 	pd_each(mark, &marks) {
 		if (bytes >= full && pd_push(&order->batch_starts, mark->at, err))

@@ -108,10 +108,8 @@ static uint64_t key_of(const struct checkpoints *all, const struct pd_sum_kind *
 static bool can_resume(const struct pd_query *query)
 {
 	struct pd_capture *capture = query->capture;
-	uint64_t chains =
-		pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED) | pd_type_bit(PD_RECORD_CALLCHAIN);
 	return query->source == &pd_sample_source && !pd_capture_has_counters(capture) &&
-	       !(pd_index_types_seen(&capture->index) & chains);
+	       !(pd_index_types_seen(&capture->index) & PD_CHAIN_TYPES);
 }
 
 static pd_epoch epoch_after(const struct checkpoint *checkpoint, const struct pd_capture *capture,

@@ -105,9 +105,7 @@ static void *build(struct pd_capture *capture, uint64_t argument, struct pd_job 
 		return NULL;
 	chains->capture = capture;
 	chains->spool.memory_limit = MEMORY_LIMIT;
-	uint64_t types =
-		pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED) | pd_type_bit(PD_RECORD_CALLCHAIN);
-	if (!pd_for_each_record(capture, types, visit, chains, job)) {
+	if (!pd_for_each_record(capture, PD_CHAIN_TYPES, visit, chains, job)) {
 		destroy(chains);
 		return NULL;
 	}

@@ -174,4 +174,8 @@ static inline uint64_t pd_type_bit(uint32_t type)
 	return PD_BIT(63);
 }
 
+/** The records that hold a call chain apart from its sample. */
+#define PD_CHAIN_TYPES                                                                             \
+	(pd_type_bit(PD_RECORD_CALLCHAIN_DEFERRED) | pd_type_bit(PD_RECORD_CALLCHAIN))
+
 #define PD_ALL_TYPES UINT64_MAX
