@@ -104,12 +104,13 @@ static bool find(struct pd_binaries *binaries, struct pd_finding *finding, struc
 		finding->binary.is_64_bit = image->header.e_ident[EI_CLASS] == ELFCLASS64;
 		finding->binary.big_endian = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
 	}
-	if (pd_has_names(finding) || !finding->embedded || !finding->embedded->table.entries.count)
+	if (pd_has_names(&finding->binary) || !finding->embedded ||
+	    !finding->embedded->table.entries.count)
 		return true;
 	return pd_finding_report(finding, PD_BINARY_OK, PD_FOUND_IN_CAPTURE, NULL, &job->error);
 }
 
-enum pd_role pd_role_of(const struct pd_mapped_file *file)
+static enum pd_role role_of(const struct pd_mapped_file *file)
 {
 	switch (file->kind) {
 	case PD_MAPPED_ANONYMOUS:
@@ -182,7 +183,7 @@ static struct pd_finding *finding_for(struct pd_binaries *binaries,
 				      const struct pd_mapped_file *file, struct pd_job *job)
 {
 	struct pd_error *err = &job->error;
-	struct pd_finding draft = { .role = pd_role_of(file), .file = file };
+	struct pd_finding draft = { .role = role_of(file), .file = file };
 	const struct pd_listed_id *entry = pd_recorded_entry(&binaries->ids, file);
 	draft.recorded_id = pd_build_id_from(file->build_id);
 	if (entry && !draft.recorded_id.size)

@@ -37,6 +37,12 @@ struct pd_binary {
 	struct pd_bytes mapped_name; /* As a mapping record has it. */
 };
 
+/** Whether the status says that something can name addresses. */
+static inline bool pd_has_names(const struct pd_binary *binary)
+{
+	return binary->status == PD_BINARY_OK || binary->status == PD_BINARY_UNVERIFIED;
+}
+
 static inline bool pd_is_vdso(const struct pd_binary *binary)
 {
 	return pd_bytes_equal(binary->name, pd_bytes_of("[vdso]"));

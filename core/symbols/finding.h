@@ -78,15 +78,6 @@ struct pd_binaries {
 /** The found_at of names that the capture itself holds. */
 #define PD_FOUND_IN_CAPTURE "[capture]"
 
-/** Whether the status says that something can name addresses. */
-static inline bool pd_has_names(const struct pd_finding *finding)
-{
-	return finding->binary.status == PD_BINARY_OK ||
-	       finding->binary.status == PD_BINARY_UNVERIFIED;
-}
-
-enum pd_role pd_role_of(const struct pd_mapped_file *file);
-
 /** What is behind pd_binary_of(). */
 struct pd_finding *pd_finding_at(struct pd_binaries *binaries, uint32_t file, struct pd_job *job);
 
@@ -114,10 +105,6 @@ bool pd_find_ksymbol(struct pd_binaries *binaries, struct pd_finding *finding, s
 
 /** Sets rivals_id or id_is_borrowed, if the table's ID is not of this very file. */
 bool pd_check_id_owner(struct pd_binaries *binaries, struct pd_finding *draft, struct pd_job *job);
-
-/** The search of pd_find_file(), which reads no symbols. Sets the name to go on with. */
-void pd_search_file(struct pd_binaries *binaries, const struct pd_finding *finding,
-		    struct pd_search *search, char name[PATH_MAX]);
 
 /** What a table has for an address. */
 struct pd_hit {

@@ -151,7 +151,7 @@ static bool is_verified(const struct pd_binaries *binaries, const struct pd_find
 static bool try_kallsyms(struct pd_binaries *binaries, struct pd_finding *finding,
 			 enum pd_kallsyms_origin origin, struct pd_job *job)
 {
-	if (pd_has_names(finding) || pd_is_guest(finding->file->mode))
+	if (pd_has_names(&finding->binary) || pd_is_guest(finding->file->mode))
 		return true;
 	if (origin == PD_KALLSYMS_RUNNING && !fits_running_kallsyms(binaries, job))
 		return !pd_failed(&job->error);

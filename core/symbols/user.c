@@ -42,8 +42,9 @@ static void search_recorded_path(const struct pd_binaries *binaries,
 	pd_search_offer(search, &found, path);
 }
 
-void pd_search_file(struct pd_binaries *binaries, const struct pd_finding *finding,
-		    struct pd_search *search, char name[PATH_MAX])
+/** Sets the name to go on with. */
+static void search_file(struct pd_binaries *binaries, const struct pd_finding *finding,
+			struct pd_search *search, char name[PATH_MAX])
 {
 	const struct pd_mapped_file *file = finding->file;
 	const char *recorded = (const char *)file->name.data;
@@ -67,7 +68,7 @@ bool pd_find_file(struct pd_binaries *binaries, struct pd_finding *finding, stru
 {
 	char name[PATH_MAX];
 	struct pd_search search = { binaries->places, job };
-	pd_search_file(binaries, finding, &search, name);
+	search_file(binaries, finding, &search, name);
 	return pd_finding_adopt(binaries, finding, &search, name);
 }
 

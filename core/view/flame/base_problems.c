@@ -21,11 +21,6 @@ static int compare_hits(const void *left, const void *right)
 		       ?: pd_compare_bytes(a->binary->name, b->binary->name);
 }
 
-static bool has_names(const struct pd_binary *binary)
-{
-	return binary->status == PD_BINARY_OK || binary->status == PD_BINARY_UNVERIFIED;
-}
-
 static bool has_changed(const struct pd_binary *binary)
 {
 	return binary->status == PD_BINARY_MISMATCH || binary->status == PD_BINARY_STALE;
@@ -44,7 +39,7 @@ static bool list_unnamed(struct pd_capture *capture, struct pd_names *names, str
 	if (!hits)
 		return false;
 	pd_each(hit, hits) {
-		if (hit->binary && !has_names(hit->binary) &&
+		if (hit->binary && !pd_has_names(hit->binary) &&
 		    pd_names_add(names, pd_last_component(hit->binary->name), &job->error) ==
 			    PD_NO_NAME)
 			return false;
@@ -55,7 +50,7 @@ static bool list_unnamed(struct pd_capture *capture, struct pd_names *names, str
 static bool spoils_diff(const struct pd_binary *binary, const struct pd_names *unnamed_now)
 {
 	return has_changed(binary) ||
-	       (!has_names(binary) &&
+	       (!pd_has_names(binary) &&
 		pd_names_find(unnamed_now, pd_last_component(binary->name)) == PD_NO_NAME);
 }
 
