@@ -10,8 +10,7 @@
 /** Sums must not point into their capture, nor have numbers other than the catalog's. */
 struct pd_sum_kind {
 	size_t size;
-	/* Fills in zeroed memory with the sums of a scan, added to `earlier` unless that is NULL.
-	 */
+	/* Fills in zeroed memory with the sums of a scan, plus `earlier` unless it is NULL. */
 	bool (*sum)(void *sums, const void *earlier, const struct pd_scan_plan *plan,
 		    struct pd_result_key key, struct pd_job *job);
 	void (*deinit)(void *sums);	       /* Also after a sum that failed. */

@@ -123,8 +123,9 @@ static bool parse_times(struct pd_capture *capture, const char *value, struct pd
 	/* 100..200ms means 100ms..200ms to its writer, and not a time just after the boot. */
 	if (has_unit && from > 0 && from < start)
 		return false;
-	/* Nor does 1..2: a time that small is in seconds or milliseconds. */
-	if (!has_unit && start <= totals->last_time && (from ?: until ?: UINT64_MAX) < start / 1000000)
+	/* In 1..2 the unit was forgotten: no time of the capture is nearly that small. */
+	uint64_t first_bound = from ?: until;
+	if (!has_unit && start <= totals->last_time && first_bound && first_bound < start / 1000000)
 		return false;
 	/* Time 0 is no real one, so it can stand for a window with nothing in it. */
 	room->filter.window = (struct pd_time_range){ PD_MAX(from, 1), until ? until - 1 : 0 };

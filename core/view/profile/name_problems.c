@@ -95,9 +95,8 @@ static void report_reuse(struct pd_chunk *chunk, struct pd_binaries *binaries)
 		return;
 	struct pd_error problem = { 0 };
 	pd_fail(&problem, PD_UNSUPPORTED, PD_NO_OFFSET,
-		"%" PRIu64 " of %" PRIu64
-		" stacks (%.2f%%) have an address with several names in a "
-		"perf map, and show the last; record a jitdump, which has times",
+		"%" PRIu64 " of %" PRIu64 " stacks (%.2f%%) have an address with several names "
+		"in a perf map, and show the last; record a jitdump, which has times",
 		all.in_reused_code, all.samples,
 		100.0 * (double)all.in_reused_code / (double)all.samples);
 	pd_report(chunk, "symbols", NULL, 0, &problem);
