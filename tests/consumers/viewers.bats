@@ -176,10 +176,11 @@ END
 
 @test "firefox.json has every sample in its thread, with its time, its stack and its categories" {
 	mount_shop
-	assert_prints viewer gecko "$MNT/profile/firefox.json" <<'END'
+	assert_prints viewer gecko "$MNT/profile/firefox.json" <<END
 7/7 shop (cycles) 0.000000 U:main (in /opt/shop);U:parse (in /opt/shop)
 7/7 shop (cycles) 1000.000000 U:main (in /opt/shop);U:walk (in /opt/shop);U:walk (in /opt/shop);U:walk (in /opt/shop)
-7/7 shop (cycles) 2000.000000 U:main (in /opt/shop);U:parse (in /opt/shop);K:do_syscall (in [kernel.kallsyms]);K:vfs_read (in [kernel.kallsyms])
+7/7 shop (cycles) 2000.000000 U:main (in /opt/shop);U:parse (in /opt/shop);\
+K:do_syscall (in [kernel.kallsyms]);K:vfs_read (in [kernel.kallsyms])
 7/8 worker (cycles) 3000.000000 U:[unknown];U:serve (in /opt/shop);U:[lib.so] (in /no/such/lib.so)
 9/9 shop (cycles) 4000.000000 U:main (in /opt/shop);U:parse (in /opt/shop)
 9/9 shop (page-faults) 5000.001999 U:walk (in /opt/shop)

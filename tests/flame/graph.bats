@@ -128,11 +128,12 @@ for time in range(2, 6):
     profile.sample(c, 7, time, [0x1000], period=500000)
 PY
 	mount_perffs whole.data
-	assert_prints heading_of "$MNT/where/pid=7/cpu!=3/events/cpu-clock/flamegraph.svg" <<'END'
+	assert_prints heading_of "$MNT/where/pid=7/cpu!=3/events/cpu-clock/flamegraph.svg" <<END
 cpu-clock where pid=7 and cpu!=3
 3 ms in 5 samples
 70.59% of the capture's samples were lost
-20.00% of the stacks are [truncated] because the deferred user part of a call chain never came; if records were lost, record with a larger -m
+20.00% of the stacks are [truncated] because the deferred user part of a call chain never came; \
+if records were lost, record with a larger -m
 END
 	local offsets
 	offsets=$(field offset "$MNT/records/sample.txt")

@@ -169,8 +169,9 @@ lost() {
 
 @test "lost samples are a problem, with their share, and count once" {
 	lost 'c.lost(100, 800, time=200)' 'c.lost(100, 50, time=201)'
-	assert_text found <<'END'
-kind=missing area=losses subject=samples cause="850 of 1000 samples (85.00%) were lost while recording; record with a larger buffer (-m) or at a lower rate"
+	assert_text found <<END
+kind=missing area=losses subject=samples cause="850 of 1000 samples (85.00%) were lost while recording; \
+record with a larger buffer (-m) or at a lower rate"
 END
 	# perf's closing count has no time, and takes in the LOST records; the hardware's are on top.
 	lost 'c.lost(100, 800, time=200)' 'c.lost_samples(830, time=0)' 'c.lost_samples(20, time=201)'
